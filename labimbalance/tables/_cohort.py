@@ -1,0 +1,228 @@
+"""From a table and an outcome to the rows and predictors that a study may use."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from labimbalance.errors import InputError
+from labimbalance.tables import _screening as screening
+from labimbalance.tables._cells import Cells
+from labimbalance.tables._column import Column, counted
+from labimbalance.tables._giveaways import find_giveaways
+from labimbalance.tables._names import find_name, names_a_patient, tidy_name
+from labimbalance.tables._outcome import REASONS, Outcome, Status, read_outcome
+from labimbalance.tables._patients import identifier_codes
+from labimbalance.tables._reader import TableLike, listed, read_table
+from labimbalance.tables._table import LabTable
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """The rows and columns of a study, and an account of all that was left out.
+
+    Attributes
+    ----------
+    predictors : pandas.DataFrame
+        float64 columns with NaN for gaps, and categoricals (ordered for graded results).
+    is_positive : numpy.ndarray of bool
+    patients : numpy.ndarray of int, or None
+        Rows with the same code are one patient.
+    kept : numpy.ndarray of bool
+        Which rows of `LabTable.data` these are.
+    outcome, positive_label, negative_label : str
+    rows_read : int
+    rows_left_out : dict
+        A count for each reason. Each row is counted once.
+    columns_left_out : dict
+        The reason for each column, other than the outcome, that is not a predictor.
+    giveaways : dict
+        A sentence for each predictor that nearly gives away the outcome.
+    cautions : list of str
+    changes : pandas.DataFrame
+        The cleaning log as counts (`column`, `change`, `cells`), with no cell values.
+    source : str or None
+        The file's name, without its folder.
+    simulated : bool
+    """
+
+    predictors: pd.DataFrame
+    is_positive: np.ndarray
+    patients: np.ndarray | None
+    kept: np.ndarray
+    outcome: str
+    positive_label: str
+    negative_label: str
+    rows_read: int
+    rows_left_out: dict[str, int]
+    columns_left_out: dict[str, str]
+    giveaways: dict[str, str]
+    cautions: list[str]
+    changes: pd.DataFrame
+    source: str | None
+    simulated: bool
+
+    def __repr__(self) -> str:
+        rows, columns = self.predictors.shape
+        return (
+            f"Cohort: {rows:,} of {counted(self.rows_read, 'row')}, {counted(columns, 'predictor')}, "
+            f"{self.is_positive.sum():,} with {self.outcome} {self.positive_label}"
+        )
+
+
+def prepare_cohort(
+    data: TableLike,
+    outcome: str,
+    *,
+    positive: object = None,
+    patient_id: str | Literal[False] | None = None,
+    exclude: str | Iterable[str] = (),
+) -> Cohort:
+    """Choose the rows and predictors of a study.
+
+    Parameters
+    ----------
+    data : path, DataFrame or LabTable
+    outcome : str
+        The column to predict. Column names match regardless of case and padding.
+    positive : label, list of labels, or cut-off such as ``">=1.6"``, optional
+        Needed unless the labels are an unmistakable pair, such as Positive and Negative.
+    patient_id : str or False, optional
+        The column, or named index, that identifies patients. False says that every row is a
+        different patient, whatever the columns suggest.
+    exclude : str or list of str
+        Columns that must not be predictors.
+
+    Returns
+    -------
+    Cohort
+
+    Raises
+    ------
+    InputError
+        If the outcome is unclear or has one class, a predictor cannot be read, or rows seem to
+        share patients and `patient_id` was not given.
+    """
+    table = read_table(data, warn=False)
+    columns = table.current_columns()
+    outcome = find_name(outcome, columns, "outcome")
+    excluded = {find_name(name, columns, "exclude") for name in listed(exclude)}
+    labelled = read_outcome(table, columns.pop(outcome), positive)
+    identifying = _index_columns(table) | columns
+
+    kept = np.ones(len(table.data), bool)
+    rows_left_out: dict[str, int] = {}
+
+    def leave_out(reason: str, rows: np.ndarray) -> None:
+        if count := int((rows & kept).sum()):
+            rows_left_out[reason] = count
+            kept[rows] = False
+        _check_two_classes(outcome, labelled, kept, rows_left_out)
+
+    for status, reason in REASONS.items():
+        leave_out(reason, labelled.status == status)
+    left_out = {name: "excluded on request" for name in columns if name in excluded}
+    patients = None
+    if patient_id is not None and patient_id is not False:
+        patient_id = find_name(patient_id, [*identifying, outcome], "patient_id")
+        if patient_id == outcome:
+            raise InputError(f"'{outcome}' cannot be both the outcome and the patient_id.")
+        if patient_id in columns:
+            left_out[patient_id] = "the patient id"
+        patients = identifier_codes(identifying[patient_id].written())
+        leave_out("no patient id", patients < 0)
+    for name, column in columns.items():
+        if name not in left_out and (why := screening.reason_to_leave_out(column, table._settings)):
+            left_out[name] = why
+    if patient_id is None:
+        screening.check_no_repeated_patients(list(identifying.values()), left_out, excluded, kept)
+
+    candidates = [column for name, column in columns.items() if name not in left_out]
+    measured = screening.measurements(candidates)
+    leave_out("nearly empty", screening.nearly_empty_rows(candidates, measured, kept))
+    if patient_id is None:
+        leave_out("copy of an earlier row", screening.copied_rows(measured, labelled.status, kept))
+    predictors = _predictors(table, candidates, kept, left_out)
+
+    is_positive = labelled.status[kept] == Status.POSITIVE
+    cautions = [*table._notes, *labelled.cautions]
+    cautions += [caution for name in predictors for caution in columns[name].cautions]
+    if sparse := rows_left_out.get("nearly empty"):
+        cautions.append(
+            f"Left out as nearly empty: {counted(sparse, 'row')} with fewer than "
+            f"{screening.LEAST_RESULTS} results and under {screening.LEAST_ROW_SHARE:.0%} of the "
+            "routine analytes. The findings apply to patients who had these tests."
+        )
+    return Cohort(
+        predictors=predictors,
+        is_positive=is_positive,
+        patients=None if patients is None else pd.factorize(patients[kept])[0],
+        kept=kept,
+        outcome=outcome,
+        positive_label=labelled.positive_label,
+        negative_label=labelled.negative_label,
+        rows_read=len(kept),
+        rows_left_out=rows_left_out,
+        columns_left_out={name: left_out[name] for name in columns if name in left_out},
+        giveaways=find_giveaways(predictors, is_positive),
+        cautions=cautions,
+        changes=table.changes,
+        source=table.source,
+        simulated=table.simulated,
+    )
+
+
+def _index_columns(table: LabTable) -> dict[str, Column]:
+    """A DataFrame's named index levels, any of which may hold the patient id."""
+    found = {}
+    for level, name in enumerate(table.data.index.names):
+        if name is not None:
+            values = pd.Series(table.data.index.get_level_values(level))
+            cells = Cells.from_values(values) if names_a_patient(str(name)) else None
+            found[tidy_name(name)] = Column(tidy_name(name), "identifier", values, cells)
+    return found
+
+
+def _check_two_classes(
+    name: str, outcome: Outcome, kept: np.ndarray, left_out: dict[str, int]
+) -> None:
+    positives, negatives = (
+        int((outcome.status[kept] == status).sum()) for status in (Status.POSITIVE, Status.NEGATIVE)
+    )
+    if not positives or not negatives:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+        raise InputError(
+            f"The outcome '{name}' has {'only one class' if positives or negatives else 'no results'}: "
+            f"{positives:,} positive ({outcome.positive_label}) and {negatives:,} negative rows"
+            f"{f', after leaving out {reasons}' if reasons else ''}. A study needs both classes. "
+            "Check outcome and positive."
+        )
+
+
+def _predictors(
+    table: LabTable, candidates: list[Column], kept: np.ndarray, left_out: dict[str, str]
+) -> pd.DataFrame:
+    chosen = {}
+    for column in candidates:
+        values = column.values.array[kept]
+        if column.kind == "number":
+            values = numbers = np.asarray(values)
+        else:
+            codes = pd.factorize(values)[0]
+            numbers = np.where(codes < 0, np.nan, codes)
+        if reason := screening.reason_too_thin(numbers):
+            left_out[column.name] = reason
+        elif column.problem:
+            raise InputError(f"{table.explain(column)}, or exclude the column.")
+        else:
+            is_category = column.kind == "category"
+            chosen[column.name] = values.remove_unused_categories() if is_category else values
+    if not chosen:
+        reasons = "; ".join(f"'{name}' is {why}" for name, why in list(left_out.items())[:8])
+        raise InputError(
+            f"No column is left to predict from{f': {reasons}' if reasons else ''}. "
+            "The table needs results beside the outcome."
+        )
+    return pd.DataFrame(chosen, index=table.data.index[kept])

@@ -1,0 +1,98 @@
+"""One column as read, with the record of what was done to it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from labimbalance.tables._cells import Cells
+
+#: "unclear" is a column of results that could not safely be read as numbers.
+Kind = Literal["number", "category", "identifier", "date", "text", "unclear"]
+
+#: R's randomForest stops at this many levels, and a column with more is rarely a true category.
+MOST_LEVELS = 53
+
+
+class Change(NamedTuple):
+    """One kind of change. Without `rows`, it is a notation that runs through the column."""
+
+    what: str
+    cells: int
+    rows: np.ndarray | None = None
+    originals: pa.Array | None = None
+
+
+class Problem(NamedTuple):
+    """Why a column cannot be used as it stands. It may quote a cell, so it is not for reports."""
+
+    row: int
+    found: str
+    remedy: str
+
+
+@dataclass
+class Column:
+    name: str
+    kind: Kind
+    values: pd.Series
+    #: The text that the values came from, unless they arrived as numbers or dates.
+    cells: Cells | None = None
+    unit: str | None = None
+    analyte: str | None = None
+    loinc: str | None = None
+    #: If any result is censored: each row's limit, and its position in `COMPARATORS`.
+    limits: np.ndarray | None = None
+    comparators: np.ndarray | None = None
+    changes: list[Change] = field(default_factory=list)
+    #: Sentences that quote no cell, fit for a report.
+    cautions: list[str] = field(default_factory=list)
+    problem: Problem | None = None
+
+    def written(self) -> Cells:
+        """The cells before any cleaning. Outcomes and patient ids are read from these."""
+        return self.cells if self.cells is not None else Cells.from_values(self.values)
+
+    def log(self, what: str, chosen: np.ndarray) -> None:
+        """Record a change to every row that holds one of the chosen distinct cells."""
+        cells = self.written()
+        rows = cells.rows(chosen)
+        if len(rows):
+            self.changes.append(
+                Change(what, len(rows), rows, cells.written.take(cells.codes[rows]))
+            )
+
+    def log_throughout(self, what: str, chosen: np.ndarray) -> None:
+        if chosen.any():
+            self.changes.append(Change(what, int(self.written().counts[chosen].sum())))
+
+    def refuse(self, chosen: np.ndarray, why: str, remedy: str) -> None:
+        """Keep the column as text, because the chosen cells leave it in doubt."""
+        cells = self.written()
+        row = int(cells.rows(chosen)[0])
+        self.kind = "date" if self.kind == "date" else "unclear"
+        self.values = cells.series(cells.blank)
+        self.changes, self.cautions = [], []
+        self.problem = Problem(row, f"{why}, such as {cells.text_at(row)[:40]!r}", remedy)
+
+    def take(self, rows: np.ndarray) -> "Column":
+        """These rows alone. The log stays with the table that they came from."""
+        problem = self.problem
+        if problem:
+            still_at = np.flatnonzero(rows == problem.row)
+            problem = problem._replace(row=int(still_at[0]) if len(still_at) else -1)
+        return replace(
+            self,
+            values=self.values.iloc[rows].reset_index(drop=True),
+            cells=None if self.cells is None else self.cells.take(rows),
+            limits=None if self.limits is None else self.limits[rows],
+            comparators=None if self.comparators is None else self.comparators[rows],
+            changes=[],
+            problem=problem,
+        )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,122 @@
+"""Reading dates, without ever guessing whether the day or the month comes first."""
+
+import re
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from labimbalance.tables._cells import Cells, flags, matches
+from labimbalance.tables._column import Column
+from labimbalance.tables._numbers import note_unreadable
+from labimbalance.tables._words import is_comment
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
+_PART = rf"\d{{1,4}}|{_MONTH}"
+_GAP = r"(?:st|nd|rd|th)?(?:[-/.]|[.,]? +)"
+_CLOCK = (
+    r"(?P<hour>\d{1,2})[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt|(?P<zone>[+-]\d\d):?(?P<zone_minute>\d\d)?)?"
+)
+_DATE = (
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>{_PART}){_GAP}(?P<b>{_PART}){_GAP}"
+    rf"(?P<c>\d{{1,4}})(?:(?:t|,? +){_CLOCK})?"
+)
+_ISO = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
+_THOUSANDS = r"\d{1,3}([. ]\d{3}){2}"
+_EXCEL_DAY_ZERO = np.datetime64("1899-12-30", "us")
+
+
+def look_like_dates(cells: Cells) -> bool:
+    sample = [text for text in cells.sample() if any(c.isdigit() for c in text)]
+    dated = [
+        text
+        for text in sample
+        if re.fullmatch(_DATE, text, re.IGNORECASE) and not re.fullmatch(_THOUSANDS, text)
+    ]
+    if 2 * len(dated) <= len(sample):
+        return False
+    return 2 * len(dated) >= sum(not is_comment(text) for text in cells.sample())
+
+
+def look_like_times(cells: Cells) -> bool:
+    sample = [text for text in cells.sample() if not is_comment(text)]
+    clock = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)?"
+    titres = all(text.startswith("1:") for text in sample)
+    return not titres and all(re.fullmatch(clock, text, re.IGNORECASE) for text in sample)
+
+
+def fill_dates(column: Column, dayfirst: bool | None) -> None:
+    """Give `column` its dates, or keep it as text if the order of day and month is in doubt."""
+    cells = column.written()
+    column.kind = "date"
+    moments = np.full(len(cells.texts), np.datetime64("NaT", "us"))
+    iso = matches(cells.texts, _ISO)
+    moments[iso] = pd.to_datetime(
+        pc.ascii_upper(cells.texts.filter(iso)).to_pandas(), format="ISO8601", errors="coerce"
+    )
+    spelt = ~iso & matches(cells.texts, _DATE)
+    if spelt.any():
+        parts = pc.extract_regex(pc.ascii_lower(cells.texts.filter(spelt)), f"^{_DATE}$")
+        a, b, c = (_number(parts.field(name)) for name in "abc")
+        named_a, named_b = (matches(parts.field(name), _MONTH) for name in "ab")
+        year_first = a > 31
+        open_order = ~(year_first | named_a | named_b)
+        day_leads = (open_order & (a > 12) & (b <= 12)).any()
+        month_leads = (open_order & (b > 12) & (a <= 12)).any()
+        if dayfirst is None and day_leads == month_leads and (open_order & (a != b)).any():
+            doubtful = spelt.copy()
+            doubtful[spelt] = open_order & (a != b)
+            why = "has dates that could be day-first or month-first"
+            column.refuse(doubtful, why, "Say which with dayfirst=True or dayfirst=False")
+            return
+        swapped = named_a | (open_order & (month_leads if dayfirst is None else not dayfirst))
+        year = np.where(year_first, a, c)
+        year += np.where(year < 100, np.where(2000 + year > date.today().year + 1, 1900, 2000), 0)
+        day = np.where(year_first, c, np.where(swapped, b, a))
+        moments[spelt] = _days(year, np.where(swapped, a, b), day) + _time_of_day(parts)
+
+    column.values = pd.Series(moments[cells.codes])
+    unread = np.isnat(moments) & ~cells.blank
+    comment = unread.copy()
+    comment[unread] = [is_comment(text) for text in cells.texts.filter(unread).to_pylist()]
+    column.log("lab comment read as missing", comment)
+    note_unreadable(column, unread & ~comment, "date")
+
+
+def dates_from_numbers(numbers: np.ndarray) -> pd.Series | None:
+    """Dates stored as 20240131 or as a spreadsheet's day count, if that is what these are."""
+    known = numbers[~np.isnan(numbers)]
+    if len(known) and known.min() >= 19000101 and known.max() <= 22991231:
+        return pd.Series(_days(numbers // 10000, numbers // 100 % 100, numbers % 100))
+    if len(known) and known.min() > 3000 and known.max() < 80000:
+        seconds = pd.to_timedelta(np.round(numbers * 86400), unit="s")
+        return pd.Series(_EXCEL_DAY_ZERO + seconds).astype("datetime64[us]")
+    return None
+
+
+def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    possible = (year >= 1800) & (month <= 12) & (day <= 31)
+    parts = pd.DataFrame({"year": year, "month": np.where(possible, month, np.nan), "day": day})
+    return pd.to_datetime(parts, errors="coerce").to_numpy("datetime64[us]")
+
+
+def _number(texts: pa.Array) -> np.ndarray:
+    """Digits or a month's name as a number, and zero for a part that is absent."""
+    month = pc.index_in(pc.utf8_slice_codeunits(texts, 0, 3), pa.array(_MONTHS))
+    digits = pc.if_else(pc.or_(month.is_valid(), pc.equal(texts, "")), "0", texts)
+    return flags(digits.cast(pa.float64())) + flags(month.fill_null(-1)) + 1
+
+
+def _time_of_day(parts: pa.StructArray) -> np.ndarray:
+    hour, minute, second, zone, zone_minute = (
+        _number(parts.field(name)) for name in ("hour", "minute", "second", "zone", "zone_minute")
+    )
+    half = flags(parts.field("half"))
+    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "pm"))
+    seconds = (hour - zone) * 3600 + (minute - np.copysign(zone_minute, zone)) * 60 + second
+    elapsed = np.round(seconds * 1e6).astype("timedelta64[us]")
+    return np.where((hour <= 24) & (minute < 60), elapsed, np.timedelta64("NaT", "us"))

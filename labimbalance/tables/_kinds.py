@@ -1,0 +1,215 @@
+"""Deciding what each column is: numbers, a category, identifiers, dates or free text."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+from pandas.api import types
+
+from labimbalance.tables._cells import Cells, flags, matches
+from labimbalance.tables._column import MOST_LEVELS, Column, Kind
+from labimbalance.tables._dates import (
+    dates_from_numbers,
+    fill_dates,
+    look_like_dates,
+    look_like_times,
+)
+from labimbalance.tables._levels import are_graded, fill_levels
+from labimbalance.tables._names import names_a_date, names_a_remark, names_an_identifier
+from labimbalance.tables._numbers import check_finite, fill_numbers, is_rare
+from labimbalance.tables._patients import NO_IDENTIFIER
+from labimbalance.tables._results import Reading, Results, decimal_mark, read_results, split_result
+from labimbalance.tables._settings import Settings
+from labimbalance.tables._units import split_unit
+from labimbalance.tables._words import is_comment, level_key
+
+Source = Cells | pd.Series
+
+# Above this many distinct cells, a sample decides whether a column can hold results at all.
+_MANY = 1000
+_CODE = r"[a-z0-9_/#-]*[0-9][a-z0-9_/#-]*"
+
+
+def as_source(values: pd.Series) -> Source:
+    """A DataFrame's column: as it is if its type settles it, or else as cells to be read."""
+    dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        settled = len(dtype.categories) <= MOST_LEVELS
+    else:
+        settled = dtype.kind in "iufmM"
+    return values.reset_index(drop=True) if settled else Cells.from_values(values)
+
+
+def read_columns(
+    sources: dict[str, Source], units: dict[str, str], settings: Settings
+) -> tuple[list[Column], Settings]:
+    """Type every column. Also returns the settings with what the table showed of its notation."""
+    columns, waiting = [], []
+    for name, source in sources.items():
+        column = Column(name, "text", pd.Series(), unit=units.get(name) or split_unit(name)[1])
+        columns.append(column)
+        if isinstance(source, pd.Series):
+            _read_typed(column, source, settings)
+            continue
+        column.cells = source
+        if not _read_without_numbers(column, settings):
+            waiting.append((column, read_results(source)))
+    # A cell such as "1,234" is settled by the rest of its column, or else of the table.
+    usual = decimal_mark(
+        [results for column, results in waiting if _mostly_numbers(column, results)]
+    )
+    settings = replace(settings, usual_decimal=usual or settings.usual_decimal)
+    while waiting:
+        _read_with_numbers(*waiting.pop(), settings)
+    for column in columns:
+        if column.kind == "number" and names_a_date(column.name):
+            dates = dates_from_numbers(column.values.to_numpy())
+            column.kind, column.values = "date", column.values if dates is None else dates
+    return columns, settings
+
+
+def _read_typed(column: Column, values: pd.Series, settings: Settings) -> None:
+    if column.name in settings.text or names_an_identifier(column.name):
+        column.cells = Cells.from_values(values)
+        _keep_text(column, "identifier")
+    elif isinstance(values.dtype, pd.CategoricalDtype):
+        column.cells = Cells.from_values(values)
+        order = [str(level) for level in values.cat.categories] if values.cat.ordered else []
+        fill_levels(column, settings, order)
+    elif types.is_numeric_dtype(values.dtype):
+        column.kind = "number"
+        column.values = pd.Series(values.to_numpy(np.float64, na_value=np.nan), copy=False)
+        check_finite(column)
+    else:
+        column.kind, column.values = "date", values
+
+
+def _read_without_numbers(column: Column, settings: Settings) -> bool:
+    """Read the column if it plainly holds something other than results."""
+    cells = column.written()
+    few = len(cells.texts) <= _MANY
+    if column.name in settings.text or names_an_identifier(column.name):
+        _keep_text(column, "identifier")
+    elif look_like_dates(cells):
+        fill_dates(column, settings.dayfirst)
+    elif look_like_times(cells):
+        _keep_text(column, "date")
+    elif names_a_remark(column.name):
+        _keep_text(column, "text")
+    elif _are_truth_values(cells):
+        _fill_truth_values(column)
+    elif len(cells.texts) <= MOST_LEVELS and are_graded(cells.texts.to_pylist(), cells.counts):
+        fill_levels(column, settings)
+    elif not few and not any(split_result(text) for text in cells.sample()):
+        _read_words(column, settings)
+    else:
+        return False
+    return True
+
+
+def _mostly_numbers(column: Column, results: Results) -> bool:
+    counts = column.written().counts
+    return (
+        counts[results.reading == Reading.NUMBER].sum()
+        > counts[results.reading == Reading.ODD].sum()
+    )
+
+
+def _read_with_numbers(column: Column, results: Results, settings: Settings) -> None:
+    cells = column.written()
+    number, odd = results.reading == Reading.NUMBER, results.reading == Reading.ODD
+    undetected = results.reading == Reading.UNDETECTED
+    n_numbers, n_odd = cells.counts[number].sum(), cells.counts[odd].sum()
+    filled = n_numbers + n_odd + cells.counts[undetected].sum()
+    measured = column.unit is not None or settings.is_analyte(column.name)
+
+    if not n_numbers:
+        worded = ~cells.blank & ~number
+        if all(is_comment(text) for text in cells.texts.filter(worded).to_pylist()) and not (
+            worded.any() and not measured and "Na" in cells.texts.to_pylist()
+        ):
+            fill_numbers(column, results, settings)
+        else:
+            _read_words(column, settings)
+    elif not measured and _are_padded_codes(cells, number):
+        _read_words(column, settings)
+    elif not n_odd or is_rare(n_odd, filled):
+        fill_numbers(column, results, settings)
+    elif is_rare(n_numbers, filled) and number.sum() <= 10:
+        _read_words(column, settings)
+    elif measured or _text_among_results(cells, results):
+        why = f"has text among its numbers ({n_odd:,} of {filled:,} cells)"
+        remedy = "Correct or empty those cells, or list their text in missing=[...]"
+        column.refuse(odd, why, remedy)
+    else:
+        _read_words(column, settings)
+
+
+def _are_padded_codes(cells: Cells, number: np.ndarray) -> bool:
+    """Whether reading these as numbers would lose leading zeros or final digits."""
+    texts = cells.texts.filter(number)
+    digits = flags(pc.ascii_is_decimal(texts))
+    if digits.mean() < 0.9:
+        return False
+    length = flags(pc.binary_length(texts))
+    padded = digits & flags(pc.starts_with(texts, "0")) & (length > 1)
+    # One stray "07" among results of many lengths is a slip, not a code.
+    coded = padded.sum() > 1 or (
+        padded.any() and (length.min() == length.max() or length.max() > 4)
+    )
+    return bool(coded or (digits & (length > 15)).any())
+
+
+def _text_among_results(cells: Cells, results: Results) -> bool:
+    """Whether the numbers are measurements, rather than codes such as wards 1, 2 and "ICU"."""
+    numbers = results.number[results.reading == Reading.NUMBER]
+    odd = results.reading == Reading.ODD
+    if odd.sum() > MOST_LEVELS and matches(cells.texts.filter(odd), _CODE).mean() > 0.9:
+        return False
+    if odd.sum() > 4 * len(numbers):
+        return False
+    return len(numbers) > 10 or bool((numbers != np.round(numbers)).any())
+
+
+def _read_words(column: Column, settings: Settings) -> None:
+    cells = column.written()
+    if names_a_date(column.name):
+        _keep_text(column, "date")
+        return
+    if len(cells.texts) <= _MANY:
+        keys = {level_key(text) for text in cells.texts.to_pylist() if not is_comment(text)}
+        long_digits = bool(keys) and all(key.isdigit() and len(key) > 3 for key in keys)
+        if len(keys) <= MOST_LEVELS and not long_digits:
+            fill_levels(column, settings)
+            return
+    coded = matches(cells.texts.filter(~cells.blank)[:_MANY], _CODE).mean() > 0.9
+    _keep_text(column, "identifier" if coded else "text")
+
+
+def _keep_text(column: Column, kind: Kind) -> None:
+    cells = column.written()
+    absent = matches(cells.texts, NO_IDENTIFIER) & (kind != "text")
+    column.kind, column.values = kind, cells.series(cells.blank | absent)
+    column.log("placeholder read as missing", absent)
+    trimmed = flags(pc.not_equal(cells.texts, cells.written)) & ~cells.blank & ~absent
+    column.log("padding removed", trimmed)
+
+
+def _are_truth_values(cells: Cells) -> bool:
+    if len(cells.texts) > 12:
+        return False
+    texts = [text.lower() for text in cells.texts.to_pylist() if not is_comment(text)]
+    return bool({"true", "false"} & set(texts)) and {level_key(text) for text in texts} <= {
+        "0",
+        "1",
+    }
+
+
+def _fill_truth_values(column: Column) -> None:
+    cells = column.written()
+    truth = {"0": 0.0, "1": 1.0}
+    numbers = np.array([truth.get(level_key(text), np.nan) for text in cells.texts.to_pylist()])
+    column.kind, column.values = "number", pd.Series(numbers[cells.codes])
+    column.log_throughout("true and false read as 1 and 0", ~np.isnan(numbers))
+    column.log("lab comment read as missing", np.isnan(numbers) & ~cells.blank)

@@ -1,0 +1,198 @@
+"""Deciding which rows are positive, which are negative, and which are neither."""
+
+import re
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from enum import IntEnum
+
+import numpy as np
+
+from labimbalance.errors import InputError, did_you_mean
+from labimbalance.tables._cells import as_text
+from labimbalance.tables._column import Column, counted
+from labimbalance.tables._numbers import fill_numbers
+from labimbalance.tables._reader import listed
+from labimbalance.tables._results import COMPARATORS, read_results, split_result
+from labimbalance.tables._table import LabTable
+from labimbalance.tables._words import EQUIVOCAL, NEGATIVE, POSITIVE, is_comment, level_key
+
+_MOST_LABELS = 20
+_UNKNOWN_CODES = {"9", "99", "999", "-9", "-99", "-999"}
+_OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
+
+
+class Status(IntEnum):
+    NEGATIVE = 0
+    POSITIVE = 1
+    UNTESTED = 2
+    EQUIVOCAL = 3
+    UNRECOGNISED = 4
+
+
+REASONS = {
+    Status.UNTESTED: "untested",
+    Status.EQUIVOCAL: "equivocal",
+    Status.UNRECOGNISED: "outcome not recognised",
+}
+
+
+@dataclass
+class Outcome:
+    #: A `Status` for each row.
+    status: np.ndarray
+    positive_label: str
+    negative_label: str
+    cautions: list[str] = field(default_factory=list)
+
+
+def read_outcome(table: LabTable, column: Column, positive: object) -> Outcome:
+    wanted = [as_text(label).strip() for label in listed(positive)]
+    if len(wanted) == 1 and (cut_off := split_result(wanted[0])) and cut_off.comparator:
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cut_off.digits):
+            raise InputError(
+                f"positive={positive!r} could be read two ways. Write it with no comma."
+            )
+        outcome = _by_cut_off(table, column, cut_off.comparator, cut_off.digits.replace(",", "."))
+    else:
+        outcome = _by_label(column, wanted)
+    if unrecognised := int((outcome.status == Status.UNRECOGNISED).sum()):
+        first = table.name_row(int((outcome.status == Status.UNRECOGNISED).argmax()))
+        outcome.cautions.append(
+            f"In {counted(unrecognised, 'row')}, '{column.name}' is neither clearly "
+            f"{outcome.positive_label} nor clearly {outcome.negative_label}, so they were left out."
+            + (f" The first is {first}." if first.endswith("file") else "")
+        )
+    return outcome
+
+
+def _set_aside(key: str, has_plus: bool = False) -> Status | None:
+    if EQUIVOCAL.fullmatch(key):
+        return Status.EQUIVOCAL
+    return Status.UNTESTED if is_comment(key) and not (key == "-" and has_plus) else None
+
+
+def _by_label(column: Column, wanted: list[str]) -> Outcome:
+    cells = column.written()
+    texts = cells.texts.to_pylist()
+    keys = [level_key(text) for text in texts]
+    spelling: dict[str, str] = {}
+    for cell in np.argsort(-cells.counts, kind="stable"):
+        numeric = keys[cell].lstrip("-").isdigit() and not texts[cell].isalpha()
+        spelling.setdefault(keys[cell], keys[cell] if numeric else " ".join(texts[cell].split()))
+    chosen = list(dict.fromkeys(level_key(label) for label in wanted))
+    status = {key: _set_aside(key, "+" in spelling) for key in spelling if key not in chosen}
+    others = [key for key, found in status.items() if found is None]
+    shown = ", ".join(repr(spelling[key]) for key in [*spelling][:8] if key) or "nothing"
+
+    if sum(bool(split_result(key)) for key in others) > _MOST_LABELS:
+        raise InputError(
+            f"The outcome '{column.name}' holds measurements. Give the assay's cut-off, as in "
+            "positive='>=1.6'."
+        )
+    for label in wanted:
+        if not label or level_key(label) not in spelling:
+            raise InputError(
+                f"positive={label!r} is not found in '{column.name}', which holds {shown}."
+                f"{did_you_mean(label, spelling.values())}"
+            )
+    if not chosen:
+        chosen = [key for key in others if key in POSITIVE]
+        if not set(others) <= POSITIVE | NEGATIVE:
+            raise InputError(
+                f"It is not certain which value of '{column.name}' is the positive one: it holds "
+                f"{shown}. Say with positive=, as a label, several labels or a cut-off like '>=1.6'."
+            )
+        others = [key for key in others if key not in chosen]
+    status |= dict.fromkeys(chosen, Status.POSITIVE) | _class_others(chosen, others)
+
+    positives = [spelling[key] for key in spelling if status[key] == Status.POSITIVE]
+    negatives = [spelling[key] for key in spelling if status[key] == Status.NEGATIVE]
+    positive_label = " or ".join(positives) or "positive"
+    few = 0 < len(negatives) <= 3
+    outcome = Outcome(
+        np.array([status[key] for key in keys], np.int8)[cells.codes],
+        positive_label,
+        " or ".join(negatives) if few else f"not {positive_label}",
+    )
+    if len(negatives) > 1 and not {level_key(label) for label in negatives} <= NEGATIVE:
+        outcome.cautions.append(
+            f"The negative class joins {len(negatives)} different values of '{column.name}'."
+        )
+    return outcome
+
+
+def _class_others(chosen: list[str], others: list[str]) -> dict[str, Status]:
+    """Class the labels that were not named. Only a clearly different label is negative."""
+    same: frozenset[str] = frozenset()
+    opposite: frozenset[str] = frozenset()
+    for one, other in ((POSITIVE, NEGATIVE), (NEGATIVE, POSITIVE)):
+        if one & set(chosen) and not other & set(chosen):
+            same, opposite = one, other
+    paired = bool(opposite & set(others))
+
+    def classed(key: str) -> Status:
+        if key in same:
+            return Status.POSITIVE
+        if key in opposite or len(others) == 1:
+            return Status.NEGATIVE
+        if re.fullmatch(r"-?\d+", key) and all(label.lstrip("-").isdigit() for label in chosen):
+            unknown = paired and key in _UNKNOWN_CODES and len(others) <= 3
+            return Status.UNRECOGNISED if unknown else Status.NEGATIVE
+        if paired or any(_resembles(key, label) for label in chosen):
+            return Status.UNRECOGNISED
+        return Status.NEGATIVE
+
+    return {key: classed(key) for key in others}
+
+
+def _resembles(key: str, label: str) -> bool:
+    """Whether `key` may be `label` mistyped or annotated, as "positve" and "positive (x2)" are."""
+    if re.match(r"(no|not|non|never)\b", key):
+        return False
+    if re.search(rf"(?<!\w){re.escape(label)}(?!\w)", key):
+        return True
+    # "Hepatitis B" and "Hepatitis C", or "stage 1" and "stage 2", differ on purpose.
+    marks = [re.findall(r"\d+|\b\w{1,3}\b", text) for text in (key, label)]
+    return marks[0] == marks[1] and bool(get_close_matches(key, [label], cutoff=0.87))
+
+
+def _by_cut_off(table: LabTable, column: Column, comparator: str, digits: str) -> Outcome:
+    cut_off = float(digits)
+    cells = column.cells
+    if column.kind != "number":
+        cells = column.written()
+        column = replace(column, changes=[], cautions=[], problem=None)
+        fill_numbers(column, read_results(cells), table._settings)
+    if column.problem:
+        raise InputError(f"{table.explain(column)}.")
+    values = column.values.to_numpy() if column.limits is None else column.limits
+    if np.isnan(values).all():
+        raise InputError(
+            f"positive is a cut-off, but '{column.name}' holds no numbers. Give a label."
+        )
+
+    # A censored result is a range, which is classed only if both of its ends agree.
+    low, high = values.copy(), values.copy()
+    if column.comparators is not None:
+        written = np.array(COMPARATORS)[column.comparators]
+        low[np.isin(written, ("<", "<="))], high[np.isin(written, (">", ">="))] = -np.inf, np.inf
+        high = np.where(written == "<", np.nextafter(high, -np.inf), high)
+        low = np.where(written == ">", np.nextafter(low, np.inf), low)
+    meets = {">=": np.greater_equal, ">": np.greater, "<=": np.less_equal, "<": np.less}[comparator]
+    agreed = meets(low, cut_off) == meets(high, cut_off)
+    status = np.where(agreed, meets(low, cut_off), Status.EQUIVOCAL).astype(np.int8)
+
+    unread = np.isnan(values)
+    status[unread] = Status.UNTESTED
+    if cells is not None and unread.any():
+        worded = cells.take(np.flatnonzero(unread))
+        keys = [level_key(text) for text in worded.texts.to_pylist()]
+        # "Negative" is below any cut-off for a positive. "Positive" may be on either side of it.
+        below = NEGATIVE if comparator.startswith(">") else ()
+        found = [
+            _set_aside(key) or (Status.NEGATIVE if key in below else Status.UNRECOGNISED)
+            for key in keys
+        ]
+        status[unread] = np.array(found)[worded.codes]
+    shown = as_text(cut_off)
+    return Outcome(status, f"{comparator}{shown}", f"{_OPPOSITE[comparator]}{shown}")

@@ -1,0 +1,25 @@
+"""Telling which rows belong to one patient."""
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from labimbalance.tables._cells import Cells, flags, matches
+
+NO_IDENTIFIER = r"n/?a|nan|null|none|unknown|missing|<na>|#n/a|[-?.]+"
+
+
+def identifier_keys(cells: Cells) -> pd.Series:
+    """Each row's identifier without case, spaces, leading zeros or a final ".0"; blank if none."""
+    keys = pc.replace_substring_regex(pc.utf8_lower(cells.texts), r"[\s\pZ]+|[.,]0$", "")
+    keys = pc.replace_substring_regex(keys, r"^0+([0-9]+)$", r"\1")
+    absent = cells.blank | matches(cells.texts, NO_IDENTIFIER)
+    encoded = pc.dictionary_encode(pc.if_else(absent, None, keys))
+    codes = flags(encoded.indices.fill_null(-1))[cells.codes]
+    levels = pd.Index(pd.array(encoded.dictionary, dtype="str"))
+    return pd.Series(pd.Categorical.from_codes(codes, levels))
+
+
+def identifier_codes(cells: Cells) -> np.ndarray:
+    """A number for each row's identifier, or -1 if it has none."""
+    return identifier_keys(cells).cat.codes.to_numpy(np.intp)

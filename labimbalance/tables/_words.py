@@ -1,0 +1,114 @@
+"""What laboratories write in place of a number, and which spellings mean the same."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_SEPARATORS = re.compile(r"[\s_]+|(?<=[a-z])-(?=[a-z])")
+
+
+@lru_cache(maxsize=4096)
+def fold(text: str) -> str:
+    """Text without its case, accents, padding or choice of word separator."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", text.replace("−", "-").replace("–", "-"))
+        text = "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf"))
+    return _SEPARATORS.sub(" ", text.casefold()).strip()
+
+
+def _words(listed: str) -> frozenset[str]:
+    return frozenset(word.strip() for word in listed.split(","))
+
+
+_PLACEHOLDERS = _words(
+    """na, n/a, n.a, n\\a, <na>, nan, nat, null, (null), \\n, missing, blank, (blank), unknown, unk,
+    nd, n/d, n.d, nt, np, tnp, qns, q.n.s, tbd, tba, error, err, invalid, failed, void, deleted,
+    no result, no results, no data, no value, no sample, no specimen, nao realizado, no realizado,
+    non eseguito, non fait, nicht durchgefuhrt, k.a, entfallt, to follow, in progress, untested,
+    declined, refused, hemolisado, hemolizado, hamolytisch"""
+)
+_NO_RESULT = re.compile(
+    r"[-?.*/#x]*|#[a-z/0]+[!?]?|err:\d+"
+    r"|.*\b(h(a?e)moly[sz](ed|is)|lipa?emic|icteric|clotted|clumped|clumps|insuff(icient)?|qns"
+    r"|cancell?ed|rejected|contaminated|unsuitable|unsatisfactory|mislabell?ed|unlabell?ed|leaked"
+    r"|pending|awaited|awaiting|unable to|recollect|see (comment|note|report|below|above)s?"
+    r"|not (yet )?(done|tested|performed|measured|available|applicable|requested|ordered|received"
+    r"|collected|reported|recorded|known|run|processed|stated|calculated))\b.*"
+)
+# Below the assay's range, with no limit given.
+UNDETECTED = _words(
+    """not detected, undetected, undetectable, none detected, target not detected, tnd, bdl, bld,
+    blq, <lod, < lod, <loq, < loq, <lloq, <dl, below detection, below detection limit,
+    below limit of detection"""
+)
+
+
+def is_comment(text: str) -> bool:
+    """Whether a cell says that there is no result, as "QNS", "not done" and "#N/A" do."""
+    folded = fold(text)
+    if folded.rstrip(".") in _PLACEHOLDERS:
+        return True
+    return bool(_NO_RESULT.fullmatch(folded)) and not folded.startswith(("non ", "not h", "no h"))
+
+
+_SPELLINGS = {
+    spelling: meaning
+    for meaning, spellings in {
+        "male": "m, man, masculine, masculino, mannlich, homme, maschio",
+        "female": "f, woman, feminine, feminino, femenino, weiblich, femme, femmina",
+        "positive": "pos, +ve, positivo, positiv, positif",
+        "negative": "neg, -ve, negativo, negativ, negatif",
+        "non reactive": "nonreactive, not reactive, unreactive",
+        "not detected": "undetected, notdetected, non detected",
+        "yes": "y",
+        "no": "n",
+        "1": "true",
+        "0": "false",
+    }.items()
+    for spelling in _words(spellings)
+}
+
+
+def level_key(label: object) -> str:
+    """One key for all spellings of a label: "M", "m" and "Male ", or 1, 1.0, "1" and True."""
+    folded = fold(str(label))
+    if re.fullmatch(r"[+-]?\d+[.,]0{1,2}|[+-]?\d+\.0+|\+\d+", folded):
+        return re.split("[.,]", folded)[0].lstrip("+")
+    return _SPELLINGS.get(folded.rstrip("."), folded)
+
+
+POSITIVE = _words("positive, reactive, detected, present, yes, 1, +")
+NEGATIVE = _words("negative, non reactive, not detected, absent, no, 0, -") | UNDETECTED
+EQUIVOCAL = re.compile(
+    r".*\b(equiv(ocal)?|indet(erminate)?|inconclusive|undetermined|gr[ae]y ?zone)\b.*"
+    r"|(weak(ly)?|low|faint(ly)?|borderline|presumptive|probable|possible|\?) ?"
+    r"(pos(itive)?|reactive|detected)\b.*"
+    r"|(pos(itive)?|reactive|detected)\W*(\?|weak|low|borderline)\W*"
+    r"|borderline|doubtful|uncertain|unclear|suspect(ed)?|ind|eq|\+/?-|±"
+)
+
+_GRADES = {
+    word: grade
+    for grade, words in {
+        0.0: "negative, nil, none, absent, not detected, normal, no, 0, -",
+        0.5: "trace, traces, tr, +/-, +-, ±, (+), rare",
+        0.75: "occasional, occ, scanty",
+        1.0: "small, sm, few, mild, slight, 1",
+        2.0: "moderate, mod, 2",
+        3.0: "large, lg, many, marked, severe, heavy, 3",
+        4.0: "4",
+    }.items()
+    for word in _words(words)
+}
+
+
+def grade(key: str) -> float | None:
+    """Where a graded result or a titre stands in order, or None for any other label."""
+    compact = key.replace(" ", "")
+    if re.fullmatch(r"\+{1,5}", compact):
+        return float(len(compact))
+    if re.fullmatch(r"[1-5]\+", compact):
+        return float(compact[0])
+    if titre := re.fullmatch(r"([<>]?)=?1:([1-9]\d*)", compact):
+        return int(titre[2]) + {"<": -0.5, "": 0, ">": 0.5}[titre[1]]
+    return _GRADES.get(key)

@@ -1,0 +1,79 @@
+"""Reading the cells of a spreadsheet."""
+
+import io
+import zipfile
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from labimbalance.errors import InputError
+from labimbalance.tables._cells import Cells, matches
+from labimbalance.tables._layout import Grid
+from labimbalance.tables._limits import MOST_SHEET_CELLS, check_bytes, check_shape
+from labimbalance.tables._names import find_name
+
+
+def split_workbook(raw: bytes, sheet: str | int | None, name: str) -> Grid:
+    """The chosen sheet, or else the visible sheet that holds the most numbers."""
+    try:
+        if raw.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+                check_bytes(sum(member.file_size for member in archive.infolist()), name)
+        with CalamineWorkbook.from_filelike(io.BytesIO(raw)) as workbook:
+            sheets = {
+                title: _read_sheet(workbook, title, name) for title in _candidates(workbook, sheet)
+            }
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"'{name}' cannot be opened as a spreadsheet ({error}). If it has a password, save a "
+            "copy without one. If it is a zip archive, unpack it."
+        ) from error
+    sizes = {title: _weight(columns) for title, columns in sheets.items()}
+    if not any(sizes.values()):
+        raise InputError(
+            f"'{name}' has no cells to read{f' on sheet {sheet!r}' * (sheet is not None)}."
+        )
+    chosen = max(sizes, key=lambda title: sizes[title])
+    rivals = [title for title, size in sizes.items() if size >= sizes[chosen] / 2]
+    if len(rivals) > 1:
+        raise InputError(f"'{name}' has tables on the sheets {rivals}. Choose one with sheet=.")
+    grid = Grid(sheets[chosen])
+    if sum(size > 0 for size in sizes.values()) > 1:
+        grid.notes.append(
+            "The workbook has several sheets. Only the one with most results was read."
+        )
+    return grid
+
+
+def _candidates(workbook: CalamineWorkbook, sheet: str | int | None) -> list[str]:
+    titles = workbook.sheet_names
+    if sheet is None:
+        return [
+            found.name
+            for found in workbook.sheets_metadata
+            if found.typ == SheetTypeEnum.WorkSheet and found.visible == SheetVisibleEnum.Visible
+        ]
+    if isinstance(sheet, int) and 0 <= sheet < len(titles):
+        return [titles[sheet]]
+    by_tidy_title = {" ".join(title.split()): title for title in titles}
+    return [by_tidy_title[find_name(sheet, by_tidy_title, "sheet", "sheet")]]
+
+
+def _read_sheet(workbook: CalamineWorkbook, title: str, name: str) -> list[Cells]:
+    sheet = workbook.get_sheet_by_name(title)
+    if sheet.end is None:
+        return []
+    check_shape(sheet.end[0] + 1, sheet.end[1] + 1, name, MOST_SHEET_CELLS)
+    values = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
+    return [Cells.from_values(column) for column in values.T]
+
+
+def _weight(columns: list[Cells]) -> float:
+    """Filled cells, with words counting for little so that a sheet of notes does not win."""
+    return sum(
+        float(
+            cells.counts[~cells.blank]
+            @ np.where(matches(cells.texts, r"[^a-z]+"), 1, 0.05)[~cells.blank]
+        )
+        for cells in columns
+    )
