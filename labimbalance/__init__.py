@@ -7,7 +7,7 @@ from labimbalance._version import __version__
 from labimbalance.errors import InputError
 
 if TYPE_CHECKING:
-    from labimbalance import impute, models, sampling, stats
+    from labimbalance import impute, models, prepare, sampling, stats
     from labimbalance.study import Recipe, Study, default_recipes, recipe_grid, run_study
     from labimbalance.tables import LabTable, read_table, simulate_hepatitis
 
@@ -32,6 +32,7 @@ __all__ = [
     "default_recipes",
     "impute",
     "models",
+    "prepare",
     "read_table",
     "recipe_grid",
     "run_study",

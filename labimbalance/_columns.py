@@ -1,0 +1,199 @@
+"""Column kinds, and the trip from a table to a float matrix and back.
+
+In the matrix a category is its level's position, and a gap is NaN.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from labimbalance.errors import InputError
+
+Matrix = NDArray[np.float64]
+
+_NUMERIC_KINDS = "fiub"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What an estimator learned about its columns. A numeric column has no levels."""
+
+    names: tuple[Hashable, ...]
+    levels: tuple[tuple[Any, ...], ...]
+    ordered: tuple[bool, ...]
+
+    @classmethod
+    def numeric(cls, n_columns: int) -> "Columns":
+        return cls(tuple(range(n_columns)), ((),) * n_columns, (False,) * n_columns)
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> "Columns":
+        levels: list[tuple[Any, ...]] = []
+        ordered = []
+        for position, dtype in enumerate(table.dtypes.to_numpy()):
+            is_number = dtype.kind in _NUMERIC_KINDS
+            levels.append(() if is_number else _levels_of(table.iloc[:, position]))
+            ordered.append(isinstance(dtype, pd.CategoricalDtype) and bool(dtype.ordered))
+        return cls(tuple(table.columns.tolist()), tuple(levels), tuple(ordered))
+
+    @cached_property
+    def is_category(self) -> NDArray[np.bool_]:
+        return np.array([bool(levels) for levels in self.levels], bool)
+
+    @cached_property
+    def is_nominal(self) -> NDArray[np.bool_]:
+        """Categories whose levels have no order."""
+        return self.is_category & ~np.array(self.ordered, bool)
+
+    def take(self, positions: Sequence[int] | NDArray[np.integer]) -> "Columns":
+        return Columns(
+            tuple(self.names[i] for i in positions),
+            tuple(self.levels[i] for i in positions),
+            tuple(self.ordered[i] for i in positions),
+        )
+
+    def encode(self, table: pd.DataFrame) -> Matrix:
+        is_plain = np.array(
+            [dtype.kind in _NUMERIC_KINDS for dtype in table.dtypes.to_numpy()], bool
+        )
+        is_plain &= ~self.is_category
+        if is_plain.all():
+            return table.to_numpy(np.float64, na_value=np.nan)
+        values = np.empty(table.shape, order="F")
+        plain = np.flatnonzero(is_plain)
+        values[:, plain] = table.take(plain, axis=1).to_numpy(np.float64, na_value=np.nan)
+        for position in np.flatnonzero(~is_plain):
+            column, levels = table.iloc[:, position], self.levels[position]
+            values[:, position] = _level_codes(column, levels) if levels else _numbers(column)
+        return values
+
+    def decode(self, values: Matrix, index: pd.Index | None = None) -> pd.DataFrame:
+        """A table of float and categorical columns."""
+        table = pd.DataFrame(values[:, ~self.is_category], index=index, copy=False)
+        for position in np.flatnonzero(self.is_category).tolist():
+            codes = np.nan_to_num(values[:, position], nan=-1).astype(np.int64)
+            dtype = pd.CategoricalDtype(self.levels[position], self.ordered[position])
+            table.insert(position, -1 - position, pd.Categorical.from_codes(codes, dtype=dtype))
+        table.columns = pd.Index(self.names, tupleize_cols=False)
+        return table
+
+    def indicators(self, values: Matrix) -> tuple[Matrix, NDArray[np.intp]]:
+        """Replace each unordered category by a 0/1 column for every level.
+
+        Also gives the position that each new column came from.
+        """
+        if not self.is_nominal.any():
+            return values, np.arange(len(self.names))
+        widths = np.where(self.is_nominal, [len(levels) for levels in self.levels], 1)
+        origins = np.repeat(np.arange(len(widths)), widths)
+        expanded = values[:, origins]
+        for position in np.flatnonzero(self.is_nominal):
+            codes = values[:, [position]]
+            marks = np.where(np.isnan(codes), np.nan, codes == np.arange(widths[position]))
+            expanded[:, origins == position] = marks
+        return expanded, origins
+
+
+def has_two_values(values: Matrix) -> NDArray[np.bool_]:
+    """Columns such as 0/1 or 1/2. They are categories, however they are stored."""
+    lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    return (lowest < highest) & ~((values > lowest) & (values < highest)).any(axis=0)
+
+
+def learn_columns(
+    estimator: BaseEstimator, X: Any, *, allow_gaps: bool = False
+) -> tuple[Matrix, Columns]:
+    """Check training input as scikit-learn expects, and find its column kinds."""
+    if not isinstance(X, pd.DataFrame):
+        values = validate_data(estimator, X, dtype=np.float64, ensure_all_finite=False)
+        columns = Columns.numeric(values.shape[1])
+    else:
+        if 0 in X.shape:
+            raise InputError(f"X has {len(X)} rows and {X.shape[1]} columns. It needs one of each.")
+        validate_data(estimator, X, skip_check_array=True)
+        columns = Columns.of(X)
+        values = columns.encode(X)
+    _check_finite(estimator, X, values, columns, allow_gaps)
+    return values, columns
+
+
+def encode_new_rows(estimator: Any, X: Any, *, allow_gaps: bool = False) -> Matrix:
+    """Check input against the `columns_` of a fitted estimator."""
+    check_is_fitted(estimator, "columns_")
+    columns: Columns = estimator.columns_
+    if not isinstance(X, pd.DataFrame) and not columns.is_category.any():
+        values = validate_data(estimator, X, reset=False, dtype=np.float64, ensure_all_finite=False)
+    else:
+        if not isinstance(X, pd.DataFrame) or tuple(X.columns.tolist()) != columns.names:
+            validate_data(estimator, X, reset=False, skip_check_array=True)
+        values = columns.encode(X if isinstance(X, pd.DataFrame) else pd.DataFrame(X))
+    _check_finite(estimator, X, values, columns, allow_gaps)
+    return values
+
+
+def _check_finite(
+    estimator: BaseEstimator, X: Any, values: Matrix, columns: Columns, allow_gaps: bool
+) -> None:
+    unusable = np.isinf(values) if allow_gaps else ~np.isfinite(values)
+    if not unusable.any():
+        return
+    row, position = np.argwhere(unusable)[0]
+    label = X.index[row] if isinstance(X, pd.DataFrame) else row
+    place = f"Column {columns.names[position]!r}, row {label}"
+    if np.isinf(values[row, position]):
+        raise InputError(f"{place}, holds infinity. Replace it with a number or leave it empty.")
+    raise InputError(
+        f"{place}, is empty (NaN), and {type(estimator).__name__} needs every value. "
+        "Put an imputer before it, such as labimbalance.impute.SimpleImputer."
+    )
+
+
+def _levels_of(column: pd.Series) -> tuple[Any, ...]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return tuple(column.dtype.categories.tolist())
+    if column.dtype.kind != "O":
+        raise InputError(
+            f"Column {column.name!r} holds {column.dtype} values. Turn it into a number, such as "
+            "an age in years, or leave it out."
+        )
+    distinct = column.dropna().drop_duplicates()
+    # A column of numbers with a stray comment must not pass for a category.
+    if pd.to_numeric(distinct, errors="coerce").notna().sum() > len(distinct) / 2:
+        return ()
+    return tuple(sorted(distinct.tolist(), key=str))
+
+
+def _numbers(column: pd.Series) -> Matrix:
+    numbers = pd.to_numeric(column.astype(object), errors="coerce")
+    is_text = (numbers.isna() & column.notna()).to_numpy()
+    if is_text.any():
+        row = int(is_text.argmax())
+        raise InputError(
+            f"Column {column.name!r} holds numbers, but row {column.index[row]} holds "
+            f"{column.iloc[row]!r}. Correct it, or clean the table with labimbalance.read_table."
+        )
+    return numbers.to_numpy(np.float64, na_value=np.nan)
+
+
+def _level_codes(column: pd.Series, levels: tuple[Any, ...]) -> Matrix:
+    given = (
+        column.array if isinstance(column.dtype, pd.CategoricalDtype) else pd.Categorical(column)
+    )
+    position_of = {level: position for position, level in enumerate(levels)}
+    # A gap's code is -1, which picks the NaN at the end.
+    known = [*(position_of.get(level, -1) for level in given.categories.tolist()), np.nan]
+    codes = np.array(known)[given.codes]
+    if (codes < 0).any():
+        row = int((codes < 0).argmax())
+        raise InputError(
+            f"Column {column.name!r}, row {column.index[row]}, holds {column.iloc[row]!r}, which "
+            f"was not among its categories in training. Use one of {list(levels)}."
+        )
+    return codes

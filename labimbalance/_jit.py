@@ -1,0 +1,25 @@
+"""How every numba kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """Compile on first use, keep the result on disk, and release the GIL while running."""
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # No cache folder is writable.
+        return numba.njit(**options)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel's helper that is called too often to pay for passing its arrays."""
+    return kernel(function, inline="always")
+
+
+def fused(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that may fuse multiplications with additions, so its last bit varies by processor."""
+    return kernel(function, fastmath={"contract"})

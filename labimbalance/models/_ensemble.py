@@ -1,0 +1,165 @@
+"""Multiple downsizing: a vote among classifiers fitted on balanced samples."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from labimbalance._classes import (
+    Codes,
+    check_ratio,
+    disjoint_downsized_rows,
+    downsized_rows,
+    learn_classes,
+    take_rows,
+)
+from labimbalance._estimators import binary_score, seeded_clone
+from labimbalance._streams import Seed, child_seed, fixed_seed, new_stream
+from labimbalance.errors import check_count
+from labimbalance.models._svm import SVM
+
+
+class MultipleDownsizing(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+    """Fit a classifier on each of several downsized sets, and let them vote.
+
+    Every member sees every minority row, and its own random sample of the majority. Give a pipeline
+    that starts with `ForestSelector`, and each member picks its own variables.
+
+    The score is the median of the members' scores. It is continuous, and it is above zero exactly
+    when most members vote for the second class, so the score and the label never disagree.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        By default `SVM()`.
+    n_estimators : int or "partition", default 11
+        "partition" splits the whole majority into disjoint sets, with a member for each.
+    ratio : float, default 1
+        Minority rows per majority row in each set.
+    n_jobs : int, optional
+    random_state : int, optional
+
+    Attributes
+    ----------
+    estimators_ : list
+        The fitted members.
+    estimators_samples_ : list of ndarray
+        Positions of each member's training rows.
+
+    References
+    ----------
+    Richardson and Lidbury (2017), on hepatitis immunoassay prediction from imbalanced pathology data.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int | Literal["partition"] = 11,
+        *,
+        ratio: float = 1.0,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.ratio = ratio
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _member(self) -> Any:
+        return SVM() if self.estimator is None else self.estimator
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        # Members check the values themselves: some accept gaps, or start with an imputer.
+        is_table = isinstance(X, pd.DataFrame)
+        return validate_data(
+            self, X, reset=reset, skip_check_array=is_table, ensure_all_finite=False
+        )
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Draw the sets, and fit a member on each."""
+        X = self._checked(X, reset=True) if y is not None else X
+        self.classes_, codes = learn_classes(self, y, len(X))
+        seed = fixed_seed(self.random_state)
+        self.estimators_samples_ = self._draw_sets(codes, seed)
+        members = [
+            seeded_clone(self._member(), child_seed(seed, number))
+            for number in range(len(self.estimators_samples_))
+        ]
+        self.estimators_ = Parallel(self.n_jobs, prefer="threads")(
+            delayed(member.fit)(take_rows(X, rows), self.classes_[codes[rows]])
+            for member, rows in zip(members, self.estimators_samples_, strict=True)
+        )
+        return self
+
+    def _draw_sets(self, codes: Codes, seed: int) -> list[Codes]:
+        check_ratio(self.ratio)
+        stream = new_stream(seed)
+        if self.n_estimators == "partition":
+            return disjoint_downsized_rows(codes, self.ratio, stream, use_all=True)
+        check_count("n_estimators", self.n_estimators)
+        return [downsized_rows(codes, self.ratio, stream) for _ in range(self.n_estimators)]
+
+    def _ask_members(self, question: Any, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        X = self._checked(X, reset=False)
+        answers = Parallel(self.n_jobs, prefer="threads")(
+            delayed(question)(member, X) for member in self.estimators_
+        )
+        return np.array(answers)
+
+    def vote_shares(self, X: Any) -> NDArray[np.float64]:
+        """The share of the members that vote for each class."""
+        votes = self._ask_members(lambda member, rows: member.predict(rows), X)
+        return (votes[:, :, None] == self.classes_).mean(axis=0)
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """With two classes, the members' median score.
+
+        With more, each class's votes, plus a fraction that settles ties.
+        """
+        check_is_fitted(self)
+        if len(self.classes_) == 2:
+            return np.median(self._ask_members(binary_score, X), axis=0)
+        shares = self._ask_members(_class_shares, X)
+        votes = shares.argmax(axis=2)[:, :, None] == np.arange(len(self.classes_))
+        return votes.sum(axis=0) + shares.mean(axis=0) / 2
+
+    @available_if(lambda self: hasattr(self._member(), "predict_proba"))
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The members' median probability; with more than two classes, shares of the vote.
+
+        These refer to balanced data, so they overstate the risk of a rare outcome.
+        """
+        check_is_fitted(self)
+        if len(self.classes_) == 2:
+            return np.median(self._ask_members(_class_shares, X), axis=0)
+        votes = self.decision_function(X)
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class with most votes."""
+        scores = self.decision_function(X)
+        return self.classes_[
+            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        ]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = get_tags(self._member()).input_tags.allow_nan
+        return tags
+
+
+def _class_shares(member: Any, X: Any) -> NDArray[np.float64]:
+    if hasattr(member, "predict_proba"):
+        return np.asarray(member.predict_proba(X))
+    if hasattr(member, "decision_function"):
+        return softmax(member.decision_function(X), axis=1)
+    return (member.predict(X)[:, None] == member.classes_).astype(np.float64)

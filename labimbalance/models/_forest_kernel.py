@@ -1,0 +1,610 @@
+"""Growing classification trees, and dropping rows down them.
+
+This is one call graph, so it is one file: numba's cache does not notice edits in another.
+
+No node is sorted. Each column is ranked once per forest. A node adds its rows' class weights into a
+histogram over those ranks and marks the ranks in a bitmap; walking the set bits then visits the
+node's distinct values in order. Lab results are full of ties, so there are few of them.
+
+The order of the draws and of the floating-point sums is that of R's randomForest. Change either and
+the forests stop matching R's.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy import uint64 as unsigned  # Unsigned positions spare numba's test for negative ones.
+from numpy.typing import NDArray
+
+from labimbalance._jit import inlined, kernel
+from labimbalance._streams import Stream, uniform
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[Any]
+
+# A split's left child is `child` and its right child is `child + 1`. For a factor, `cut` holds the
+# bit mask of the levels that go left. A leaf has variable -1, and its class in `child`.
+NODE = np.dtype([("variable", np.int32), ("child", np.int32), ("cut", np.float64)])
+MAX_LEVELS = 53  # The bits that a float64 holds exactly.
+
+_ALL_SUBSETS_UP_TO = 10
+_RANDOM_SUBSETS = 512
+_ATTEMPTS = 31
+_ROWS_PER_BATCH = 1024
+_ONE = unsigned(1)
+
+
+class Training(NamedTuple):
+    values: Floats  # row x variable; factors as level codes
+    ranks: Ints  # variable x row; rank among the variable's distinct values, or level code
+    distinct: Floats  # variable x rank
+    n_ranks: Ints
+    is_factor: NDArray[np.bool_]
+    labels: Ints
+    class_weights: Floats
+    cutoff: Floats
+    stratum_rows: Ints  # all rows, stratum after stratum
+    stratum_starts: Ints
+    sample_sizes: Ints
+
+
+class Rules(NamedTuple):
+    n_tried: int
+    node_size: int
+    max_nodes: int
+    replace: bool
+    redraw_one_class: bool
+    keep_trees: bool
+    out_of_bag: bool
+    permute: bool
+    like_r: bool  # R's uneven tie-breaks, its idle draws and its exact midpoints
+
+
+class Grown(NamedTuple):
+    tree_sizes: Ints
+    gini_decrease: Floats
+    oob_votes: Ints
+    oob_labels: Ints  # R's running labels, with ties drawn; only under like_r
+    accuracy_drop: Floats  # variable x (classes, then all rows), summed over trees
+    accuracy_drop_squared: Floats
+
+
+@intrinsic
+def _lowest_bit(_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+
+    return word(word), generate
+
+
+@kernel
+def rank_columns(columns: Floats, order: Ints) -> tuple[Ints, Floats]:
+    """Each value's rank among its column's distinct values, and the value at each rank."""
+    ranks = np.empty(columns.shape, np.uint32)
+    distinct = np.empty(columns.shape)
+    for variable in range(len(columns)):
+        rank, previous = 0, columns[variable, order[variable, 0]]
+        for row in order[variable]:
+            rank += columns[variable, row] != previous
+            previous = distinct[variable, rank] = columns[variable, row]
+            ranks[variable, row] = rank
+    return ranks, distinct
+
+
+@kernel
+def pick_largest(shares: Floats, stream: Stream, like_r: bool) -> int:
+    """The position of the largest share, with ties drawn at random."""
+    choice, best, n_tied = 0, 0.0, 1
+    for position in range(len(shares)):
+        improved = shares[position] > best
+        if improved:
+            choice, best, n_tied = position, shares[position], 1
+        if shares[position] == best and (like_r or (best > 0 and not improved)):
+            n_tied += 1
+            if uniform(stream) < 1.0 / n_tied:
+                choice = position
+    return choice
+
+
+@kernel
+def _draw_sample(
+    data: Training, rules: Rules, stream: Stream, weights: Floats, class_totals: Floats
+) -> None:
+    """Fill `weights` with each row's weight in a new sample."""
+    labels, class_weights = data.labels, data.class_weights
+    for _ in range(_ATTEMPTS if rules.redraw_one_class else 1):
+        weights[:] = 0.0
+        class_totals[:] = 0.0
+        pool = data.stratum_rows if rules.replace else data.stratum_rows.copy()
+        for stratum in range(len(data.sample_sizes)):
+            first = data.stratum_starts[stratum]
+            available = data.stratum_starts[stratum + 1] - first
+            for _ in range(data.sample_sizes[stratum]):
+                position = unsigned(first + int(uniform(stream) * available))
+                row = pool[position]
+                if not rules.replace:
+                    available -= 1
+                    pool[position] = pool[first + available]
+                weights[row] += class_weights[labels[row]]
+                class_totals[labels[row]] += class_weights[labels[row]]
+        if np.count_nonzero(class_totals) > 1:
+            return
+
+
+@kernel
+def _subset_score(subset: int, histogram: Floats, totals: Floats, node: int) -> float:
+    """The Gini score of sending these levels left. Both sides must hold rows."""
+    n_classes = totals.shape[1]
+    left = right = left_squares = right_squares = 0.0
+    for label in range(n_classes):
+        weight, levels = 0.0, subset
+        while levels:
+            weight += histogram[_lowest_bit(levels) * n_classes + label]
+            levels &= levels - 1
+        rest = totals[node, label] - weight
+        left += weight
+        right += rest
+        left_squares += weight * weight
+        right_squares += rest * rest
+    return left_squares / left + right_squares / right
+
+
+@kernel
+def _list_subsets(
+    present: int, n_levels: int, n_classes: int, histogram: Floats, stream: Stream, subsets: Ints
+) -> int:
+    """Put the level subsets worth trying into `subsets`, and count them."""
+    count = 0
+    if n_levels <= _ALL_SUBSETS_UP_TO:
+        movable = present & ((1 << (n_levels - 1)) - 1)
+        subset = 0
+        while subset != movable:
+            subset = (subset - movable) & movable
+            subsets[count] = subset
+            count += 1
+    elif n_classes == 2:
+        # With two classes the best subset is a run of the levels in order of class share.
+        shares = np.zeros(n_levels)
+        for level in range(n_levels):
+            if present >> level & 1:
+                first = histogram[2 * level]
+                shares[level] = first / (first + histogram[2 * level + 1])
+        subset = 0
+        while subset != (1 << n_levels) - 1:
+            lowest = shares.min()
+            for level in range(n_levels):
+                if shares[level] == lowest:
+                    subset |= 1 << level
+                    shares[level] = np.inf
+            subsets[count] = subset
+            count += 1
+    else:
+        for count in range(_RANDOM_SUBSETS):
+            subsets[count] = 0
+            for level in range(n_levels):
+                subsets[count] |= (uniform(stream) > 0.5) << level
+        count = _RANDOM_SUBSETS
+    return count
+
+
+@inlined
+def _fill_histogram(
+    ranks: Ints,
+    variable: int,
+    rows: Ints,
+    start: int,
+    stop: int,
+    labels: Ints,
+    weights: Floats,
+    n_classes: int,
+    histogram: Floats,
+    rank_bits: Ints,
+    word_bits: Ints,
+    n_blocks: int,
+) -> None:
+    """Add the node's rows to `histogram`. Mark their ranks, and the words that hold those marks."""
+    words = unsigned(0)
+    for i in range(start, stop):
+        row = rows[unsigned(i)]
+        rank = unsigned(ranks[unsigned(variable), row])
+        histogram[rank * unsigned(n_classes) + labels[row]] += weights[row]
+        word = rank >> unsigned(6)
+        rank_bits[word] |= _ONE << (rank & unsigned(63))
+        words |= _ONE << (word & unsigned(63))
+        if n_blocks > 1:
+            word_bits[word >> unsigned(6)] |= _ONE << (word & unsigned(63))
+    if n_blocks == 1:
+        word_bits[0] = words
+
+
+@inlined
+def _score_cuts(
+    histogram: Floats,
+    rank_bits: Ints,
+    word_bits: Ints,
+    n_blocks: int,
+    totals: Floats,
+    node: int,
+    right: float,
+    right_squares: float,
+    moved: Floats,
+    scores: Floats,
+    present: Ints,
+) -> tuple[int, float]:
+    """Score a cut above each rank present, emptying the histogram. Give the count and best score."""
+    n_classes = unsigned(totals.shape[1])
+    # The first two classes live in registers, which halves the time of the usual case.
+    left_0 = left_1 = left = left_squares = 0.0
+    right_0, right_1 = totals[node, 0], totals[node, 1]
+    for label in range(2, totals.shape[1]):
+        moved[0, label], moved[1, label] = 0.0, totals[node, label]
+    count, top, score = unsigned(0), -1.0, -1.0
+    for block in range(n_blocks):
+        words, word_bits[block] = word_bits[block], 0
+        while words:
+            word = unsigned(block * 64) + _lowest_bit(words)
+            words &= words - _ONE
+            bits, rank_bits[word] = rank_bits[word], 0
+            while bits:
+                rank = word * unsigned(64) + _lowest_bit(bits)
+                bits &= bits - _ONE
+                cell = rank * n_classes
+                weight_0, weight_1 = histogram[cell], histogram[cell + _ONE]
+                histogram[cell] = histogram[cell + _ONE] = 0.0
+                left_squares += weight_0 * (2 * left_0 + weight_0) + weight_1 * (
+                    2 * left_1 + weight_1
+                )
+                right_squares += weight_0 * (weight_0 - 2 * right_0) + weight_1 * (
+                    weight_1 - 2 * right_1
+                )
+                left_0, right_0 = left_0 + weight_0, right_0 - weight_0
+                left_1, right_1 = left_1 + weight_1, right_1 - weight_1
+                weight = weight_0 + weight_1
+                for other in range(unsigned(2), n_classes):
+                    extra, histogram[cell + other] = histogram[cell + other], 0.0
+                    left_squares += extra * (2 * moved[0, other] + extra)
+                    right_squares += extra * (extra - 2 * moved[1, other])
+                    moved[0, other] += extra
+                    moved[1, other] -= extra
+                    weight += extra
+                left, right = left + weight, right - weight
+                top = score if score > top else top  # One step late: the last rank is no cut.
+                score = left_squares / left + right_squares / right
+                scores[count], present[count] = score, rank
+                count += _ONE
+    return np.int64(count) - 1, top
+
+
+@kernel
+def _sort_by_rank(rows: Ints, ranks: Ints) -> None:
+    """Shell sort. Numba's own sorts take longer to compile than the rest of this file."""
+    gap = len(rows)
+    while gap > 1:
+        gap = max(1, gap * 5 // 11)
+        for i in range(gap, len(rows)):
+            row, place = rows[i], i
+            while place >= gap and ranks[rows[place - gap]] > ranks[row]:
+                rows[place] = rows[place - gap]
+                place -= gap
+            rows[place] = row
+
+
+@inlined
+def _partition(
+    ranks: Ints,
+    variable: int,
+    is_factor: bool,
+    split: int,
+    rows: Ints,
+    start: int,
+    stop: int,
+    labels: Ints,
+    weights: Floats,
+    spare: Ints,
+    totals: Floats,
+    child: int,
+) -> int:
+    """Put the left child's rows first, keeping their order. Total both children's classes."""
+    for label in range(totals.shape[1]):
+        totals[child, label] = totals[child + 1, label] = 0.0
+    middle, n_right = unsigned(start), unsigned(0)
+    for i in range(start, stop):
+        row = rows[unsigned(i)]
+        rank = np.int64(ranks[unsigned(variable), row])
+        goes_right = unsigned(~split >> rank & 1 if is_factor else rank > split)
+        rows[middle] = spare[n_right] = row
+        middle += _ONE - goes_right
+        n_right += goes_right
+        totals[unsigned(child) + goes_right, labels[row]] += weights[row]
+    for moved in range(n_right):
+        rows[middle + moved] = spare[moved]
+    return np.int64(middle)
+
+
+@kernel
+def _midpoint(low: float, high: float, like_r: bool) -> float:
+    # A result exactly on the midpoint would change sides with the rounding of its units.
+    middle = (low + high) / 2 + (0.0 if like_r else (high - low) * 1e-6)
+    return middle if middle < high else low
+
+
+@kernel
+def _grow_tree(
+    data: Training,
+    rules: Rules,
+    stream: Stream,
+    weights: Floats,
+    totals: Floats,
+    histogram: Floats,
+    tree: NDArray[np.void],
+    gini_decrease: Floats,
+) -> int:
+    """Split nodes breadth-first, from the sample in `weights` and `totals[0]`. Count the nodes."""
+    ranks, n_ranks, is_factor, labels = data.ranks, data.n_ranks, data.is_factor, data.labels
+    n_variables, n_classes, most_ranks = len(ranks), totals.shape[1], n_ranks.max()
+    rank_bits = np.zeros(most_ranks // 64 + 1, np.uint64)
+    word_bits = np.zeros(most_ranks // 4096 + 1, np.uint64)
+    scores, present = np.empty(most_ranks), np.empty(most_ranks, np.int64)
+    moved, subsets = np.empty((2, n_classes)), np.empty(_RANDOM_SUBSETS, np.int64)
+    untried, spans = np.empty(n_variables, np.int32), np.empty((len(tree), 2), np.int64)
+    rows, spare = np.empty(len(weights), np.uint32), np.empty(len(weights), np.uint32)
+    n_rows = 0
+    for row in range(len(weights)):
+        rows[unsigned(n_rows)] = row
+        n_rows += weights[row] > 0
+    sums_round = False
+    for weight in data.class_weights:
+        sums_round |= weight != int(weight)
+
+    spans[0, 0], spans[0, 1] = 0, n_rows
+    node, n_nodes = -1, 1
+    while node + 1 < n_nodes:
+        node += 1
+        tree[node].variable, tree[node].cut = -1, 0.0
+        start, stop = spans[node, 0], spans[node, 1]
+        total, squares, n_present = 0.0, 0.0, 0
+        for label in range(n_classes):
+            total += totals[node, label]
+            squares += totals[node, label] * totals[node, label]
+            n_present += totals[node, label] > 0
+        finished = (n_present < 2) | (stop - start <= rules.node_size)
+        if (finished and node > 0) or n_nodes >= rules.max_nodes:
+            continue
+
+        # `split` is the highest rank that goes left, or the mask of a factor's left levels.
+        best, best_variable, split, next_rank = -1.0, -1, 0, 0
+        for variable in range(n_variables):
+            untried[variable] = variable
+        for n_untried in range(n_variables, n_variables - rules.n_tried, -1):
+            position = int(uniform(stream) * n_untried)
+            variable, untried[position] = untried[position], untried[n_untried - 1]
+            n_blocks = n_ranks[variable] // 4096 + 1
+            _fill_histogram(
+                ranks, variable, rows, start, stop, labels, weights, n_classes,
+                histogram, rank_bits, word_bits, n_blocks,
+            )  # fmt: skip
+            if is_factor[variable]:
+                levels = np.int64(rank_bits[0])
+                if levels & (levels - 1):
+                    n_levels = n_ranks[variable]
+                    for i in range(
+                        _list_subsets(levels, n_levels, n_classes, histogram, stream, subsets)
+                    ):
+                        if subsets[i] & levels not in (0, levels):
+                            score = _subset_score(subsets[i] & levels, histogram, totals, node)
+                            if score > best:
+                                best, best_variable, split = score, variable, subsets[i]
+                for cell in range(n_ranks[variable] * n_classes):
+                    histogram[cell] = 0.0
+                rank_bits[0] = word_bits[0] = 0
+                continue
+            n_cuts, top = _score_cuts(
+                histogram, rank_bits, word_bits, n_blocks, totals, node, total, squares,
+                moved, scores, present,
+            )  # fmt: skip
+            if top < best:
+                continue
+            # R draws at every running best. Otherwise only cuts that reach the top can matter.
+            bar, n_tied = best if rules.like_r else top, 1
+            for cut in range(n_cuts):
+                score = scores[unsigned(cut)]
+                if score < bar:
+                    continue
+                taken = improved = score > best
+                if improved:
+                    best, bar, n_tied = score, score, 1
+                if rules.like_r or not improved:
+                    n_tied += 1
+                    taken |= uniform(stream) < 1.0 / n_tied
+                if taken:
+                    best_variable, split, next_rank = variable, present[cut], present[cut + 1]
+        if best_variable < 0:
+            continue
+
+        if sums_round and rules.like_r:
+            _sort_by_rank(rows[start:stop], ranks[best_variable])
+        middle = _partition(
+            ranks, best_variable, is_factor[best_variable], split, rows, start, stop,
+            labels, weights, spare, totals, n_nodes,
+        )  # fmt: skip
+        spans[n_nodes, 0], spans[n_nodes, 1] = start, middle
+        spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = middle, stop
+        tree[node].variable, tree[node].child = best_variable, n_nodes
+        if is_factor[best_variable]:
+            tree[node].cut = split
+        else:
+            low, high = data.distinct[best_variable, split], data.distinct[best_variable, next_rank]
+            tree[node].cut = _midpoint(low, high, rules.like_r)
+        gini_decrease[best_variable] += best - squares / total
+        n_nodes += 2
+
+    for node in range(n_nodes):
+        if tree[node].variable < 0:
+            tree[node].child = pick_largest(totals[node], stream, rules.like_r)
+    return n_nodes
+
+
+@kernel
+def _classify(
+    tree: NDArray[np.void],
+    values: Floats,
+    is_factor: NDArray[np.bool_],
+    rows: Ints,
+    swapped_variable: int,
+    swapped_values: Floats,
+) -> Ints:
+    """The tree's class for each of `rows`, with one variable's values replaced (-1 for none)."""
+    # All rows descend one level at a time, so that no step waits on the one before it.
+    nodes = np.zeros(len(rows), np.uint32)
+    moving = np.empty(len(rows), np.uint32)
+    for i in range(len(rows)):
+        moving[i] = i
+    n_moving = unsigned(len(rows) if tree[0].variable >= 0 else 0)
+    while n_moving:
+        still_moving = unsigned(0)
+        for place in range(n_moving):
+            position = moving[place]
+            node = tree[nodes[position]]
+            value = values[rows[position], unsigned(node.variable)]
+            if node.variable == swapped_variable:
+                value = swapped_values[position]
+            goes_right = unsigned(value > node.cut)
+            if is_factor[unsigned(node.variable)]:
+                goes_right = unsigned(~int(node.cut) >> int(value) & 1)
+            child = unsigned(node.child) + goes_right
+            nodes[position] = child
+            moving[still_moving] = position
+            still_moving += unsigned(tree[child].variable >= 0)
+        n_moving = still_moving
+    for i in range(len(rows)):
+        nodes[i] = tree[nodes[i]].child
+    return nodes
+
+
+@kernel
+def count_votes(
+    nodes: NDArray[np.void],
+    tree_sizes: Ints,
+    values: Floats,
+    is_factor: NDArray[np.bool_],
+    n_classes: int,
+) -> Ints:
+    """The number of trees that vote for each class, for each row."""
+    votes = np.zeros((len(values), n_classes), np.int32)
+    nothing = np.empty(0)
+    for first in range(0, len(values), _ROWS_PER_BATCH):
+        rows = np.arange(first, min(first + _ROWS_PER_BATCH, len(values)), 1, np.uint32)
+        root = 0
+        for size in tree_sizes:
+            called = _classify(
+                nodes[root : root + size], values, is_factor, rows, np.int64(-1), nothing
+            )
+            for i in range(len(rows)):
+                votes[rows[i], called[i]] += 1
+            root += size
+    return votes
+
+
+@kernel
+def _add_accuracy_drops(
+    tree: NDArray[np.void], data: Training, rows: Ints, called: Ints, stream: Stream, grown: Grown
+) -> None:
+    """Shuffle each variable that the tree uses among its out-of-bag rows, and note the loss."""
+    n_variables, overall = len(data.ranks), len(data.class_weights)
+    used = np.zeros(n_variables, np.bool_)
+    for node in tree:
+        if node.variable >= 0:
+            used[node.variable] = True
+    class_sizes = np.zeros(overall + 1)
+    for row in rows:
+        class_sizes[data.labels[row]] += 1
+    class_sizes[overall] = len(rows)
+    shuffled, lost = np.empty(len(rows)), np.empty(overall + 1)
+    for variable in range(n_variables):
+        if not used[variable]:
+            continue
+        for i in range(len(rows)):
+            shuffled[i] = data.values[rows[i], variable]
+        for last in range(len(rows) - 1, -1, -1):
+            other = int(uniform(stream) * (last + 1))
+            shuffled[last], shuffled[other] = shuffled[other], shuffled[last]
+        recalled = _classify(tree, data.values, data.is_factor, rows, variable, shuffled)
+        lost[:] = 0.0
+        for i in range(len(rows)):
+            if called[i] != recalled[i]:
+                label = data.labels[rows[i]]
+                change = int(called[i] == label) - int(recalled[i] == label)
+                lost[label] += change
+                lost[overall] += change
+        for group in range(overall + 1):
+            drop = lost[group] / max(class_sizes[group], 1)
+            grown.accuracy_drop[variable, group] += drop
+            grown.accuracy_drop_squared[variable, group] += drop * drop
+
+
+@kernel
+def _vote_out_of_bag(
+    tree: NDArray[np.void],
+    data: Training,
+    rules: Rules,
+    weights: Floats,
+    stream: Stream,
+    shuffle_stream: Stream,
+    grown: Grown,
+) -> None:
+    rows, n_rows = np.empty(len(weights), np.uint32), 0
+    for row in range(len(weights)):
+        rows[unsigned(n_rows)] = row
+        n_rows += weights[row] == 0
+    rows, votes = rows[:n_rows], grown.oob_votes
+    called = _classify(tree, data.values, data.is_factor, rows, np.int64(-1), np.empty(0))
+    for i in range(n_rows):
+        votes[rows[i], called[i]] += 1
+    if rules.like_r:
+        shares = np.empty(votes.shape[1])
+        for row in range(len(votes)):
+            n_votes = 0
+            for label in range(len(shares)):
+                n_votes += votes[row, label]
+            if n_votes:
+                for label in range(len(shares)):
+                    shares[label] = votes[row, label] / n_votes / data.cutoff[label]
+                grown.oob_labels[row] = pick_largest(shares, stream, rules.like_r)
+    if rules.permute:
+        _add_accuracy_drops(tree, data, rows, called, shuffle_stream, grown)
+
+
+@kernel
+def grow_trees(
+    data: Training, rules: Rules, stream: Stream, shuffle_stream: Stream, grown: Grown
+) -> NDArray[np.void]:
+    """Grow one tree for each of `grown.tree_sizes`, add to `grown`, and give the trees' nodes."""
+    n_classes = len(data.class_weights)
+    tree = np.empty(2 * min(data.sample_sizes.sum(), len(data.labels)), NODE)
+    weights, totals = np.empty(len(data.labels)), np.empty((len(tree), n_classes))
+    histogram = np.zeros(data.n_ranks.max() * n_classes)
+    kept, n_kept = np.empty(0, NODE), 0
+    for number in range(len(grown.tree_sizes)):
+        size = 1
+        # A tree that found no split is grown again, but not for ever: all columns may be constant.
+        for _ in range(_ATTEMPTS):
+            _draw_sample(data, rules, stream, weights, totals[0])
+            size = _grow_tree(
+                data, rules, stream, weights, totals, histogram, tree, grown.gini_decrease
+            )
+            if size > 1:
+                break
+        grown.tree_sizes[number] = size
+        if rules.out_of_bag:
+            _vote_out_of_bag(tree[:size], data, rules, weights, stream, shuffle_stream, grown)
+        if rules.keep_trees:
+            if n_kept + size > len(kept):
+                earlier, kept = kept, np.empty(2 * (n_kept + size), NODE)
+                for i in range(n_kept):
+                    kept[i] = earlier[i]
+            for i in range(size):
+                kept[n_kept + i] = tree[i]
+            n_kept += size
+    return kept[:n_kept]

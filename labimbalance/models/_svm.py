@@ -1,0 +1,181 @@
+"""The support vector machine estimator."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.svm import SVC
+
+from labimbalance._classes import Codes, learn_classes, values_by_class
+from labimbalance._columns import Matrix, encode_new_rows, learn_columns
+from labimbalance._scaling import standardising
+from labimbalance.errors import InputError, check_choice, check_count, check_positive
+from labimbalance.models._svm_kernels import KERNELS, Kernel
+
+_LIBSVM_NAMES = {"radial": "rbf", "linear": "linear", "polynomial": "poly", "sigmoid": "sigmoid"}
+
+# Up to here the whole kernel matrix is no larger than libsvm's own cache, and is quicker to make.
+_MOST_ROWS_PRECOMPUTED = 5000
+
+
+class SVM(ClassifierMixin, BaseEstimator):
+    """A support vector classifier with the defaults and scaling of R's e1071.
+
+    Numeric and ordered columns are standardised. An unordered category becomes one unscaled 0/1
+    column for each level. A column that is constant in training is ignored.
+
+    Parameters
+    ----------
+    cost : float, default 1
+    gamma : float, optional
+        By default 1 over the number of columns, counting each level of a category.
+    kernel : "radial", "linear", "polynomial" or "sigmoid", default "radial"
+    degree : int, default 3
+    coef0 : float, default 0
+    class_weight : dict or "balanced", optional
+        Multiplies the cost of errors in each class. "balanced" gives the classes equal totals.
+    scale : bool or sequence of bool, default True
+        Whether to standardise, for all columns or for each.
+    tolerance : float, default 0.001
+    shrinking : bool, default True
+
+    Attributes
+    ----------
+    support_ : ndarray
+        Positions of the training rows that are support vectors.
+    class_order_ : ndarray
+        Positions in `classes_`, in order of first appearance in the training rows.
+    """
+
+    def __init__(
+        self,
+        cost: float = 1.0,
+        gamma: float | None = None,
+        *,
+        kernel: Literal["radial", "linear", "polynomial", "sigmoid"] = "radial",
+        degree: int = 3,
+        coef0: float = 0.0,
+        class_weight: dict[Any, float] | Literal["balanced"] | None = None,
+        scale: bool | Sequence[bool] = True,
+        tolerance: float = 0.001,
+        shrinking: bool = True,
+    ) -> None:
+        self.cost = cost
+        self.gamma = gamma
+        self.kernel = kernel
+        self.degree = degree
+        self.coef0 = coef0
+        self.class_weight = class_weight
+        self.scale = scale
+        self.tolerance = tolerance
+        self.shrinking = shrinking
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Scale the columns, and solve with libsvm."""
+        check_choice("kernel", self.kernel, KERNELS)
+        check_positive("cost", self.cost)
+        check_positive("tolerance", self.tolerance)
+        check_count("degree", self.degree)
+        if self.gamma is not None:
+            check_positive("gamma", self.gamma)
+        values, self.columns_ = learn_columns(self, X)
+        self.classes_, codes = learn_classes(self, y, len(values))
+        design, origins = self.columns_.indicators(values)
+        self.centres_, self.multipliers_ = standardising(design, self._scaled_columns()[origins])
+        design = np.ascontiguousarray((design - self.centres_) * self.multipliers_)
+        gamma = 1 / design.shape[1] if self.gamma is None else float(self.gamma)
+        self.kernel_ = Kernel(self.kernel, gamma, int(self.degree), float(self.coef0))
+        # libsvm stops near the optimum, at a point that depends on which class comes first.
+        self.class_order_ = np.unique(codes, return_index=True)[1].argsort()
+        weights = self._class_weights(codes)[self.class_order_]
+        solved = self._solve(design, self.class_order_.argsort()[codes], weights)
+        self.support_ = solved.support_
+        self.support_vectors_ = design[solved.support_]
+        self.pair_weights_, self.pair_intercepts_ = _pair_coefficients(solved)
+        return self
+
+    def _scaled_columns(self) -> NDArray[np.bool_]:
+        if np.ndim(self.scale) and np.shape(self.scale) != self.columns_.is_nominal.shape:
+            raise InputError(
+                f"scale has {np.size(self.scale)} entries for {len(self.columns_.names)} columns. "
+                "Give one for each column, or a single True or False."
+            )
+        return np.asarray(self.scale, bool) & ~self.columns_.is_nominal
+
+    def _class_weights(self, codes: Codes) -> NDArray[np.float64]:
+        if isinstance(self.class_weight, dict):
+            weights = values_by_class("class_weight", self.class_weight, self.classes_, 1.0)
+            for weight in weights.tolist():
+                check_positive("class_weight", weight)
+            return weights
+        check_choice("class_weight", self.class_weight, (None, "balanced"))
+        counts = np.bincount(codes)
+        return counts.mean() / counts if self.class_weight else np.ones(len(counts))
+
+    def _solve(self, design: Matrix, labels: Codes, weights: NDArray[np.float64]) -> SVC:
+        precomputed = len(design) <= _MOST_ROWS_PRECOMPUTED
+        solver = SVC(
+            C=float(self.cost),
+            kernel="precomputed" if precomputed else _LIBSVM_NAMES[self.kernel],
+            gamma=self.kernel_.gamma,
+            degree=self.kernel_.degree,
+            coef0=self.kernel_.coef0,
+            tol=float(self.tolerance),
+            shrinking=bool(self.shrinking),
+            class_weight=None if (weights == 1).all() else dict(enumerate(weights)),
+            random_state=0,  # Unused without probabilities; None would draw from numpy's own.
+        )
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            return solver.fit(
+                self.kernel_.matrix(design, design) if precomputed else design, labels
+            )
+
+    def pairwise_decision_values(self, X: Any) -> Matrix:
+        """One column for each pair of `class_order_`, positive for the pair's first, as in R."""
+        values = encode_new_rows(self, X)
+        design = (self.columns_.indicators(values)[0] - self.centres_) * self.multipliers_
+        sums = self.kernel_.weighted_sums(design, self.support_vectors_, self.pair_weights_)
+        return sums + self.pair_intercepts_
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """With two classes, a score that is positive for `classes_[1]`.
+
+        With more, each class's one-against-one wins, plus a fraction that settles ties.
+        """
+        values = self.pairwise_decision_values(X)
+        if len(self.classes_) == 2:
+            return values[:, 0] if self.class_order_[0] == 1 else -values[:, 0]
+        wins, margins = np.zeros((2, len(values), len(self.classes_)))
+        for value, (first, second) in zip(
+            values.T, combinations(self.class_order_, 2), strict=True
+        ):
+            wins[:, first] += value > 0
+            wins[:, second] += value <= 0
+            margins[:, first] += value
+            margins[:, second] -= value
+        return wins + np.arctan(margins) / 4
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class on whose side of the boundary each row lies."""
+        scores = self.decision_function(X)
+        return self.classes_[
+            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        ]
+
+
+def _pair_coefficients(solved: SVC) -> tuple[Matrix, NDArray[np.float64]]:
+    """Unpack libsvm's coefficients into one column for each pair of classes."""
+    n_classes = len(solved.classes_)
+    if n_classes == 2:  # scikit-learn reverses libsvm's sign for two classes only.
+        return -solved.dual_coef_.T, -solved.intercept_
+    owners = np.repeat(np.arange(n_classes), solved.n_support_)
+    columns = [
+        solved.dual_coef_[second - 1] * (owners == first)
+        + solved.dual_coef_[first] * (owners == second)
+        for first, second in combinations(range(n_classes), 2)
+    ]
+    return np.column_stack(columns), solved.intercept_

@@ -1,0 +1,45 @@
+"""Categories as numbers, for estimators that take nothing else."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+
+from labimbalance._columns import encode_new_rows, learn_columns
+
+
+class OneHot(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Replace each unordered category by 0/1 columns named `column=level`.
+
+    An ordered category becomes its level's position. Numeric columns and gaps pass through.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the levels. `y` is ignored."""
+        _, self.columns_ = learn_columns(self, X, allow_gaps=True)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """`X` as floats. A DataFrame keeps its index."""
+        values = encode_new_rows(self, X, allow_gaps=True)
+        design, _ = self.columns_.indicators(values)
+        if isinstance(X, pd.DataFrame):
+            return pd.DataFrame(design, X.index, self.get_feature_names_out())
+        return design
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of the output's columns."""
+        names: list[str] = []
+        for position, name in enumerate(super().get_feature_names_out(input_features)):
+            if self.columns_.is_nominal[position]:
+                names += [f"{name}={level}" for level in self.columns_.levels[position]]
+            else:
+                names.append(name)
+        return np.array(names, object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

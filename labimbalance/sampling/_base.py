@@ -1,0 +1,106 @@
+"""What every sampler shares: checking the input, and assembling the output."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from imblearn.base import BaseSampler
+from imblearn.utils import check_target_type
+
+from labimbalance._classes import Codes, learn_classes, take_rows
+from labimbalance._columns import Columns, Matrix, has_two_values, learn_columns
+from labimbalance._streams import Seed, Stream, new_stream
+
+
+def _no_rows() -> Codes:
+    return np.empty(0, np.intp)
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """The real rows to keep, then the synthetic rows with the positions of their two parents."""
+
+    kept: Codes
+    synthetic: Matrix | None = None
+    parents: Codes = field(default_factory=_no_rows)
+    neighbours: Codes = field(default_factory=_no_rows)
+
+    @property
+    def origins(self) -> Codes:
+        return np.append(self.kept, self.parents)
+
+
+class Sampler(BaseSampler):
+    """An imbalanced-learn sampler that understands categorical columns."""
+
+    random_state: Seed
+    _allows_gaps = False
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Work out the resampling, and discard the rows."""
+        self.fit_resample(X, y)
+        return self
+
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """Give the balanced `X` and `y`, in the kind of container that they came in."""
+        values, codes = self._learn(X, y)
+        resampling = self._fit_resample(values, codes, new_stream(self.random_state))
+        origins = resampling.origins
+        counts = np.bincount(codes[origins], minlength=len(self.classes_))
+        self.sampling_strategy_ = dict(zip(self.classes_.tolist(), counts.tolist(), strict=True))
+        new_y = take_rows(y, origins)
+        if resampling.synthetic is None:
+            self.sample_indices_ = origins
+            return take_rows(X, origins), new_y
+        self.provenance_ = _provenance(X, resampling)
+        if isinstance(new_y, pd.Series | pd.DataFrame):
+            new_y = new_y.reset_index(drop=True)
+        rows = np.vstack([values[resampling.kept], resampling.synthetic])
+        return rows_like(X, values, rows, self.columns_), new_y
+
+    def _learn(self, X: Any, y: Any) -> tuple[Matrix, Codes]:
+        values, self.columns_ = learn_columns(self, X, allow_gaps=self._allows_gaps)
+        labels = check_target_type(y) if np.ndim(y) == 2 else y
+        self.classes_, codes = learn_classes(self, labels, len(values))
+        return values, codes
+
+    @abstractmethod
+    def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling: ...
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        tags.input_tags.allow_nan = self._allows_gaps
+        return tags
+
+
+def _provenance(X: Any, resampling: Resampling) -> pd.DataFrame:
+    parents = resampling.origins
+    neighbours = np.append(resampling.kept, resampling.neighbours)
+    if isinstance(X, pd.DataFrame):
+        parents, neighbours = X.index.to_numpy()[parents], X.index.to_numpy()[neighbours]
+    is_synthetic = np.arange(len(parents)) >= len(resampling.kept)
+    return pd.DataFrame({"synthetic": is_synthetic, "parent": parents, "neighbour": neighbours})
+
+
+def rows_like(X: Any, values: Matrix, rows: Matrix, columns: Columns) -> Any:
+    """`rows` in the container and types of `X`, whose matrix is `values`.
+
+    Whole-number measurements become floats: casting them back would truncate synthetic values.
+    """
+    if isinstance(X, list):
+        return rows.tolist()
+    if not isinstance(X, pd.DataFrame):
+        dtype = np.asarray(X).dtype
+        return rows.astype(dtype, copy=False) if dtype.kind in "fb" else rows
+    table = columns.decode(rows)
+    table.columns = X.columns
+    for position, dtype in enumerate(X.dtypes.to_numpy()):
+        if dtype == np.float64 or isinstance(dtype, pd.CategoricalDtype):
+            continue
+        keeps_type = columns.is_category[position] or dtype.kind in "fb"
+        if keeps_type or (dtype.kind in "iu" and has_two_values(values[:, [position]])[0]):
+            table.isetitem(position, table.iloc[:, position].astype(dtype))
+    return table

@@ -1,0 +1,66 @@
+"""Simple downsizing."""
+
+from typing import Any
+
+from labimbalance._classes import Codes, check_ratio, disjoint_downsized_rows, downsized_rows
+from labimbalance._columns import Matrix
+from labimbalance._streams import Seed, Stream, new_stream
+from labimbalance.sampling._base import Resampling, Sampler
+
+
+class Downsizer(Sampler):
+    """Keep every row of the rarest class, and a random sample of each other class.
+
+    Rows are drawn without replacement, and keep their order and their index.
+
+    Parameters
+    ----------
+    ratio : float, default 1
+        Minority rows per majority row afterwards: 0.5 keeps two controls for each case.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        Positions of the rows kept.
+    sampling_strategy_ : dict
+        Rows of each class afterwards.
+
+    References
+    ----------
+    Richardson and Lidbury (2017), on hepatitis immunoassay prediction from imbalanced pathology data.
+    """
+
+    _allows_gaps = True
+
+    def __init__(self, ratio: float = 1.0, *, random_state: Seed = None) -> None:
+        self.ratio = ratio
+        self.random_state = random_state
+
+    def partition(self, X: Any, y: Any, *, use_all: bool = False) -> list[Codes]:
+        """Split the majority into disjoint sets, and join each to the whole minority.
+
+        Parameters
+        ----------
+        use_all : bool, default False
+            By default the sets are equal in size, and the few majority rows left over are in none.
+            True shares those out among the sets.
+
+        Returns
+        -------
+        list of ndarray
+            Row positions of each balanced set: 52 sets for 172 positives in 9,170 rows.
+        """
+        check_ratio(self.ratio)
+        _, codes = self._learn(X, y)
+        stream = new_stream(self.random_state)
+        return disjoint_downsized_rows(codes, self.ratio, stream, use_all=use_all)
+
+    def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling:
+        check_ratio(self.ratio)
+        return Resampling(downsized_rows(codes, self.ratio, stream))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.sampler_tags.sample_indices = True
+        return tags

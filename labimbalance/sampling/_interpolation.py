@@ -1,0 +1,58 @@
+"""Making synthetic rows between neighbours, for SMOTE and its relatives."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labimbalance._classes import Codes
+from labimbalance._columns import Matrix
+from labimbalance._neighbours import nearest, squared_distance_factors
+from labimbalance._streams import Stream, indices_with_uniforms
+
+
+def unit_free_coordinates(rows: Matrix, is_category: NDArray[np.bool_]) -> tuple[Matrix, Matrix]:
+    """Measurements as shares of their range, and a 0/1 column for each level of each category."""
+    measured = rows[:, ~is_category]
+    lowest = measured.min(axis=0)
+    spread = measured.max(axis=0) - lowest
+    marks = [column[:, None] == np.unique(column) for column in rows[:, is_category].T]
+    return (
+        (measured - lowest) / np.where(spread > 0, spread, 1),
+        np.hstack([np.empty((len(rows), 0)), *marks]),
+    )
+
+
+def class_neighbours(
+    rows: Matrix, is_category: NDArray[np.bool_], k: int, *, like_r: bool = False
+) -> Codes:
+    """Each row's `k` nearest others. A category that differs counts as much as a whole range.
+
+    DMwR instead counts a category that is the *same*, and skips the nearest row whichever it is.
+    """
+    shares, marks = unit_free_coordinates(rows, is_category)
+    queries, candidates = squared_distance_factors(shares, shares)
+    # The product of two rows of marks counts the categories that they share.
+    queries = np.hstack([queries, marks if like_r else -marks])
+    found = nearest(queries, np.hstack([candidates, marks]), k + 1)
+    if like_r:
+        return found[:, 1:]
+    itself_last = (found == np.arange(len(rows))[:, None]).argsort(axis=1, kind="stable")
+    return np.take_along_axis(found, itself_last[:, :k], axis=1)
+
+
+def interpolate(
+    rows: Matrix, is_category: NDArray[np.bool_], parents: Codes, neighbours: Codes, stream: Stream
+) -> tuple[Matrix, Codes]:
+    """One new row for each of `parents`, and the neighbour that it was drawn towards.
+
+    Measurements move one shared, random part of the way. Each category comes from either row.
+    """
+    choices, uniforms = indices_with_uniforms(
+        stream, len(parents), neighbours.shape[1], 1 + int(is_category.sum())
+    )
+    partners = neighbours[parents, choices]
+    own, other = rows[parents], rows[partners]
+    synthetic = own + uniforms[:, :1] * (other - own)
+    synthetic[:, is_category] = np.where(
+        uniforms[:, 1:] > 0.5, own[:, is_category], other[:, is_category]
+    )
+    return synthetic, partners
