@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 # Spreadsheets and exports wrap text as ="007", '007 or '007' to protect it.
-_WRAPPED = r"""^(?:="(.*)"|"(.*)"|'(.*)'|'([^']*))$"""
+_WRAPPED = r"""^(?:="(.*)"|"(.*)"|'(.*)'|'([^']*|[=+@-].*))$"""
 
 
 def flags(array: pa.Array) -> np.ndarray:
@@ -25,7 +25,7 @@ def matches(texts: pa.Array, pattern: str) -> np.ndarray:
 def as_text(value: object) -> str:
     """A stored value as it would be typed: 123 and 123.0 both give "123"."""
     if isinstance(value, float | np.floating):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else str(value)
+        return str(int(value)) if value.is_integer() and -1e18 < float(value) < 1e18 else str(value)
     if isinstance(value, date | time):
         return value.isoformat()
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

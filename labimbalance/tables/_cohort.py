@@ -9,10 +9,9 @@ import pandas as pd
 
 from labimbalance.errors import InputError
 from labimbalance.tables import _screening as screening
-from labimbalance.tables._cells import Cells
 from labimbalance.tables._column import Column, counted
 from labimbalance.tables._giveaways import find_giveaways
-from labimbalance.tables._names import find_name, names_a_patient, tidy_name
+from labimbalance.tables._names import find_name, tidy_name
 from labimbalance.tables._outcome import REASONS, Outcome, Status, read_outcome
 from labimbalance.tables._patients import identifier_codes
 from labimbalance.tables._reader import TableLike, listed, read_table
@@ -66,10 +65,9 @@ class Cohort:
 
     def __repr__(self) -> str:
         rows, columns = self.predictors.shape
-        return (
-            f"Cohort: {rows:,} of {counted(self.rows_read, 'row')}, {counted(columns, 'predictor')}, "
-            f"{self.is_positive.sum():,} with {self.outcome} {self.positive_label}"
-        )
+        size = f"{rows:,} of {counted(self.rows_read, 'row')}, {counted(columns, 'predictor')}"
+        cases = f"{self.is_positive.sum():,} with {self.outcome} {self.positive_label}"
+        return f"Cohort: {size}, {cases}"
 
 
 def prepare_cohort(
@@ -110,6 +108,7 @@ def prepare_cohort(
     outcome = find_name(outcome, columns, "outcome")
     excluded = {find_name(name, columns, "exclude") for name in listed(exclude)}
     labelled = read_outcome(table, columns.pop(outcome), positive)
+    screening.check_not_long([column for name, column in columns.items() if name not in excluded])
     identifying = _index_columns(table) | columns
 
     kept = np.ones(len(table.data), bool)
@@ -176,13 +175,12 @@ def prepare_cohort(
 
 def _index_columns(table: LabTable) -> dict[str, Column]:
     """A DataFrame's named index levels, any of which may hold the patient id."""
-    found = {}
-    for level, name in enumerate(table.data.index.names):
-        if name is not None:
-            values = pd.Series(table.data.index.get_level_values(level))
-            cells = Cells.from_values(values) if names_a_patient(str(name)) else None
-            found[tidy_name(name)] = Column(tidy_name(name), "identifier", values, cells)
-    return found
+    index = table.data.index
+    names = {level: tidy_name(name) for level, name in enumerate(index.names) if name is not None}
+    return {
+        name: Column(name, "identifier", pd.Series(index.get_level_values(level)))
+        for level, name in names.items()
+    }
 
 
 def _check_two_classes(
@@ -192,9 +190,10 @@ def _check_two_classes(
         int((outcome.status[kept] == status).sum()) for status in (Status.POSITIVE, Status.NEGATIVE)
     )
     if not positives or not negatives:
+        lack = "only one class" if positives or negatives else "no results"
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
         raise InputError(
-            f"The outcome '{name}' has {'only one class' if positives or negatives else 'no results'}: "
+            f"The outcome '{name}' has {lack}: "
             f"{positives:,} positive ({outcome.positive_label}) and {negatives:,} negative rows"
             f"{f', after leaving out {reasons}' if reasons else ''}. A study needs both classes. "
             "Check outcome and positive."

@@ -16,6 +16,9 @@ Kind = Literal["number", "category", "identifier", "date", "text", "unclear"]
 MOST_LEVELS = 53
 
 
+LISTED_AS_MISSING = "listed as missing"
+
+
 class Change(NamedTuple):
     """One kind of change. Without `rows`, it is a notation that runs through the column."""
 
@@ -74,7 +77,7 @@ class Column:
         row = int(cells.rows(chosen)[0])
         self.kind = "date" if self.kind == "date" else "unclear"
         self.values = cells.series(cells.blank)
-        self.changes, self.cautions = [], []
+        self.changes = [change for change in self.changes if change.what == LISTED_AS_MISSING]
         self.problem = Problem(row, f"{why}, such as {cells.text_at(row)[:40]!r}", remedy)
 
     def take(self, rows: np.ndarray) -> "Column":

@@ -18,7 +18,7 @@ from labimbalance.tables._cells import Cells, flags
 from labimbalance.tables._layout import HEAD_ROWS, Grid
 from labimbalance.tables._limits import check_shape
 
-# In order of preference: a file that splits evenly at both semicolons and commas has decimal commas.
+# In order of preference: even splits at both semicolons and commas mean decimal commas.
 _SEPARATORS = "\t;|,"
 _HEAD_BYTES = 1 << 20
 # What Excel writes in Western Europe, the Americas and Australasia.

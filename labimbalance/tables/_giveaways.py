@@ -22,7 +22,8 @@ def find_giveaways(predictors: pd.DataFrame, is_positive: np.ndarray) -> dict[st
             auc = auc if categorical else max(auc, 1 - auc)
             if auc >= GIVEAWAY_AUC:
                 found[str(name)] = (
-                    f"'{name}' alone separates the outcome almost perfectly (AUC {auc:.2f}). {_ADVICE}"
+                    f"'{name}' alone separates the outcome almost perfectly (AUC {auc:.2f}). "
+                    f"{_ADVICE}"
                 )
                 continue
         if abs(filled[0] - filled[1]) >= 0.8:

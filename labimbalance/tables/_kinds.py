@@ -1,6 +1,7 @@
 """Deciding what each column is: numbers, a category, identifiers, dates or free text."""
 
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ import pyarrow.compute as pc
 from pandas.api import types
 
 from labimbalance.tables._cells import Cells, flags, matches
-from labimbalance.tables._column import MOST_LEVELS, Column, Kind
+from labimbalance.tables._column import LISTED_AS_MISSING, MOST_LEVELS, Column, Kind
+from labimbalance.tables._conform import conform
 from labimbalance.tables._dates import (
     dates_from_numbers,
     fill_dates,
@@ -16,18 +18,26 @@ from labimbalance.tables._dates import (
     look_like_times,
 )
 from labimbalance.tables._levels import are_graded, fill_levels
-from labimbalance.tables._names import names_a_date, names_a_remark, names_an_identifier
+from labimbalance.tables._names import (
+    names_a_date,
+    names_a_remark,
+    names_a_result,
+    names_a_test,
+    names_an_identifier,
+)
 from labimbalance.tables._numbers import check_finite, fill_numbers, is_rare
 from labimbalance.tables._patients import NO_IDENTIFIER
+from labimbalance.tables._quality import check_numbers
 from labimbalance.tables._results import Reading, Results, decimal_mark, read_results, split_result
 from labimbalance.tables._settings import Settings
 from labimbalance.tables._units import split_unit
 from labimbalance.tables._words import is_comment, level_key
 
-Source = Cells | pd.Series
+Source: TypeAlias = Cells | pd.Series
 
 # Above this many distinct cells, a sample decides whether a column can hold results at all.
 _MANY = 1000
+_KINDS_OF_PERSON = ("patient", "donor", "subject", "client", "participant", "person")
 _CODE = r"[a-z0-9_/#-]*[0-9][a-z0-9_/#-]*"
 
 
@@ -46,31 +56,84 @@ def read_columns(
 ) -> tuple[list[Column], Settings]:
     """Type every column. Also returns the settings with what the table showed of its notation."""
     columns, waiting = [], []
-    for name, source in sources.items():
+    is_long = any(map(names_a_test, sources))
+    for name in list(sources):
         column = Column(name, "text", pd.Series(), unit=units.get(name) or split_unit(name)[1])
         columns.append(column)
-        if isinstance(source, pd.Series):
-            _read_typed(column, source, settings)
+        own = settings.for_column(name)
+        source = _without_missing(column, sources.pop(name), own.missing)
+        if isinstance(source, pd.Series) and not _is_declared_text(column, own):
+            _read_typed(column, source, own)
             continue
-        column.cells = source
-        if not _read_without_numbers(column, settings):
-            waiting.append((column, read_results(source)))
+        column.cells = source if isinstance(source, Cells) else Cells.from_values(source)
+        if not _read_without_numbers(column, own):
+            waiting.append((column, read_results(column.cells)))
     # A cell such as "1,234" is settled by the rest of its column, or else of the table.
-    usual = decimal_mark(
-        [results for column, results in waiting if _mostly_numbers(column, results)]
-    )
+    usual = decimal_mark([found for column, found in waiting if _mostly_numbers(column, found)])
     settings = replace(settings, usual_decimal=usual or settings.usual_decimal)
     while waiting:
-        _read_with_numbers(*waiting.pop(), settings)
-    for column in columns:
-        if column.kind == "number" and names_a_date(column.name):
-            dates = dates_from_numbers(column.values.to_numpy())
-            column.kind, column.values = "date", column.values if dates is None else dates
+        column, found = waiting.pop()
+        if is_long and names_a_result(column.name) and _of_many_tests(found):
+            _read_words(column, settings)
+        else:
+            _read_with_numbers(column, found, settings.for_column(column.name))
+    _finish(columns, settings)
     return columns, settings
 
 
+def _finish(columns: list[Column], settings: Settings) -> None:
+    taken = {column.name for column in columns}
+    for column in columns:
+        declared = settings.declared(column.name, column.unit)
+        dated = declared[0].type.startswith("date") if declared else names_a_date(column.name)
+        if column.kind == "number" and dated:
+            dates = dates_from_numbers(column.values.to_numpy())
+            column.kind, column.values = "date", column.values if dates is None else dates
+        if column.kind == "number":
+            check_numbers(column, settings.recognised(column.name, column.unit))
+        if declared:
+            conform(column, declared, taken)
+
+
+def _of_many_tests(results: Results) -> bool:
+    """Whether a long export's value column would lose results by being read as one analyte."""
+    return bool(results.units) or bool((results.reading == Reading.ODD).any())
+
+
+def _without_missing(column: Column, source: Source, missing: tuple[str, ...]) -> Source:
+    """Empty the cells that the user or the schema lists as meaning no result."""
+    if not missing:
+        return source
+    keys = {level_key(text) for text in missing}
+    column.cells = cells = source if isinstance(source, Cells) else Cells.from_values(source)
+    listed = np.array([level_key(text) in keys for text in cells.texts.to_pylist()], bool)
+    column.log(LISTED_AS_MISSING, listed & ~cells.blank)
+    column.cells = None
+    if isinstance(source, pd.Series):
+        return source.mask(listed[cells.codes])
+    return replace(cells, written=pc.if_else(listed, "", cells.written))
+
+
+def _is_declared_text(column: Column, settings: Settings) -> bool:
+    declared = settings.declared(column.name)
+    return bool(declared) and (declared[0].type == "string" or bool(declared[0].categories))
+
+
+def _is_identifier(column: Column, settings: Settings, n_rows: int, n_distinct: int) -> bool:
+    if column.name in settings.text:
+        return True
+    if any(field.is_numeric for field in settings.declared(column.name)):
+        return False
+    # A column headed "Patient" or "Donor" may only say what kind.
+    a_kind = (
+        column.name.lower() in _KINDS_OF_PERSON and n_distinct <= 4 and n_rows > 10 * n_distinct
+    )
+    return names_an_identifier(column.name) and not a_kind
+
+
 def _read_typed(column: Column, values: pd.Series, settings: Settings) -> None:
-    if column.name in settings.text or names_an_identifier(column.name):
+    named = names_an_identifier(column.name)
+    if _is_identifier(column, settings, len(values), values.nunique() if named else 0):
         column.cells = Cells.from_values(values)
         _keep_text(column, "identifier")
     elif isinstance(values.dtype, pd.CategoricalDtype):
@@ -89,8 +152,13 @@ def _read_without_numbers(column: Column, settings: Settings) -> bool:
     """Read the column if it plainly holds something other than results."""
     cells = column.written()
     few = len(cells.texts) <= _MANY
-    if column.name in settings.text or names_an_identifier(column.name):
+    declared = settings.declared(column.name)
+    if declared and declared[0].categories and len(cells.texts) <= _MANY:
+        fill_levels(column, settings, declared[0].categories if declared[0].ordered else ())
+    elif _is_identifier(column, settings, len(cells.codes), len(cells.texts)):
         _keep_text(column, "identifier")
+    elif _is_declared_text(column, settings):
+        _read_words(column, settings)
     elif look_like_dates(cells):
         fill_dates(column, settings.dayfirst)
     elif look_like_times(cells):
@@ -125,10 +193,9 @@ def _read_with_numbers(column: Column, results: Results, settings: Settings) -> 
     measured = column.unit is not None or settings.is_analyte(column.name)
 
     if not n_numbers:
-        worded = ~cells.blank & ~number
-        if all(is_comment(text) for text in cells.texts.filter(worded).to_pylist()) and not (
-            worded.any() and not measured and "Na" in cells.texts.to_pylist()
-        ):
+        texts = cells.texts.to_pylist()
+        empty = not filled and all(map(is_comment, texts)) and not names_a_test(column.name)
+        if empty or (settings.is_analyte(column.name) and not n_odd):
             fill_numbers(column, results, settings)
         else:
             _read_words(column, settings)
@@ -136,7 +203,7 @@ def _read_with_numbers(column: Column, results: Results, settings: Settings) -> 
         _read_words(column, settings)
     elif not n_odd or is_rare(n_odd, filled):
         fill_numbers(column, results, settings)
-    elif is_rare(n_numbers, filled) and number.sum() <= 10:
+    elif is_rare(n_numbers, filled) and number.sum() <= 10 and not measured:
         _read_words(column, settings)
     elif measured or _text_among_results(cells, results):
         why = f"has text among its numbers ({n_odd:,} of {filled:,} cells)"

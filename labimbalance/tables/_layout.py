@@ -265,7 +265,8 @@ def _check_lengths(
         row = rows[spilt.argmax()]
         raise InputError(
             f"Row {row + 1} of '{name}' has {lengths[row]} cells, but the header has {named}. Put "
-            f"quotation marks round any cell that contains {grid.separator!r}, or name every column."
+            f"quotation marks round any cell that contains {grid.separator!r}, or name "
+            "every column."
         )
     last_name = max(i + 1 for i, text in enumerate([*layout.names[:named]]) if text or i == 0)
     short = rows[lengths[rows] < last_name]

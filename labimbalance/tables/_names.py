@@ -11,7 +11,7 @@ _NUMBER = r"(id|ids|identifier|no|nr|num|number|code|key|ref|#)"
 _PATIENT = re.compile(
     rf"(patient|subject|participant|person|donor|client|paciente|paziente)(name|{_NUMBER})?"
     rf"|(pat|subj|case|study|hospital|hosp|nhs|chi|ur|record|medicalrecord|chart){_NUMBER}"
-    rf"|(mrn|urn|nhi|ssn|empi|mpi){_NUMBER}?|ptid|ptno|pid|id|uid|usubjid|seqn|nhs|ur"
+    rf"|(mrn|urn|nhi|ssn|empi|mpi){_NUMBER}?|ptid|ptno|pid|id|uid|usubjid|seqn|nhs"
     r"|id(patient|paciente|paziente)|name|fullname"
 )
 _EPISODE = re.compile(
@@ -71,7 +71,17 @@ def names_a_remark(name: str) -> bool:
 
 def names_a_test(name: str) -> bool:
     """Whether this is the column of a long export that says which test a row holds."""
-    pattern = r"(lab)?(test|analyte|assay|item|component|parameter)(code|name|id)?|code|label"
+    pattern = r"(lab)?(test|analyte|assay|item|component|parameter|loinc)(code|name|id)?|code|label"
+    return bool(re.fullmatch(pattern, "".join(name_words(name))))
+
+
+def names_a_result(name: str) -> bool:
+    pattern = r"(lab|test|numeric|text)?(result|value|resultvalue|valuenum)"
+    return bool(re.fullmatch(pattern, "".join(name_words(name))))
+
+
+def names_a_unit(name: str) -> bool:
+    pattern = r"(result|value|test)?(units?|uom)(ofmeasure)?"
     return bool(re.fullmatch(pattern, "".join(name_words(name))))
 
 

@@ -1,11 +1,10 @@
 """Turning a column of results into numbers."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
 from labimbalance.tables._column import Column, Problem, counted
+from labimbalance.tables._conform import scale
 from labimbalance.tables._results import COMPARATORS, Reading, Results, decimal_mark
 from labimbalance.tables._settings import Settings
 from labimbalance.tables._units import unit_key
@@ -80,15 +79,14 @@ def _to_one_unit(column: Column, results: Results, numbers: np.ndarray, settings
         column.refuse(bare, why, "Put their unit in the header, as in 'Creatinine (umol/L)'")
         return False
     target = column.unit or max(results.units, key=lambda unit: counts[results.units[unit]].sum())
-    convert: Callable[[str, str], float | None] = settings.converter(column.name)
     converted = np.zeros(len(numbers), bool)
     for unit, cells in results.units.items():
         if unit_key(unit) == unit_key(target):
             continue
-        factor = convert(unit, target)
+        factor = settings.factor(column.name, unit, target)
         other = np.isin(np.arange(len(numbers)), cells)
         if factor is not None:
-            numbers[cells] *= factor
+            numbers[cells] = scale(numbers[cells], factor)
             converted |= other
         elif is_rare(counts[other].sum(), counts[stated | bare].sum()):
             numbers[cells], results.reading[cells], stated[cells] = np.nan, Reading.ODD, False

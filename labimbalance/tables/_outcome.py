@@ -100,7 +100,7 @@ def _by_label(column: Column, wanted: list[str]) -> Outcome:
         if not set(others) <= POSITIVE | NEGATIVE:
             raise InputError(
                 f"It is not certain which value of '{column.name}' is the positive one: it holds "
-                f"{shown}. Say with positive=, as a label, several labels or a cut-off like '>=1.6'."
+                f"{shown}. Give positive= as a label, several labels or a cut-off like '>=1.6'."
             )
         others = [key for key in others if key not in chosen]
     status |= dict.fromkeys(chosen, Status.POSITIVE) | _class_others(chosen, others)

@@ -1,33 +1,29 @@
 """The one way in: any file or DataFrame to a `LabTable`."""
 
-import gzip
 import os
 import warnings
-import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import parquet
 
-from labimbalance.errors import InputError, did_you_mean
+from labimbalance.errors import InputError
 from labimbalance.tables import _limits
-from labimbalance.tables._cells import Cells
-from labimbalance.tables._delimited import split_text, to_utf8
+from labimbalance.tables._cells import Cells, as_text
+from labimbalance.tables._formats import load
 from labimbalance.tables._kinds import Source, as_source, read_columns
 from labimbalance.tables._layout import Grid, find_layout
 from labimbalance.tables._names import find_name, tidy_name
+from labimbalance.tables._results import split_result
+from labimbalance.tables._schema import SchemaLike, load_schema
 from labimbalance.tables._settings import CensorRule, Settings
 from labimbalance.tables._table import Edit, LabTable, assemble
-from labimbalance.tables._workbook import split_workbook
+from labimbalance.tables._units import unit_key
 
-TableLike = str | os.PathLike[str] | pd.DataFrame | LabTable
-
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | LabTable
 
 
 class TableWarning(UserWarning):
@@ -37,43 +33,91 @@ class TableWarning(UserWarning):
 def read_table(
     source: TableLike,
     *,
-    schema: Any = None,
+    schema: SchemaLike | None = None,
     sheet: str | int | None = None,
     censored: CensorRule = "limit",
+    missing: str | float | Iterable[str | float] = (),
+    text: str | Iterable[str] = (),
     decimal: str | None = None,
     dayfirst: bool | None = None,
-    text: str | Iterable[str] = (),
     header: int | bool | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     keep_empty_rows: bool = False,
     warn: bool = True,
 ) -> LabTable:
-    """Read a laboratory export as it comes."""
-    settings = Settings(censored, decimal, dayfirst, tuple(listed(text)))
+    """Read a laboratory export as it comes.
+
+    Parameters
+    ----------
+    source : path, DataFrame or LabTable
+        Delimited text (which may be gzipped), xlsx, xls, ods or Parquet, told apart by content.
+        A DataFrame is never changed, and keeps its index.
+    schema : str, path, dict or list, optional
+        A built-in panel, ``"routine"`` for all of them, or your own. See `load_schema`. Stated
+        units are converted to the schema's, and impossible values become missing.
+    sheet : str or int, optional
+        A sheet's name, or its position from 0. By default, the one with most results.
+    censored : {"limit", "half", "sqrt2"} or callable
+        What ``<5`` becomes: 5, 2.5 or 3.54. ``>1500`` is 1500 under all three. A callable is
+        given the comparator and the limit.
+    missing : list, optional
+        More cells that mean no result, such as ``[9999, "see report"]``.
+    text : str or list of str, optional
+        Columns to keep as text, whatever they hold.
+    decimal : {".", ","}, optional
+        Settles a cell such as ``1,234`` when nothing else in the table does.
+    dayfirst : bool, optional
+        Settles dates such as ``01/02/2024`` when nothing else in their column does.
+    header : int or False, optional
+        The header's row in the file, counted from 1, or False if there is none.
+    separator, encoding : str, optional
+        For a text file, in place of those found.
+    keep_empty_rows : bool
+        Keep rows that hold nothing.
+    warn : bool
+        Give a `TableWarning` for each of `LabTable.problems`.
+
+    Returns
+    -------
+    LabTable
+
+    Raises
+    ------
+    InputError
+        If the source holds no table that can be read safely. Trouble in one column is not an
+        error until that column is used.
+    """
+    settings = Settings(
+        censored,
+        decimal,
+        dayfirst,
+        text=tuple(listed(text)),
+        missing=tuple(as_text(value) for value in listed(missing)),
+        schema=None if schema is None else load_schema(schema),
+    )
     if isinstance(source, LabTable):
-        return source
-    if isinstance(source, pd.DataFrame):
+        if settings == Settings():
+            return source
+        table = _read_again(source, settings)
+    elif isinstance(source, pd.DataFrame):
         table = _read_frame(source, None, settings, keep_empty_rows)
     elif isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
-        raw = _load(path)
-        if raw.startswith(b"PAR1"):
-            table = _read_frame(
-                _parquet_frame(raw, path.name), path.name, settings, keep_empty_rows
-            )
+        content = load(path, sheet, separator, encoding)
+        if isinstance(content, Grid):
+            table = _read_grid(content, header, path.name, settings, keep_empty_rows)
         else:
-            if raw.startswith(_WORKBOOK_STARTS):
-                grid = split_workbook(raw, sheet, path.name)
-            else:
-                raw = to_utf8(raw, encoding, path.name)
-                grid = split_text(raw, separator, path.name)
-            del raw
-            table = _read_grid(grid, header, path.name, settings, keep_empty_rows)
+            table = _read_frame(content, path.name, settings, keep_empty_rows)
     else:
         raise InputError(
             f"The data must be a file's path, a pandas DataFrame or a LabTable, not "
             f"{type(source).__name__}."
+        )
+    if settings.schema and not any(map(settings.declared, table._columns)):
+        raise InputError(
+            f"No column matches the schema. The columns are {list(table._columns)[:12]}. Add their "
+            "names to its 'lab:aliases', or leave schema out."
         )
     if warn:
         for problem in table.problems.values():
@@ -88,44 +132,10 @@ def listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def _load(path: Path) -> bytes:
-    try:
-        if path.is_dir():
-            raise InputError(f"'{path}' is a folder. Give the name of a file in it.")
-        _limits.check_bytes(path.stat().st_size, path.name)
-        with path.open("rb") as file:
-            packed = file.peek(2).startswith(b"\x1f\x8b")
-            stream = gzip.GzipFile(fileobj=file) if packed else file
-            blocks, size = [], 0
-            while block := stream.read(1 << 24):
-                blocks.append(block)
-                size += len(block)
-                _limits.check_bytes(size, path.name)
-    except FileNotFoundError:
-        beside = [other.name for other in path.parent.glob("*.*")]
-        raise InputError(f"There is no file '{path}'.{did_you_mean(path.name, beside)}") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"'{path}' cannot be read: {error}. Export or copy it again.") from error
-    if not size:
-        raise InputError(f"'{path.name}' is empty.")
-    return b"".join(blocks)
-
-
-def _parquet_frame(raw: bytes, name: str) -> pd.DataFrame:
-    try:
-        file = parquet.ParquetFile(pa.BufferReader(raw))
-        _limits.check_shape(file.metadata.num_rows, file.metadata.num_columns, name)
-        frame = pd.read_parquet(pa.BufferReader(raw))
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"'{name}' is damaged: {error}. Export or copy it again.") from error
-    named = any(frame.index.names) and not set(frame.index.names) & set(frame.columns)
-    return frame.reset_index(drop=not named)
-
-
 def _read_frame(
     frame: pd.DataFrame, name: str | None, settings: Settings, keep_empty_rows: bool
 ) -> LabTable:
-    _limits.check_shape(*frame.shape, name or "The DataFrame")
+    _limits.check_shape(len(frame), frame.shape[1], name or "The DataFrame")
     names = [
         " ".join(str(part) for part in label if not str(part).startswith("Unnamed: "))
         if isinstance(label, tuple)
@@ -134,7 +144,48 @@ def _read_frame(
     ]
     table = LabTable(frame, name, bool(frame.attrs.get("simulated")), _index=frame.index)
     sources = [as_source(values) for _, values in frame.items()]
-    return fill_table(table, names, [""] * len(names), sources, settings, keep_empty_rows)
+    if not _has_header_in_rows(names, sources):
+        return _fill_table(table, names, [""] * len(names), sources, settings, keep_empty_rows)
+
+    written = ["" if name.startswith("Unnamed: ") or name.isdigit() else name for name in names]
+    columns = [
+        np.append(np.array([top], object), values.to_numpy(object))
+        for top, (_, values) in zip(written, frame.items(), strict=True)
+    ]
+    grid = Grid([Cells.from_values(column) for column in columns])
+    layout = find_layout(grid, None, name or "The DataFrame")
+    rows = layout.rows[layout.rows > 0] - 1
+    table._index, table._edits = frame.index[rows], layout.edits
+    sources = [as_source(values.iloc[rows].infer_objects()) for _, values in frame.items()]
+    return _fill_table(table, layout.names, layout.units, sources, settings, keep_empty_rows)
+
+
+def _has_header_in_rows(names: list[str], sources: list[Source]) -> bool:
+    """Whether pandas took a title for the header, or left a row of units among the data."""
+    worded = [source for source in sources if isinstance(source, Cells) and len(source.codes) > 1]
+    unnamed = sum(name.startswith("Unnamed: ") or name.isdigit() for name in names)
+    if 2 * min(unnamed, len(worded)) > len(names):
+        return True
+    units = [cells for cells in worded if unit_key(cells.text_at(0))]
+    return any(any(map(split_result, cells.sample(5))) for cells in units)
+
+
+def _read_again(table: LabTable, settings: Settings) -> LabTable:
+    """Apply other options to a table's cells as they were written."""
+    columns = list(table.current_columns().values())
+    sources = [column.cells or as_source(column.values) for column in columns]
+    found = table._settings
+    settings = replace(
+        settings,
+        usual_decimal=found.decimal or found.usual_decimal,
+        dayfirst=found.dayfirst if settings.dayfirst is None else settings.dayfirst,
+        commas_likely=found.commas_likely,
+        all_text=found.all_text,
+    )
+    again = replace(table, _edits=list(table._edits), _index=table.data.index)
+    again._source_rows = None if table._source_rows is None else table.source_rows()
+    names, units = [column.name for column in columns], [column.unit or "" for column in columns]
+    return _fill_table(again, names, units, sources, settings, keep_empty_rows=True)
 
 
 def _read_grid(
@@ -155,10 +206,10 @@ def _read_grid(
     sources: list[Source] = []
     while grid.columns:  # One at a time, so that only one column is ever held twice.
         sources.append(grid.columns.pop(0).take(layout.rows))
-    return fill_table(table, layout.names, layout.units, sources, settings, keep_empty_rows)
+    return _fill_table(table, layout.names, layout.units, sources, settings, keep_empty_rows)
 
 
-def fill_table(
+def _fill_table(
     table: LabTable,
     names: list[str],
     units: list[str],
@@ -197,7 +248,11 @@ def fill_table(
     settings = replace(
         settings, text=tuple(find_name(name, named, "text") for name in settings.text)
     )
+    before = list(named)
     columns, table._settings = read_columns(named, stated, settings)
+    for name, column in zip(before, columns, strict=True):
+        if column.name != name:
+            table._edits.append(Edit("renamed for its new unit", column.name, original=name))
     table._columns = {column.name: column for column in columns}
     table.data = assemble(columns, table._index)
     if table.simulated:

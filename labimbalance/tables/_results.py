@@ -28,7 +28,9 @@ _RESULT = re.compile(
     r"(?: ?[x*] ?10\^(?P<power>[+-]?[0-9]{1,2})(?![0-9]| ?/))?(?P<rest>[^0-9].*)?",
     re.IGNORECASE,
 )
-_UNIT_AND_FLAG = re.compile(rf"(?P<unit>.*?)(?P<flag>(?:^| |(?=[(\[*!↑↓])){_FLAGS})?", re.I)
+_UNIT_AND_FLAG = re.compile(
+    rf"(?P<early> ?{_FLAGS} )?(?P<unit>.*?)(?P<flag>(?:^ ?| |(?=[(\[*!↑↓])){_FLAGS})?", re.I
+)
 _SYMBOLS = str.maketrans(
     {"≤": "<=", "≦": "<=", "⩽": "<=", "≥": ">=", "≧": ">=", "⩾": ">=", "＜": "<", "＞": ">"}
     | {"−": "-", "–": "-", "’": "'", "×": "x", "．": "."}
@@ -59,7 +61,7 @@ def split_result(text: str) -> Result | None:
     text = " ".join(text.translate(_SYMBOLS).split()).replace("=<", "<=").replace("=>", ">=")
     text = _IN_WORDS.sub(lambda words: "<" if words[1] else ">", text)
     found = _RESULT.fullmatch(text)
-    after = found and _UNIT_AND_FLAG.fullmatch((found["rest"] or "").strip())
+    after = found and _UNIT_AND_FLAG.fullmatch(found["rest"] or "")
     if not found or not after:
         return None
     unit = after["unit"].strip()
@@ -75,7 +77,9 @@ def split_result(text: str) -> Result | None:
         mantissa, _, power = digits.lower().partition("e")
         digits = f"{mantissa}e{int(power or 0) + int(found['power'])}"
     comparator = (found["comparator"] or "").lstrip("=")
-    return Result(digits, comparator, unit, bool(found["before"] or after["flag"]), implied)
+    return Result(
+        digits, comparator, unit, bool(found["before"] or after["early"] or after["flag"]), implied
+    )
 
 
 class Reading(IntEnum):
@@ -130,7 +134,7 @@ def read_results(cells: Cells) -> Results:
         if result.implied_mark:
             implied[result.implied_mark][cell] = True
         if result.unit:
-            units.setdefault(result.unit, []).append(cell)
+            units.setdefault(result.unit, []).append(int(cell))
 
     numerals = pc.replace_with_mask(cells.texts, ~plain, pa.array(stripped, pa.string()))
     length = flags(pc.binary_length(numerals))

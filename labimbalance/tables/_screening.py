@@ -5,7 +5,13 @@ import pandas as pd
 
 from labimbalance.errors import InputError
 from labimbalance.tables._column import MOST_LEVELS, Column
-from labimbalance.tables._names import names_a_patient, names_an_episode, names_an_identifier
+from labimbalance.tables._names import (
+    names_a_patient,
+    names_a_result,
+    names_a_test,
+    names_an_episode,
+    names_an_identifier,
+)
 from labimbalance.tables._patients import identifier_codes
 from labimbalance.tables._settings import Settings
 
@@ -62,20 +68,32 @@ def check_no_repeated_patients(
     for column in sorted(columns, key=lambda column: not names_a_patient(column.name)):
         name = column.name
         # Excluding the patient's id takes it out of the predictors, but does not stop the leak.
-        certain = names_a_patient(name)
+        certain = names_a_patient(name) and column.kind == "identifier"
         unnamed = IDENTIFIER in left_out.get(name, "") and not names_an_identifier(name)
         if not certain and (name in excluded or not (unnamed or names_an_episode(name))):
             continue
         codes = identifier_codes(column.written())[rows]
         codes = codes[codes >= 0]
         distinct = len(np.unique(codes))
-        if distinct < len(codes) and (certain or 20 * distinct >= len(codes)):
+        if distinct < len(codes) and (20 * distinct >= len(codes) or (certain and distinct > 10)):
             raise InputError(
                 f"Column '{name}' looks like a patient id, and it repeats ({distinct:,} values in "
                 f"{len(codes):,} rows). Give patient_id='{name}' so that no patient is in both "
                 "training and test rows. If every row is a different patient, "
                 + ("give patient_id=False." if certain else "exclude the column.")
             )
+
+
+def check_not_long(columns: list[Column]) -> None:
+    """Stop on an export with one row per result, whose value column mixes every analyte."""
+    tests = [c.name for c in columns if names_a_test(c.name) and c.values.nunique() > 2]
+    values = [c.name for c in columns if names_a_result(c.name)]
+    if tests and values:
+        raise InputError(
+            f"The table seems to have one row per result, named in '{tests[0]}' and held in "
+            f"'{values[0]}'. Turn it into one row per patient with pivot_results, or exclude "
+            "either column."
+        )
 
 
 def measurements(columns: list[Column]) -> list[np.ndarray]:
@@ -125,7 +143,8 @@ def reason_too_thin(values: np.ndarray) -> str | None:
     if not filled:
         return "empty"
     if filled < LEAST_COLUMN_SHARE * len(values):
-        return f"nearly empty: filled in {filled:,} of {len(values):,} rows, under {LEAST_COLUMN_SHARE:.0%}"
+        share = f"{filled:,} of {len(values):,} rows, under {LEAST_COLUMN_SHARE:.0%}"
+        return f"nearly empty: filled in {share}"
     if np.fmin.reduce(values) == np.fmax.reduce(values):
         return "constant: it has only one value"
     return None

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from labimbalance.errors import check_choice
+from labimbalance.tables._schema import Field, Schema, built_in
 
 CensorRule = str | Callable[[str, float], float]
 
@@ -22,6 +23,9 @@ class Settings:
     dayfirst: bool | None = None
     #: Columns to keep as text, whatever they hold.
     text: tuple[str, ...] = ()
+    #: Cells that mean no result, besides the usual lab comments.
+    missing: tuple[str, ...] = ()
+    schema: Schema | None = None
     #: The decimal mark that the table's other columns plainly use.
     usual_decimal: str | None = None
     #: Semicolons between cells are a sign of decimal commas.
@@ -45,8 +49,34 @@ class Settings:
         below = comparator.startswith("<") and limit > 0
         return limit * _BELOW_LIMIT[self.censored][0] if below else limit
 
-    def converter(self, name: str) -> Callable[[str, str], float | None]:
-        return lambda unit, target: None
+    def declared(self, name: str, unit: str | None = None) -> list[Field]:
+        """What the user's schema says that this column may be."""
+        return self.schema.match(name, unit) if self.schema else []
+
+    def recognised(self, name: str, unit: str | None = None) -> list[Field]:
+        """As `declared`, or else from the built-in panels, whose limits are never applied."""
+        return self.declared(name, unit) or built_in().match(name, unit)
 
     def is_analyte(self, name: str) -> bool:
-        return False
+        return any(field.is_numeric for field in self.recognised(name))
+
+    def factor(self, name: str, unit: str, target: str) -> float | None:
+        """What converts this column's results from `unit` to `target`, if that is known."""
+        for field in (*self.declared(name), *built_in().match(name)):
+            if (given := field.factor(unit)) and (wanted := field.factor(target)):
+                return given / wanted
+        return None
+
+    def for_column(self, name: str) -> "Settings":
+        """These settings, with whatever the schema says of one column's notation."""
+        field = next(iter(self.declared(name)), None)
+        if field is None:
+            return (
+                replace(self, missing=self.missing + self.schema.missing) if self.schema else self
+            )
+        return replace(
+            self,
+            decimal=field.decimal or self.decimal,
+            dayfirst=self.dayfirst if field.dayfirst is None else field.dayfirst,
+            missing=self.missing + field.missing,
+        )

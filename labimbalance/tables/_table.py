@@ -1,9 +1,11 @@
 """The clean table, and the account of how it differs from its source."""
 
+import os
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ import pandas as pd
 
 from labimbalance.errors import InputError
 from labimbalance.tables._column import Column, counted
+from labimbalance.tables._export import write_table
 from labimbalance.tables._kinds import as_source, read_columns
 from labimbalance.tables._settings import Settings
 
@@ -132,7 +135,8 @@ class LabTable:
             if known is not None and rows is not None:
                 known = known.take(rows) if (rows >= 0).all() else None
             if known is None or not _same(known.values, values):
-                known = read_columns({str(name): as_source(values)}, {}, self._settings)[0][0]
+                settings = replace(self._settings, schema=None)
+                known = read_columns({str(name): as_source(values)}, {}, settings)[0][0]
             current[str(name)] = known
         return current
 
@@ -148,6 +152,17 @@ class LabTable:
         if self._source_rows is None or self._positions_as_read() is not None:
             return f"row {self.data.index[position]}"
         return f"row {self._source_rows[position]} of the file"
+
+    def source_rows(self) -> np.ndarray:
+        """Each row's place in the file, or else in the DataFrame, counted from 1."""
+        rows = self._positions_as_read()
+        if self._source_rows is None or (rows is not None and (rows < 0).any()):
+            return np.arange(1, len(self.data) + 1)
+        return self._source_rows if rows is None else self._source_rows[rows]
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write `data` as .csv, .tsv or .xlsx. See `write_table`."""
+        return write_table(self.data, path)
 
     def _positions_as_read(self) -> np.ndarray | None:
         if self.data.index.equals(self._index):

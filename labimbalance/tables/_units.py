@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹µμ×·", "0123456789uuxx")
-_AMOUNT = r"[kdmunpf]?(g|mol|eq|u|kat|osm|osmol|l)|mm|cm|m|k|s|copies|cells|cfu|10\^\d+|"
-_PER = r"[dmun]?l|mm3|kg|g|mg|mol|mmol|h|hr|24h|d|day|min|m2|hpf|lpf|min/1\.73m2"
+_AMOUNT = r"[kdmunpf]?(g|t|mol|eq|u|kat|osm|osmol|l)|mm|cm|m|k|s|copies|cells|cfu|10\^\d+|"
+_PER = r"[dmun]?l|mm3|kg|g|mg|mol|mmol|h|hr|24h|d|day|min|m2|hpf|lpf|(min|s)/1\.73m2"
 _ALONE = (
     r"%|fl|pg|um3|fmol|mmhg|kpa|s|kg|cm|mm|ml|g|mg|years|months|weeks|days|hours|°c|°f|ratio"
     r"|s/co|coi|bpm|percent"

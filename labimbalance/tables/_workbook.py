@@ -2,6 +2,8 @@
 
 import io
 import zipfile
+import zlib
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -11,19 +13,23 @@ from labimbalance.tables._cells import Cells, matches
 from labimbalance.tables._layout import Grid
 from labimbalance.tables._limits import MOST_SHEET_CELLS, check_bytes, check_shape
 from labimbalance.tables._names import find_name
+from labimbalance.tables._xlsx import check_extent, error_cells, sheet_xml
 
 
 def split_workbook(raw: bytes, sheet: str | int | None, name: str) -> Grid:
     """The chosen sheet, or else the visible sheet that holds the most numbers."""
     try:
-        if raw.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-                check_bytes(sum(member.file_size for member in archive.infolist()), name)
+        archive = zipfile.ZipFile(io.BytesIO(raw)) if raw.startswith(b"PK") else None
+        if archive:
+            check_bytes(sum(member.file_size for member in archive.infolist()), name)
         with CalamineWorkbook.from_filelike(io.BytesIO(raw)) as workbook:
             sheets = {
-                title: _read_sheet(workbook, title, name) for title in _candidates(workbook, sheet)
+                title: _read_sheet(
+                    workbook, title, sheet_xml(archive, title) if archive else b"", name
+                )
+                for title in _candidates(workbook, sheet)
             }
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError) as error:
         raise InputError(
             f"'{name}' cannot be opened as a spreadsheet ({error}). If it has a password, save a "
             "copy without one. If it is a zip archive, unpack it."
@@ -59,12 +65,15 @@ def _candidates(workbook: CalamineWorkbook, sheet: str | int | None) -> list[str
     return [by_tidy_title[find_name(sheet, by_tidy_title, "sheet", "sheet")]]
 
 
-def _read_sheet(workbook: CalamineWorkbook, title: str, name: str) -> list[Cells]:
+def _read_sheet(workbook: CalamineWorkbook, title: str, xml: bytes, name: str) -> list[Cells]:
+    check_extent(xml, name)
     sheet = workbook.get_sheet_by_name(title)
     if sheet.end is None:
         return []
     check_shape(sheet.end[0] + 1, sheet.end[1] + 1, name, MOST_SHEET_CELLS)
     values = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
+    for row, column, text in error_cells(xml):
+        values[row : row + 1, column : column + 1] = text
     return [Cells.from_values(column) for column in values.T]
 
 

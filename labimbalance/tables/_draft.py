@@ -1,0 +1,72 @@
+"""A first schema for a laboratory's own export."""
+
+from typing import Any
+
+from labimbalance.tables._column import Column
+from labimbalance.tables._reader import TableLike, read_table
+from labimbalance.tables._schema import PROFILE, Schema, built_in
+from labimbalance.tables._screening import reason_to_leave_out
+
+
+def draft_schema(source: TableLike, **options: Any) -> Schema:
+    """Draft a schema from a table, to save, edit and reuse.
+
+    A recognised analyte whose unit is stated gets its aliases, LOINC code, conversions and limits,
+    all in the table's own unit. No limit is taken from the data, and no identifier is copied.
+
+    Parameters
+    ----------
+    source : path, DataFrame or LabTable
+    **options
+        Passed to `read_table`.
+
+    Returns
+    -------
+    Schema
+    """
+    table = read_table(source, **options)
+    fields = [
+        _describe(column, reason_to_leave_out(column, table._settings) is None)
+        for column in table.current_columns().values()
+    ]
+    return Schema({"$schema": PROFILE, "fieldsMatch": "partial", "fields": fields})
+
+
+def _describe(column: Column, is_predictor: bool) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": column.name, "type": "string"}
+    if column.kind == "date":
+        entry["type"] = "datetime" if column.values.dtype.kind == "M" else "any"
+    elif column.kind == "category" and is_predictor:
+        entry["categories"] = list(column.values.cat.categories)
+        entry["categoriesOrdered"] = bool(column.values.cat.ordered)
+    elif column.kind in ("number", "unclear") and is_predictor:
+        entry["type"] = "number" if column.values.count() else "any"
+        entry |= _describe_analyte(column)
+    return entry
+
+
+def _describe_analyte(column: Column) -> dict[str, Any]:
+    entry: dict[str, Any] = {"lab:unit": column.unit} if column.unit else {}
+    matched = built_in().match(column.name, column.unit)
+    if len(matched) != 1:
+        return entry
+    known = matched[0]
+    entry["lab:aliases"] = [known.name, *known.aliases]
+    factor = known.factor(column.unit) if column.unit else None
+    if factor is None:
+        return entry
+    original = built_in().descriptor["fields"][built_in().fields.index(known)]
+    factors = {known.unit: 1, **original["lab:conversions"]}
+    entry["lab:conversions"] = {
+        unit: _rounded(other / factor) for unit, other in factors.items() if other != factor
+    } | {unit: 1 for unit, other in factors.items() if other == factor and unit != column.unit}
+    # LOINC has different codes for mass and molar units.
+    if known.unit and ("mol" in known.unit) == ("mol" in str(column.unit).lower()):
+        entry["lab:loinc"] = known.loinc
+    if limits := original.get("constraints"):
+        entry["constraints"] = {end: _rounded(limit / factor) for end, limit in limits.items()}
+    return entry
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.6g}")

@@ -1,0 +1,72 @@
+"""Opening a file, and telling its format from its content."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from labimbalance.errors import InputError, did_you_mean
+from labimbalance.tables import _limits
+from labimbalance.tables._delimited import split_text, to_utf8
+from labimbalance.tables._layout import Grid
+from labimbalance.tables._workbook import split_workbook
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def load(
+    path: Path, sheet: str | int | None, separator: str | None, encoding: str | None
+) -> Grid | pd.DataFrame:
+    """A file's cells, or its typed columns if it is Parquet."""
+    if separator is not None and (
+        len(separator) != 1 or not separator.isascii() or separator in '"\r\n'
+    ):
+        raise InputError(f"separator must be one character, such as ';', not {separator!r}.")
+    raw = _bytes(path)
+    if raw.startswith(_WORKBOOK_STARTS):
+        return split_workbook(raw, sheet, path.name)
+    if sheet is not None:
+        raise InputError(
+            f"'{path.name}' is not a spreadsheet, so it has no sheets. Leave sheet out."
+        )
+    if raw.startswith(b"PAR1\x15"):
+        return _parquet_frame(raw, path.name)
+    raw = to_utf8(raw, encoding, path.name)
+    return split_text(raw, separator, path.name)
+
+
+def _bytes(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise InputError(f"'{path}' is a folder. Give the name of a file in it.")
+        _limits.check_bytes(path.stat().st_size, path.name)
+        with path.open("rb") as file:
+            packed = file.peek(2).startswith(b"\x1f\x8b")
+            stream = gzip.GzipFile(fileobj=file) if packed else file
+            blocks, size = [], 0
+            while block := stream.read(1 << 24):
+                blocks.append(block)
+                size += len(block)
+                _limits.check_bytes(size, path.name)
+    except FileNotFoundError:
+        beside = [other.name for other in path.parent.glob("*.*")]
+        raise InputError(f"There is no file '{path}'.{did_you_mean(path.name, beside)}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"'{path}' cannot be read: {error}. Export or copy it again.") from error
+    if not size:
+        raise InputError(f"'{path.name}' is empty.")
+    return b"".join(blocks)
+
+
+def _parquet_frame(raw: bytes, name: str) -> pd.DataFrame:
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(raw))
+        _limits.check_shape(file.metadata.num_rows, file.metadata.num_columns, name)
+        frame = pd.read_parquet(pa.BufferReader(raw))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"'{name}' is damaged: {error}. Export or copy it again.") from error
+    named = any(frame.index.names) and not set(frame.index.names) & set(frame.columns)
+    return frame.reset_index(drop=not named)
