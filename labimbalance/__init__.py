@@ -8,7 +8,14 @@ from labimbalance.errors import InputError
 
 if TYPE_CHECKING:
     from labimbalance import impute, models, prepare, sampling, stats
-    from labimbalance.study import Recipe, Study, default_recipes, recipe_grid, run_study
+    from labimbalance.study import (
+        Recipe,
+        Study,
+        default_recipes,
+        paper_recipes,
+        recipe_grid,
+        run_study,
+    )
     from labimbalance.tables import LabTable, read_table, simulate_hepatitis
 
 # Loaded on first use, so that `import labimbalance` and `--help` do not wait for scikit-learn.
@@ -17,6 +24,7 @@ _HOMES = {
     "Recipe": "study",
     "Study": "study",
     "default_recipes": "study",
+    "paper_recipes": "study",
     "read_table": "tables",
     "recipe_grid": "study",
     "run_study": "study",
@@ -32,6 +40,7 @@ __all__ = [
     "default_recipes",
     "impute",
     "models",
+    "paper_recipes",
     "prepare",
     "read_table",
     "recipe_grid",

@@ -3,4 +3,4 @@
 from labimbalance.prepare._one_hot import OneHot
 from labimbalance.prepare._scaler import ColumnScaler
 
-__all__ = ["OneHot", "ColumnScaler"]
+__all__ = ["ColumnScaler", "OneHot"]

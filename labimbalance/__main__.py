@@ -1,0 +1,3 @@
+from labimbalance.cli import main
+
+raise SystemExit(main())

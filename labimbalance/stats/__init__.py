@@ -1,0 +1,27 @@
+"""Statistics on held-out predictions. Nothing here fits a recipe."""
+
+from labimbalance.stats._anova import Anova, two_way_anova
+from labimbalance.stats._calibration import RiskCurve, fit_risk_curve
+from labimbalance.stats._describe import describe_by_outcome, missing_by_outcome
+from labimbalance.stats._intervals import Resamples, compare_pairs, wilson_interval
+from labimbalance.stats._metrics import METRICS, confusion_counts, proportions, score_predictions
+from labimbalance.stats._ranking import Ranking, auc_interval, delong_variance
+
+__all__ = [
+    "METRICS",
+    "Anova",
+    "Ranking",
+    "Resamples",
+    "RiskCurve",
+    "auc_interval",
+    "compare_pairs",
+    "confusion_counts",
+    "delong_variance",
+    "describe_by_outcome",
+    "fit_risk_curve",
+    "missing_by_outcome",
+    "proportions",
+    "score_predictions",
+    "two_way_anova",
+    "wilson_interval",
+]

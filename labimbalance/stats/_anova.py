@@ -1,0 +1,104 @@
+"""Analysis of variance of a metric, with Tukey's contrasts."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from html import escape
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.stats import studentized_range
+
+from labimbalance.errors import InputError
+
+NOTE = (
+    "This analysis treats the splits as independent. They share patients, so its p-values are too "
+    "small. Rely on the paired comparisons, which correct for that."
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Anova:
+    """An analysis of variance that treats the splits as independent.
+
+    Attributes
+    ----------
+    metric : str
+    table : DataFrame
+        `df`, `sum_sq`, `mean_sq`, `f_value` and `p_value` for each term, then the residual.
+    data : DataFrame
+        The values analysed, with their factors.
+    """
+
+    metric: str
+    table: pd.DataFrame
+    data: pd.DataFrame
+    note: str = NOTE
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        """Tukey's honest significant differences within each term, with 95% intervals.
+
+        In the interaction, `level` and `other` are pairs, with a level of each factor.
+        """
+        residual = self.table.loc["residual"]
+        rows = []
+        for term in self.table.index.drop("residual"):
+            factors = term.split(" x ")
+            groups = self.data.groupby(factors, sort=False)[self.metric].agg(["mean", "size"])
+            labels = groups.index.tolist()
+            means, sizes = groups["mean"].to_numpy(), groups["size"].to_numpy()
+            reach = _tukey_quantile(len(groups), residual["df"])
+            for earlier, later in combinations(range(len(groups)), 2):
+                gap = means[later] - means[earlier]
+                error = np.sqrt(residual["mean_sq"] / 2 * (1 / sizes[earlier] + 1 / sizes[later]))
+                p_value = (
+                    studentized_range.sf(abs(gap) / error, len(groups), residual["df"])
+                    if error
+                    else np.nan
+                )
+                ends = gap - reach * error, gap + reach * error
+                rows.append((term, labels[later], labels[earlier], gap, *ends, p_value))
+        names = ["term", "level", "other", "difference", "difference_low", "difference_high"]
+        return pd.DataFrame(rows, columns=[*names, "p_adjusted"])
+
+    def __repr__(self) -> str:
+        tables = self.table.to_string(), self.contrasts.to_string(index=False)
+        return f"ANOVA of {self.metric}\n{tables[0]}\n\nTukey contrasts\n{tables[1]}\n\n{self.note}"
+
+    def _repr_html_(self) -> str:
+        return (
+            f"<h4>ANOVA of {escape(self.metric)}</h4>{self.table.to_html(na_rep='')}"
+            f"<h4>Tukey contrasts</h4>{self.contrasts.to_html(index=False)}<p>{self.note}</p>"
+        )
+
+
+@cache
+def _tukey_quantile(n_groups: int, freedom: float) -> float:
+    return float(studentized_range.ppf(0.95, n_groups, freedom))
+
+
+def two_way_anova(data: pd.DataFrame, metric: str, factors: tuple[str, str]) -> Anova:
+    """Both factors and their interaction. A factor with a single level is left out."""
+    from statsmodels.formula.api import ols  # Slow to import, and seldom needed.
+    from statsmodels.stats.anova import anova_lm
+
+    varied = [factor for factor in factors if data[factor].nunique() > 1]
+    if not varied:
+        raise InputError(f"An ANOVA needs two or more levels of {factors[0]} or of {factors[1]}.")
+    if data[metric].isna().any():
+        raise InputError(
+            f"{metric} is undefined in some splits, so it has no ANOVA. Choose another."
+        )
+    if data.groupby(varied).size().min() < 2:
+        raise InputError("An ANOVA needs two or more splits. Give cv a splitter that makes more.")
+    # Codes under fixed names: a formula is evaluated as code, so users' text stays out of it.
+    coded = {f"f{i}": pd.factorize(data[factor])[0] for i, factor in enumerate(varied)}
+    formula = "value ~ " + " * ".join(f"C({name})" for name in coded)
+    # Subtracting a value leaves exact zeros, not rounding error, when the metric never varies.
+    values = data[metric].to_numpy() - data[metric].iloc[0]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        table = anova_lm(ols(formula, pd.DataFrame({"value": values, **coded})).fit())
+    table.index = [*varied, *([" x ".join(varied)] if len(varied) == 2 else []), "residual"]
+    table = table.rename(columns={"F": "f_value", "PR(>F)": "p_value"}).astype({"df": int})
+    return Anova(metric, table, data[[*varied, metric]])

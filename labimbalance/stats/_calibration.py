@@ -1,0 +1,74 @@
+"""Logistic curves from a score to a risk: to calibrate, and to check calibration."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+Floats = NDArray[np.float64]
+
+_MOST_STEPS = 100
+_FLATTEST_SLOPE = 1e-6  # Log-odds per standard deviation of the score.
+
+
+@dataclass(frozen=True)
+class RiskCurve:
+    """risk = expit(intercept + slope * score)."""
+
+    intercept: float
+    slope: float
+
+    def __call__(self, score: Floats) -> Floats:
+        return expit(self.intercept + self.slope * score)
+
+
+def fit_risk_curve(is_positive: NDArray[np.bool_], score: Floats) -> RiskCurve:
+    """Platt scaling, on held-out scores. The curve always rises, so it never reorders patients."""
+    n_positive, n_negative = is_positive.sum(), (~is_positive).sum()
+    # Platt's targets stop short of 0 and 1, so classes that are far apart still give a finite curve.
+    targets = np.where(is_positive, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
+    centre, spread = score.mean(), score.std() or 1.0
+    design = np.column_stack([np.ones(len(score)), (score - centre) / spread])
+    intercept, slope = _logistic_coefficients(design, targets, 0.0)
+    if slope < _FLATTEST_SLOPE:
+        intercept, slope = logit(is_positive.mean()), _FLATTEST_SLOPE
+    return RiskCurve(float(intercept - slope * centre / spread), float(slope / spread))
+
+
+def calibration_line(is_positive: NDArray[np.bool_], risk: Floats) -> tuple[float, float]:
+    """The calibration slope (ideally 1) and the intercept at a slope of 1 (ideally 0)."""
+    odds = logit(np.clip(risk, 1e-12, 1 - 1e-12))
+    ones, targets = np.ones((len(odds), 1)), is_positive.astype(np.float64)
+    intercept = float(_logistic_coefficients(ones, targets, odds)[0])
+    cases, controls = odds[is_positive], odds[~is_positive]
+    overlap = cases.min() < controls.max() and controls.min() < cases.max()
+    # Without overlap the slope is infinite; with one risk for everybody it has no meaning.
+    if not overlap or odds.std() < 100 * _FLATTEST_SLOPE:
+        return math.nan, intercept
+    design = np.column_stack([ones, (odds - odds.mean()) / odds.std()])
+    return float(_logistic_coefficients(design, targets, 0.0)[1] / odds.std()), intercept
+
+
+def _logistic_coefficients(design: Floats, targets: Floats, offset: Floats | float) -> Floats:
+    """Newton's method with step halving. The first column of `design` is the intercept's."""
+
+    def loss(coefficients: Floats) -> float:
+        odds = design @ coefficients + offset
+        return float((np.logaddexp(0, odds) - targets * odds).sum())
+
+    coefficients = np.zeros(design.shape[1])
+    coefficients[0] = logit(targets.mean()) - np.mean(offset)
+    current = loss(coefficients)
+    for _ in range(_MOST_STEPS):
+        risk = expit(design @ coefficients + offset)
+        information = (design.T * (risk * (1 - risk))) @ design + 1e-12 * np.eye(len(coefficients))
+        step = np.linalg.solve(information, design.T @ (targets - risk))
+        while np.abs(step).max() > 1e-7 and (lower := loss(coefficients + step)) > current:
+            step /= 2
+        coefficients += step
+        if np.abs(step).max() <= 1e-7:
+            break
+        current = lower
+    return coefficients

@@ -1,0 +1,93 @@
+"""Intervals and paired tests for results that come from overlapping resamples."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtr, stdtrit
+
+
+@dataclass(frozen=True)
+class Resamples:
+    """How a metric's repeated values came about, which decides how much they can tell.
+
+    Parameters
+    ----------
+    test_to_train : float or None
+        For splits, the size of a test part over that of a training part. Splits share training
+        rows, so their variance is corrected as in Nadeau and Bengio (2003). None means that each
+        value leaves one group of patients out of a single test set: a jackknife.
+    """
+
+    test_to_train: float | None
+
+    def standard_error(self, values: ArrayLike) -> tuple[float, int]:
+        """The estimate's standard error, and its degrees of freedom."""
+        numbers = np.asarray(values, np.float64)
+        numbers = numbers[~np.isnan(numbers)]
+        n = len(numbers)
+        if n < 2:
+            return math.nan, 0
+        factor = (n - 1) ** 2 / n if self.test_to_train is None else 1 / n + self.test_to_train
+        return math.sqrt(factor * numbers.var(ddof=1)), n - 1
+
+    def margin(self, values: ArrayLike, level: float = 0.95) -> float:
+        """Half the width of the interval."""
+        error, freedom = self.standard_error(values)
+        return float(stdtrit(freedom, (1 + level) / 2) * error)
+
+    def p_value(self, estimate: float, values: ArrayLike) -> float:
+        """Two-sided, against a true value of zero."""
+        error, freedom = self.standard_error(values)
+        if error == 0:
+            return float(estimate == 0)
+        return float(2 * stdtr(freedom, -abs(estimate) / error))
+
+
+def wilson_interval(share: float, n: float, level: float = 0.95) -> tuple[float, float]:
+    """Wilson's interval for a proportion seen in `n` independent rows."""
+    if not n:
+        return math.nan, math.nan
+    pull = ndtri((1 + level) / 2) ** 2 / n
+    centre = (share + pull / 2) / (1 + pull)
+    margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return float(centre - margin), float(centre + margin)
+
+
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Holm's adjustment, over the tests that gave a p-value."""
+    from statsmodels.stats.multitest import multipletests  # Slow to import, and seldom needed.
+
+    adjusted = np.array(p_values, np.float64)
+    tested = ~np.isnan(adjusted)
+    if tested.any():
+        adjusted[tested] = multipletests(adjusted[tested], method="holm")[1]
+    return adjusted
+
+
+def compare_pairs(
+    pairs: Sequence[tuple[str, str]],
+    estimates: pd.Series,
+    values: pd.DataFrame,
+    resamples: Resamples,
+    level: float = 0.95,
+) -> pd.DataFrame:
+    """Paired tests, with Holm's adjustment over `pairs`.
+
+    `values` has a column for each recipe and a row for each resample.
+    """
+    rows = []
+    for recipe, other in pairs:
+        difference = estimates[recipe] - estimates[other]
+        differences = values[recipe] - values[other]
+        margin = resamples.margin(differences, level)
+        p_value = resamples.p_value(difference, differences)
+        rows.append((recipe, other, difference, difference - margin, difference + margin, p_value))
+    columns = ["recipe", "other", "difference", "difference_low", "difference_high", "p_value"]
+    table = pd.DataFrame(rows, columns=columns)
+    table["p_adjusted"] = holm(table["p_value"])
+    table["clear"] = table["p_adjusted"] < 1 - level
+    return table

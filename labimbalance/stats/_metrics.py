@@ -1,0 +1,76 @@
+"""The metrics of one set of held-out predictions."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labimbalance.stats._calibration import calibration_line
+from labimbalance.stats._ranking import Ranking
+
+Flags = NDArray[np.bool_]
+
+# Each metric's lowest and highest possible value.
+METRICS: dict[str, tuple[float, float]] = {
+    "auc": (0, 1),
+    "average_precision": (0, 1),
+    "sensitivity": (0, 1),
+    "specificity": (0, 1),
+    "precision": (0, 1),
+    "npv": (0, 1),
+    "f1": (0, 1),
+    "accuracy": (0, 1),
+    "balanced_accuracy": (0, 1),
+    "kappa": (-1, 1),
+    "mcc": (-1, 1),
+    "brier": (0, 1),
+    "calibration_slope": (-math.inf, math.inf),
+    "calibration_intercept": (-math.inf, math.inf),
+}
+
+
+def confusion_counts(is_positive: Flags, call: Flags) -> tuple[int, int, int, int]:
+    """True positives, false negatives, false positives and true negatives."""
+    tn, fp, fn, tp = np.bincount(2 * is_positive + call, minlength=4).tolist()
+    return tp, fn, fp, tn
+
+
+def proportions(tp: float, fn: float, fp: float, tn: float) -> dict[str, tuple[float, float]]:
+    """The numerator and denominator of each metric that is a plain proportion."""
+    return {
+        "sensitivity": (tp, tp + fn),
+        "specificity": (tn, tn + fp),
+        "precision": (tp, tp + fp),
+        "npv": (tn, tn + fn),
+        "accuracy": (tp + tn, tp + fn + fp + tn),
+    }
+
+
+def score_predictions(
+    is_positive: Flags,
+    score: NDArray[np.float64],
+    call: Flags,
+    risk: NDArray[np.float64] | None = None,
+) -> dict[str, float]:
+    """Every one of `METRICS`. One that is undefined, such as precision with no calls, is NaN."""
+    ranking = Ranking.of(is_positive, score)
+    tp, fn, fp, tn = confusion_counts(is_positive, call)
+    values = dict.fromkeys(METRICS, math.nan)
+    values |= {
+        name: part / whole for name, (part, whole) in proportions(tp, fn, fp, tn).items() if whole
+    }
+    agreement = tp * tn - fp * fn
+    margins = (tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)
+    values |= {
+        "auc": ranking.auc,
+        "average_precision": ranking.average_precision,
+        "f1": 2 * tp / (2 * tp + fp + fn),
+        "balanced_accuracy": (values["sensitivity"] + values["specificity"]) / 2,
+        "kappa": 2 * agreement / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)),
+        "mcc": agreement / math.sqrt(margins) if margins else 0.0,
+    }
+    if risk is not None:
+        values["brier"] = float(((risk - is_positive) ** 2).mean())
+        slope, intercept = calibration_line(is_positive, risk)
+        values |= {"calibration_slope": slope, "calibration_intercept": intercept}
+    return values

@@ -1,0 +1,93 @@
+"""Checks that stop a study before any fitting."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import count
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from labimbalance.errors import InputError
+from labimbalance.study._recipe import Recipe, default_recipes
+from labimbalance.study._splits import INNER_FOLDS, Rows, Split, ever_positive
+from labimbalance.tables import Cohort
+
+_FEWEST_TO_TRAIN = 2
+
+
+def as_recipes(recipes: Recipe | Iterable[Recipe] | None) -> list[Recipe]:
+    if recipes is None:
+        return default_recipes()
+    listed = list(recipes) if isinstance(recipes, Iterable) else [recipes]
+    if not listed or not all(isinstance(recipe, Recipe) for recipe in listed):
+        raise InputError(
+            "recipes must be a list of Recipe objects, such as [Recipe(balance='smote')], or what "
+            "recipe_grid returns. To join lists, write [*first, *second]."
+        )
+    name, times = Counter(recipe.name for recipe in listed).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"{times} recipes are named {name!r}. Give each its own name.")
+    return listed
+
+
+def _rows_needed(recipes: list[Recipe]) -> tuple[int, str]:
+    """The most rows of the rarer class that any recipe needs to train on, and why."""
+    needs = [(_FEWEST_TO_TRAIN, "a model needs")]
+    for recipe in recipes:
+        sampler = recipe.estimator("balance")
+        k = getattr(sampler, "k", getattr(sampler, "k_neighbors", None))
+        if isinstance(k, Integral):
+            needs.append((int(k) + 1, f"{type(sampler).__name__} with k={k} needs"))
+    return max(needs)
+
+
+def _classes(cohort: Cohort) -> Iterator[tuple[bool, str]]:
+    yield True, cohort.positive_label
+    yield False, cohort.negative_label
+
+
+def check_enough_for_folds(splitter: Any, cohort: Cohort, patients: Rows) -> None:
+    """Each fold needs a patient of each class to test on."""
+    if "StratifiedKFold" not in type(splitter).__name__:
+        return
+    n_folds = splitter.get_n_splits() // getattr(splitter, "n_repeats", 1)
+    labels = ever_positive(patients, cohort.is_positive)
+    for value, label in _classes(cohort):
+        if (found := int((labels == value).sum())) < n_folds:
+            raise InputError(
+                f"{cohort.outcome!r} is {label} for {found} patient{'s' * (found != 1)}, and "
+                f"{n_folds} folds need at least {n_folds}. Add cases, or give cv fewer folds."
+            )
+
+
+def check_enough_in_splits(
+    splits: list[Split], recipes: list[Recipe], cohort: Cohort, patients: Rows, calibrate: bool
+) -> None:
+    """Each test part needs both classes, and each training part enough for every recipe."""
+    needed, reason = _rows_needed(recipes)
+    labels = ever_positive(patients, cohort.is_positive)
+
+    def fitted_on(n_training: int) -> int:
+        return n_training * (INNER_FOLDS - 1) // INNER_FOLDS if calibrate else n_training
+
+    for value, label in _classes(cohort):
+        for number, split in enumerate(splits, 1):
+            if not (cohort.is_positive[split.test] == value).any():
+                raise InputError(
+                    f"The test part of split {number} has no row where {cohort.outcome!r} is "
+                    f"{label}. Give cv a stratified splitter, or larger test parts."
+                )
+        fewest = min(int((labels[np.unique(patients[s.train])] == value).sum()) for s in splits)
+        if fitted_on(fewest) >= needed:
+            continue
+        share = min(len(split.train) for split in splits) / len(patients)
+        found = int((labels == value).sum())
+        enough = next(n for n in count(found + 1) if fitted_on(int(n * max(share, 0.01))) >= needed)
+        remedies = ["add cases"] + ["lower k"] * (needed > _FEWEST_TO_TRAIN)
+        remedies += ["set calibrate=False"] * (calibrate and fewest >= needed)
+        raise InputError(
+            f"{cohort.outcome!r} is {label} for {found} patients, which leaves {fitted_on(fewest)} "
+            f"in the smallest training part, and {reason} {needed}. With these splits the study "
+            f"needs about {enough} such patients. To go on, {', or '.join(remedies)}."
+        )
