@@ -1,0 +1,48 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from labimbalance.validation import RError, RSession
+
+
+def test_every_kind_of_column_reaches_r_with_its_gaps(live_r):
+    table = pd.DataFrame(
+        {
+            "ALT (µkat/L)": [0.1 + 0.2, np.nan],
+            "count": pd.array([3, None], "Int64"),
+            "flag": pd.array([True, None], "boolean"),
+            "ward": pd.Categorical(["NA", None], ["ED", "NA"]),
+            "grade": pd.Categorical(["++", None], ["+", "++"], ordered=True),
+        }
+    )
+    seen = live_r.run(
+        "list(kinds = sapply(d, function(x) class(x)[1]), gaps = is.na(d), first = d[1, ])", d=table
+    )
+    assert seen["kinds"] == ["numeric", "numeric", "logical", "factor", "ordered"]
+    assert seen["gaps"] == [[0] * 5, [1] * 5]
+    assert seen["first"] == dict(zip(table, [[0.1 + 0.2], [3], [1], ["NA"], ["++"]], strict=True))
+
+
+def test_gaps_come_back_as_gaps(live_r):
+    numbers, labels = live_r.run('list(c(1L, NA), factor(c("a", NA)))')
+    assert math.isnan(numbers[1])
+    assert labels == ["a", None]
+
+
+def test_the_session_outlives_an_error_and_printing(live_r):
+    with pytest.raises(RError, match="no such analyte"):
+        live_r.run('stop("no such analyte")')
+    assert live_r.run('print("noise"); system("echo noise"); 1 + 1') == [2]
+
+
+def test_versions(live_r):
+    assert live_r.version_of("base") == live_r.r_version
+    assert live_r.version_of("absent") is None
+
+
+def test_a_missing_r_is_an_error_with_a_reason(monkeypatch, tmp_path):
+    monkeypatch.setenv("R_HOME", str(tmp_path))
+    with pytest.raises(RError, match=r"\w"):
+        RSession()
