@@ -107,6 +107,25 @@ def has_two_values(values: Matrix) -> NDArray[np.bool_]:
     return (lowest < highest) & ~((values > lowest) & (values < highest)).any(axis=0)
 
 
+def learn_names(estimator: Any, X: Any) -> None:
+    """Set `n_features_in_` and `feature_names_in_`.
+
+    scikit-learn's own check takes a quarter of the time of a small fit, so plain tables skip it.
+    """
+    names = X.columns.tolist() if isinstance(X, pd.DataFrame) else []
+    if names and set(map(type, names)) == {str} and X.columns.is_unique:
+        estimator.n_features_in_, estimator.feature_names_in_ = len(names), np.array(names, object)
+    else:
+        validate_data(estimator, X, skip_check_array=True)
+
+
+def check_names(estimator: Any, X: Any) -> None:
+    """Raise scikit-learn's error if the columns are not those of training."""
+    known = getattr(estimator, "feature_names_in_", None)
+    if known is None or not isinstance(X, pd.DataFrame) or X.columns.tolist() != known.tolist():
+        validate_data(estimator, X, reset=False, skip_check_array=True)
+
+
 def learn_columns(
     estimator: BaseEstimator, X: Any, *, allow_gaps: bool = False
 ) -> tuple[Matrix, Columns]:
@@ -117,7 +136,7 @@ def learn_columns(
     else:
         if 0 in X.shape:
             raise InputError(f"X has {len(X)} rows and {X.shape[1]} columns. It needs one of each.")
-        validate_data(estimator, X, skip_check_array=True)
+        learn_names(estimator, X)
         columns = Columns.of(X)
         values = columns.encode(X)
     _check_finite(estimator, X, values, columns, allow_gaps)
@@ -131,8 +150,7 @@ def encode_new_rows(estimator: Any, X: Any, *, allow_gaps: bool = False) -> Matr
     if not isinstance(X, pd.DataFrame) and not columns.is_category.any():
         values = validate_data(estimator, X, reset=False, dtype=np.float64, ensure_all_finite=False)
     else:
-        if not isinstance(X, pd.DataFrame) or tuple(X.columns.tolist()) != columns.names:
-            validate_data(estimator, X, reset=False, skip_check_array=True)
+        check_names(estimator, X)
         values = columns.encode(X if isinstance(X, pd.DataFrame) else pd.DataFrame(X))
     _check_finite(estimator, X, values, columns, allow_gaps)
     return values

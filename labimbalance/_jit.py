@@ -17,9 +17,9 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel's helper that is called too often to pay for passing its arrays."""
-    return kernel(function, inline="always")
+    return kernel(function, forceinline=True)
 
 
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A kernel that may fuse multiplications with additions, so its last bit varies by processor."""
+    """A kernel that may fuse products with sums, so its last bit varies by processor."""
     return kernel(function, fastmath={"contract"})

@@ -59,8 +59,6 @@ def _environment(package: str) -> Environment:
         loader=ChoiceLoader([PackageLoader(package), PackageLoader("labimbalance")]),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     formats = (fixed, signed, percent, significant, p_value, whole, sentence_case)
     environment.filters |= {function.__name__: function for function in formats}

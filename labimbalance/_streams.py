@@ -5,7 +5,7 @@ words, then the position. Compiled code draws from it ten times faster than from
 Draws are turned into indices and samples as R does it, so the seeding alone decides whether a
 kernel gives R's numbers.
 
-Kernels in other files compile these functions in. After editing one, delete the cached `*.nbi` files.
+Kernels in other files compile these functions in. After an edit, delete the cached `*.nbi` files.
 """
 
 from numbers import Integral

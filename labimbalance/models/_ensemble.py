@@ -20,6 +20,7 @@ from labimbalance._classes import (
     learn_classes,
     take_rows,
 )
+from labimbalance._columns import check_names, learn_names
 from labimbalance._estimators import binary_score, seeded_clone
 from labimbalance._streams import Seed, child_seed, fixed_seed, new_stream
 from labimbalance.errors import check_count
@@ -55,7 +56,7 @@ class MultipleDownsizing(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     References
     ----------
-    Richardson and Lidbury (2017), on hepatitis immunoassay prediction from imbalanced pathology data.
+    Richardson and Lidbury (2017), on predicting hepatitis from imbalanced pathology data.
     """
 
     def __init__(
@@ -78,10 +79,10 @@ class MultipleDownsizing(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: Any, *, reset: bool) -> Any:
         # Members check the values themselves: some accept gaps, or start with an imputer.
-        is_table = isinstance(X, pd.DataFrame)
-        return validate_data(
-            self, X, reset=reset, skip_check_array=is_table, ensure_all_finite=False
-        )
+        if not isinstance(X, pd.DataFrame):
+            return validate_data(self, X, reset=reset, ensure_all_finite=False)
+        (learn_names if reset else check_names)(self, X)
+        return X
 
     def fit(self, X: Any, y: Any) -> Self:
         """Draw the sets, and fit a member on each."""

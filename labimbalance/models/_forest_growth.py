@@ -54,7 +54,7 @@ class Forest:
         n_parts = min(effective_n_jobs(n_jobs), 1 + len(values) * len(sizes) // _VOTES_PER_THREAD)
         parts = Parallel(n_parts, prefer="threads")(
             delayed(count_votes)(self.nodes, sizes, part, self.is_factor, n_classes)
-            for part in np.array_split(np.require(values, requirements="CW"), n_parts)
+            for part in np.array_split(np.require(values, requirements=("C", "W")), n_parts)
         )
         return np.concatenate(parts)
 
@@ -69,7 +69,7 @@ def prepare_training(
     cutoff: NDArray[np.float64] | None = None,
 ) -> Training:
     """Rank the columns. `sample_sizes` has one entry for each stratum, or one in all."""
-    by_variable = np.require(values.T, requirements="CW")
+    by_variable = np.require(values.T, requirements=("C", "W"))
     ranks, distinct = rank_columns(by_variable, by_variable.argsort(axis=1))
     n_ranks = ranks.max(axis=1).astype(np.int64) + 1
     for position in np.flatnonzero(columns.is_nominal):
@@ -82,9 +82,11 @@ def prepare_training(
             )
     strata = np.zeros(len(labels), np.uint8) if strata is None else strata
     n_classes = len(class_weights)
+    class_bits = (n_classes - 1).bit_length()
     return Training(
-        values=np.require(values, requirements="CW"),
-        ranks=ranks,
+        values=np.require(values, requirements=("C", "W")),
+        cells=ranks << class_bits | labels.astype(np.uint32),
+        class_bits=class_bits,
         distinct=distinct,
         n_ranks=n_ranks,
         is_factor=columns.is_nominal,
@@ -101,7 +103,7 @@ def usual_rules(
     data: Training, n_tried: int | None, node_size: int, max_leaves: int | None, replace: bool
 ) -> Rules:
     """Rules for a forest that keeps its trees and its out-of-bag votes."""
-    n_variables, n_rows = data.ranks.shape
+    n_variables, n_rows = data.cells.shape
     return Rules(
         n_tried=math.isqrt(n_variables) if n_tried is None else min(int(n_tried), n_variables),
         node_size=int(node_size),
@@ -119,7 +121,7 @@ def grow_block(
     data: Training, rules: Rules, n_trees: int, stream: Stream, shuffle_stream: Stream
 ) -> Forest:
     """Grow trees one after another from these streams, which may be one and the same."""
-    n_variables, n_classes = len(data.ranks), len(data.class_weights)
+    n_variables, n_classes = len(data.cells), len(data.class_weights)
     n_voters = len(data.labels) if rules.out_of_bag else 0
     tallies = Grown(
         tree_sizes=np.zeros(n_trees, np.int64),

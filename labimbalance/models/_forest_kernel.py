@@ -38,7 +38,8 @@ _ONE = unsigned(1)
 
 class Training(NamedTuple):
     values: Floats  # row x variable; factors as level codes
-    ranks: Ints  # variable x row; rank among the variable's distinct values, or level code
+    cells: Ints  # variable x row; the value's rank or level code, then the class in the low bits
+    class_bits: int
     distinct: Floats  # variable x rank
     n_ranks: Ints
     is_factor: NDArray[np.bool_]
@@ -71,12 +72,14 @@ class Grown(NamedTuple):
     accuracy_drop_squared: Floats
 
 
-@intrinsic
-def _lowest_bit(_context: Any, word: Any) -> Any:
+def _count_trailing_zeros(_context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
 
     return word(word), generate
+
+
+_lowest_bit: Any = intrinsic(_count_trailing_zeros)
 
 
 @kernel
@@ -133,15 +136,17 @@ def _draw_sample(
             return
 
 
-@kernel
-def _subset_score(subset: int, histogram: Floats, totals: Floats, node: int) -> float:
+@inlined
+def _subset_score(
+    subset: int, histogram: Floats, class_bits: int, totals: Floats, node: int
+) -> float:
     """The Gini score of sending these levels left. Both sides must hold rows."""
-    n_classes = totals.shape[1]
     left = right = left_squares = right_squares = 0.0
-    for label in range(n_classes):
-        weight, levels = 0.0, subset
+    for label in range(totals.shape[1]):
+        weight: Any = 0.0
+        levels = subset
         while levels:
-            weight += histogram[_lowest_bit(levels) * n_classes + label]
+            weight += histogram[(_lowest_bit(levels) << class_bits) + label]
             levels &= levels - 1
         rest = totals[node, label] - weight
         left += weight
@@ -191,32 +196,50 @@ def _list_subsets(
 
 @inlined
 def _fill_histogram(
-    ranks: Ints,
+    cells: Ints,
     variable: int,
     rows: Ints,
     start: int,
     stop: int,
-    labels: Ints,
     weights: Floats,
-    n_classes: int,
+    class_bits: int,
     histogram: Floats,
     rank_bits: Ints,
-    word_bits: Ints,
-    n_blocks: int,
 ) -> None:
-    """Add the node's rows to `histogram`. Mark their ranks, and the words that hold those marks."""
-    words = unsigned(0)
-    for i in range(start, stop):
-        row = rows[unsigned(i)]
-        rank = unsigned(ranks[unsigned(variable), row])
-        histogram[rank * unsigned(n_classes) + labels[row]] += weights[row]
-        word = rank >> unsigned(6)
-        rank_bits[word] |= _ONE << (rank & unsigned(63))
-        words |= _ONE << (word & unsigned(63))
-        if n_blocks > 1:
+    """Add the node's rows to `histogram`, and mark their ranks."""
+    column, shift = unsigned(variable), unsigned(class_bits)
+    # Reading ahead lets the next loads start before this row's cell is known.
+    row, next_row = rows[unsigned(start)], rows[unsigned(start + 1)]
+    next_cell = cells[column, row]
+    for i in range(unsigned(start + 2), unsigned(stop + 2)):
+        cell, weight = next_cell, weights[row]
+        row, next_row = next_row, rows[i]
+        next_cell = cells[column, row]
+        histogram[cell] += weight
+        rank = cell >> shift
+        rank_bits[rank >> unsigned(6)] |= _ONE << (rank & unsigned(63))
+
+
+@inlined
+def _mark_words(
+    cells: Ints,
+    variable: int,
+    rows: Ints,
+    start: int,
+    stop: int,
+    class_bits: int,
+    n_words: int,
+    word_bits: Ints,
+) -> None:
+    """Mark the bitmap's words that are worth a visit: all, unless the rows are far fewer."""
+    if n_words <= max(stop - start, 4):
+        for block in range(n_words >> 6):
+            word_bits[block] = ~unsigned(0)
+        word_bits[n_words >> 6] = (_ONE << unsigned(n_words & 63)) - _ONE
+    else:
+        for i in range(unsigned(start), unsigned(stop)):
+            word = cells[unsigned(variable), rows[i]] >> unsigned(class_bits + 6)
             word_bits[word >> unsigned(6)] |= _ONE << (word & unsigned(63))
-    if n_blocks == 1:
-        word_bits[0] = words
 
 
 @inlined
@@ -224,7 +247,8 @@ def _score_cuts(
     histogram: Floats,
     rank_bits: Ints,
     word_bits: Ints,
-    n_blocks: int,
+    n_words: int,
+    class_bits: int,
     totals: Floats,
     node: int,
     right: float,
@@ -232,8 +256,8 @@ def _score_cuts(
     moved: Floats,
     scores: Floats,
     present: Ints,
-) -> tuple[int, float]:
-    """Score a cut above each rank present, emptying the histogram. Give the count and best score."""
+) -> tuple[Any, float]:
+    """Score a cut above each rank present, emptying the histogram. Give the count and the top."""
     n_classes = unsigned(totals.shape[1])
     # The first two classes live in registers, which halves the time of the usual case.
     left_0 = left_1 = left = left_squares = 0.0
@@ -241,7 +265,7 @@ def _score_cuts(
     for label in range(2, totals.shape[1]):
         moved[0, label], moved[1, label] = 0.0, totals[node, label]
     count, top, score = unsigned(0), -1.0, -1.0
-    for block in range(n_blocks):
+    for block in range((n_words >> 6) + 1):
         words, word_bits[block] = word_bits[block], 0
         while words:
             word = unsigned(block * 64) + _lowest_bit(words)
@@ -250,7 +274,7 @@ def _score_cuts(
             while bits:
                 rank = word * unsigned(64) + _lowest_bit(bits)
                 bits &= bits - _ONE
-                cell = rank * n_classes
+                cell = rank << unsigned(class_bits)
                 weight_0, weight_1 = histogram[cell], histogram[cell + _ONE]
                 histogram[cell] = histogram[cell + _ONE] = 0.0
                 left_squares += weight_0 * (2 * left_0 + weight_0) + weight_1 * (
@@ -293,31 +317,35 @@ def _sort_by_rank(rows: Ints, ranks: Ints) -> None:
 
 @inlined
 def _partition(
-    ranks: Ints,
+    cells: Ints,
     variable: int,
     is_factor: bool,
     split: int,
     rows: Ints,
     start: int,
     stop: int,
-    labels: Ints,
+    class_bits: int,
     weights: Floats,
     spare: Ints,
     totals: Floats,
     child: int,
-) -> int:
+) -> Any:
     """Put the left child's rows first, keeping their order. Total both children's classes."""
     for label in range(totals.shape[1]):
         totals[child, label] = totals[child + 1, label] = 0.0
-    middle, n_right = unsigned(start), unsigned(0)
-    for i in range(start, stop):
-        row = rows[unsigned(i)]
-        rank = np.int64(ranks[unsigned(variable), row])
+    middle, n_right, column = unsigned(start), unsigned(0), unsigned(variable)
+    coming, after_that = rows[unsigned(start)], rows[unsigned(start + 1)]
+    next_cell = cells[column, coming]
+    for i in range(unsigned(start + 2), unsigned(stop + 2)):
+        row, cell = coming, np.int64(next_cell)
+        coming, after_that = after_that, rows[i]
+        next_cell = cells[column, coming]
+        rank = cell >> class_bits
         goes_right = unsigned(~split >> rank & 1 if is_factor else rank > split)
+        totals[unsigned(child) + goes_right, unsigned(cell - (rank << class_bits))] += weights[row]
         rows[middle] = spare[n_right] = row
         middle += _ONE - goes_right
         n_right += goes_right
-        totals[unsigned(child) + goes_right, labels[row]] += weights[row]
     for moved in range(n_right):
         rows[middle + moved] = spare[moved]
     return np.int64(middle)
@@ -342,14 +370,19 @@ def _grow_tree(
     gini_decrease: Floats,
 ) -> int:
     """Split nodes breadth-first, from the sample in `weights` and `totals[0]`. Count the nodes."""
-    ranks, n_ranks, is_factor, labels = data.ranks, data.n_ranks, data.is_factor, data.labels
-    n_variables, n_classes, most_ranks = len(ranks), totals.shape[1], n_ranks.max()
+    cells, class_bits, n_ranks, is_factor = (
+        data.cells,
+        data.class_bits,
+        data.n_ranks,
+        data.is_factor,
+    )
+    n_variables, n_classes, most_ranks = len(cells), totals.shape[1], n_ranks.max()
     rank_bits = np.zeros(most_ranks // 64 + 1, np.uint64)
-    word_bits = np.zeros(most_ranks // 4096 + 1, np.uint64)
+    word_bits = np.zeros(most_ranks // 4096 + 2, np.uint64)
     scores, present = np.empty(most_ranks), np.empty(most_ranks, np.int64)
     moved, subsets = np.empty((2, n_classes)), np.empty(_RANDOM_SUBSETS, np.int64)
     untried, spans = np.empty(n_variables, np.int32), np.empty((len(tree), 2), np.int64)
-    rows, spare = np.empty(len(weights), np.uint32), np.empty(len(weights), np.uint32)
+    rows, spare = np.zeros(len(weights) + 2, np.uint32), np.empty(len(weights), np.uint32)
     n_rows = 0
     for row in range(len(weights)):
         rows[unsigned(n_rows)] = row
@@ -380,11 +413,9 @@ def _grow_tree(
         for n_untried in range(n_variables, n_variables - rules.n_tried, -1):
             position = int(uniform(stream) * n_untried)
             variable, untried[position] = untried[position], untried[n_untried - 1]
-            n_blocks = n_ranks[variable] // 4096 + 1
             _fill_histogram(
-                ranks, variable, rows, start, stop, labels, weights, n_classes,
-                histogram, rank_bits, word_bits, n_blocks,
-            )  # fmt: skip
+                cells, variable, rows, start, stop, weights, class_bits, histogram, rank_bits
+            )
             if is_factor[variable]:
                 levels = np.int64(rank_bits[0])
                 if levels & (levels - 1):
@@ -393,15 +424,19 @@ def _grow_tree(
                         _list_subsets(levels, n_levels, n_classes, histogram, stream, subsets)
                     ):
                         if subsets[i] & levels not in (0, levels):
-                            score = _subset_score(subsets[i] & levels, histogram, totals, node)
+                            score = _subset_score(
+                                subsets[i] & levels, histogram, class_bits, totals, node
+                            )
                             if score > best:
                                 best, best_variable, split = score, variable, subsets[i]
-                for cell in range(n_ranks[variable] * n_classes):
+                for cell in range(n_ranks[variable] << class_bits):
                     histogram[cell] = 0.0
-                rank_bits[0] = word_bits[0] = 0
+                rank_bits[0] = 0
                 continue
+            n_words = (n_ranks[variable] + 63) >> 6
+            _mark_words(cells, variable, rows, start, stop, class_bits, n_words, word_bits)
             n_cuts, top = _score_cuts(
-                histogram, rank_bits, word_bits, n_blocks, totals, node, total, squares,
+                histogram, rank_bits, word_bits, n_words, class_bits, totals, node, total, squares,
                 moved, scores, present,
             )  # fmt: skip
             if top < best:
@@ -424,10 +459,10 @@ def _grow_tree(
             continue
 
         if sums_round and rules.like_r:
-            _sort_by_rank(rows[start:stop], ranks[best_variable])
+            _sort_by_rank(rows[start:stop], cells[best_variable])
         middle = _partition(
-            ranks, best_variable, is_factor[best_variable], split, rows, start, stop,
-            labels, weights, spare, totals, n_nodes,
+            cells, best_variable, is_factor[best_variable], split, rows, start, stop,
+            class_bits, weights, spare, totals, n_nodes,
         )  # fmt: skip
         spans[n_nodes, 0], spans[n_nodes, 1] = start, middle
         spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = middle, stop
@@ -495,7 +530,7 @@ def count_votes(
     votes = np.zeros((len(values), n_classes), np.int32)
     nothing = np.empty(0)
     for first in range(0, len(values), _ROWS_PER_BATCH):
-        rows = np.arange(first, min(first + _ROWS_PER_BATCH, len(values)), 1, np.uint32)
+        rows = np.arange(first, min(first + _ROWS_PER_BATCH, len(values)), 1, dtype=np.uint32)
         root = 0
         for size in tree_sizes:
             called = _classify(
@@ -512,7 +547,7 @@ def _add_accuracy_drops(
     tree: NDArray[np.void], data: Training, rows: Ints, called: Ints, stream: Stream, grown: Grown
 ) -> None:
     """Shuffle each variable that the tree uses among its out-of-bag rows, and note the loss."""
-    n_variables, overall = len(data.ranks), len(data.class_weights)
+    n_variables, overall = len(data.cells), len(data.class_weights)
     used = np.zeros(n_variables, np.bool_)
     for node in tree:
         if node.variable >= 0:
@@ -584,7 +619,7 @@ def grow_trees(
     n_classes = len(data.class_weights)
     tree = np.empty(2 * min(data.sample_sizes.sum(), len(data.labels)), NODE)
     weights, totals = np.empty(len(data.labels)), np.empty((len(tree), n_classes))
-    histogram = np.zeros(data.n_ranks.max() * n_classes)
+    histogram = np.zeros(data.n_ranks.max() << data.class_bits)
     kept, n_kept = np.empty(0, NODE), 0
     for number in range(len(grown.tree_sizes)):
         size = 1

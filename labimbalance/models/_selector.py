@@ -7,8 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from labimbalance._columns import check_names, learn_names
 from labimbalance._streams import Seed
 from labimbalance.errors import check_choice, check_count
 from labimbalance.models._forest import RandomForest, measure_importances
@@ -67,7 +68,7 @@ class ForestSelector(SelectorMixin, BaseEstimator):
             random_state=self.random_state,
         )
         self.importances_ = measure_importances(forest, X, y)[_MEASURES[self.importance]]
-        validate_data(self, X, skip_check_array=True)
+        learn_names(self, X)
         best = np.argsort(-self.importances_.to_numpy(), kind="stable")[: self.n_features]
         self.selected_ = [forest.columns_.names[position] for position in best]
         self.support_ = np.zeros(len(self.importances_), bool)
@@ -79,7 +80,7 @@ class ForestSelector(SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         if not isinstance(X, pd.DataFrame):
             return super().transform(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        check_names(self, X)
         return X.take(np.flatnonzero(self.support_), axis=1)
 
     def _get_support_mask(self) -> NDArray[np.bool_]:

@@ -39,6 +39,7 @@ _STYLE: Any = {
     "text.parse_math": False,  # A column may well have a dollar sign in its name.
     "text.usetex": False,
 }
+_SVG_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "labimbalance"}
 
 
 class Picture(Figure):
@@ -46,12 +47,11 @@ class Picture(Figure):
 
     def _repr_svg_(self) -> str:
         text = io.StringIO()
-        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "labimbalance"}):
-            with warnings.catch_warnings():
-                # The browser draws the text, so it does not matter what matplotlib's font lacks.
-                warnings.filterwarnings("ignore", "Glyph .* missing from font")
-                blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-                self.savefig(text, format="svg", metadata=blank)
+        with matplotlib.rc_context(_SVG_STYLE), warnings.catch_warnings():
+            # The browser draws the text, so it does not matter what matplotlib's font lacks.
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+            self.savefig(text, format="svg", metadata=blank)
         return text.getvalue()
 
     def as_data_url(self) -> str:

@@ -33,7 +33,7 @@ def find(study: Study, summary: pd.DataFrame) -> Finding:
         tried = f" once we allow for having tried {n_recipes} recipes" if n_recipes > 1 else ""
         paragraph = (
             f"The highest AUC was {span}, from “{study.best}”. Guessing gives 0.50, and this "
-            f"cannot be told apart from guessing{tried}. A weak link could still show with more cases."
+            f"cannot be told apart from guessing{tried}. More cases might show a weak link."
         )
         headline = f"There is no clear evidence that these results predict {outcome}."
         return Finding(headline, [paragraph], cautions, False)
@@ -62,8 +62,8 @@ def _in_practice(study: Study, best: pd.Series) -> str:
     false_alarms = round((scale - cases) * (1 - best.specificity))
     return (
         f"Of every {whole(scale)} results like these, about {whole(cases)} are positive. It would "
-        f"flag {whole(found + false_alarms)} for follow-up, finding {whole(found)} of the positives "
-        f"and missing {whole(cases - found)}."
+        f"flag {whole(found + false_alarms)} for follow-up, finding {whole(found)} of the "
+        f"positives and missing {whole(cases - found)}."
     )
 
 

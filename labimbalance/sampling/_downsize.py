@@ -28,7 +28,7 @@ class Downsizer(Sampler):
 
     References
     ----------
-    Richardson and Lidbury (2017), on hepatitis immunoassay prediction from imbalanced pathology data.
+    Richardson and Lidbury (2017), on predicting hepatitis from imbalanced pathology data.
     """
 
     _allows_gaps = True

@@ -226,7 +226,7 @@ class Study:
     def anova(self, metric: str = "auc") -> Anova:
         """The paper's balancing x selection ANOVA, which treats the splits as independent.
 
-        It covers the largest set of recipes that differ only in those two slots and that fill a grid.
+        It covers the largest set of recipes that differ only in those two slots and fill a grid.
         """
         check_choice("metric", metric, METRICS)
         grid = _largest_grid([recipe for recipe in self.recipes if recipe.name in self.completed])
@@ -313,7 +313,7 @@ def _largest_grid(recipes: list[Recipe]) -> list[Recipe]:
     grid = max(grids, key=len)
     if len(grid) < 2:
         raise InputError(
-            "An ANOVA needs two or more recipes that ran and that differ only in balance or select. "
+            "An ANOVA needs two or more recipes that ran and differ only in balance or select. "
             "Build them with recipe_grid."
         )
     return grid
