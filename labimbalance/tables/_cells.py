@@ -42,10 +42,10 @@ class Cells:
 
     @classmethod
     def from_text(cls, texts: pa.Array | pa.ChunkedArray) -> "Cells":
-        encoded = pc.dictionary_encode(texts.fill_null("") if texts.null_count else texts)
+        encoded = pc.dictionary_encode(texts, null_encoding="encode")
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
-        written = encoded.dictionary.cast(pa.string())
+        written = encoded.dictionary.cast(pa.string()).fill_null("")
         return cls(flags(encoded.indices), written, np.zeros(len(written), bool))
 
     @classmethod
@@ -87,7 +87,7 @@ class Cells:
 
     def rows(self, chosen: np.ndarray) -> np.ndarray:
         """The positions of the rows that hold one of the chosen cells."""
-        return np.flatnonzero(chosen[self.codes]) if chosen.any() else np.empty(0, np.intp)
+        return np.flatnonzero(chosen.take(self.codes)) if chosen.any() else np.empty(0, np.intp)
 
     def text_at(self, row: int) -> str:
         return self.texts[int(self.codes[row])].as_py()

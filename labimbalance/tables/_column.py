@@ -36,6 +36,14 @@ class Problem(NamedTuple):
     remedy: str
 
 
+class Censoring(NamedTuple):
+    """Row `i` was written as `COMPARATORS[comparators[codes[i]]]` before `limits[codes[i]]`."""
+
+    codes: np.ndarray
+    comparators: np.ndarray
+    limits: np.ndarray
+
+
 @dataclass
 class Column:
     name: str
@@ -46,9 +54,7 @@ class Column:
     unit: str | None = None
     analyte: str | None = None
     loinc: str | None = None
-    #: If any result is censored: each row's limit, and its position in `COMPARATORS`.
-    limits: np.ndarray | None = None
-    comparators: np.ndarray | None = None
+    censoring: Censoring | None = None
     changes: list[Change] = field(default_factory=list)
     #: Sentences that quote no cell, fit for a report.
     cautions: list[str] = field(default_factory=list)
@@ -60,12 +66,17 @@ class Column:
 
     def log(self, what: str, chosen: np.ndarray) -> None:
         """Record a change to every row that holds one of the chosen distinct cells."""
+        self.log_each({what: chosen})
+
+    def log_each(self, changes: dict[str, np.ndarray]) -> None:
+        """As `log`, for several changes in one pass over the rows."""
         cells = self.written()
-        rows = cells.rows(chosen)
-        if len(rows):
-            self.changes.append(
-                Change(what, len(rows), rows, cells.written.take(cells.codes[rows]))
-            )
+        changed = cells.rows(np.any(list(changes.values()), axis=0))
+        codes = cells.codes[changed]
+        for what, chosen in changes.items():
+            if (mine := chosen[codes]).any():
+                originals = cells.written.take(codes[mine])
+                self.changes.append(Change(what, len(originals), changed[mine], originals))
 
     def log_throughout(self, what: str, chosen: np.ndarray) -> None:
         if chosen.any():
@@ -90,8 +101,7 @@ class Column:
             self,
             values=self.values.iloc[rows].reset_index(drop=True),
             cells=None if self.cells is None else self.cells.take(rows),
-            limits=None if self.limits is None else self.limits[rows],
-            comparators=None if self.comparators is None else self.comparators[rows],
+            censoring=self.censoring and self.censoring._replace(codes=self.censoring.codes[rows]),
             changes=[],
             problem=problem,
         )

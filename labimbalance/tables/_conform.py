@@ -73,16 +73,14 @@ def blank_numbers(column: Column, chosen: np.ndarray, why: str) -> None:
     originals = pa.array([as_text(value) for value in column.values.to_numpy()[rows]], pa.string())
     column.changes.append(Change(why, len(rows), rows, originals))
     column.values = column.values.mask(chosen)
-    if column.limits is not None:
-        column.limits = np.where(chosen, np.nan, column.limits)
 
 
 def _convert(column: Column, factor: float, unit: str, taken: set[str]) -> None:
     what = f"converted from {column.unit} to {unit}"
     column.changes.append(Change(what, int(column.values.count())))
     column.values = pd.Series(scale(column.values.to_numpy(), factor))
-    if column.limits is not None:
-        column.limits = scale(column.limits, factor)
+    if column.censoring:
+        column.censoring = column.censoring._replace(limits=scale(column.censoring.limits, factor))
     column.unit, column.cells = unit, None
     stem, stated = split_unit(column.name)
     if stated:  # The old name would now be false.

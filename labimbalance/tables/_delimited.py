@@ -5,7 +5,9 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +16,10 @@ from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from labimbalance.errors import InputError
-from labimbalance.tables._cells import Cells, flags
-from labimbalance.tables._layout import HEAD_ROWS, Grid
+from labimbalance.tables import _limits
+from labimbalance.tables._cells import flags
+from labimbalance.tables._grid import Grid
+from labimbalance.tables._layout import HEAD_ROWS
 from labimbalance.tables._limits import check_shape
 
 # In order of preference: even splits at both semicolons and commas mean decimal commas.
@@ -33,6 +37,8 @@ def to_utf8(raw: bytes, encoding: str | None, name: str) -> bytes:
             raise InputError(
                 f"'{name}' cannot be read with encoding={encoding!r}: {error}."
             ) from None
+    if raw.isascii() and b"\0" not in raw[:100]:  # Nothing to convert.
+        return raw
     found = from_bytes(
         raw, cp_isolation=_ENCODINGS, threshold=1.1, preemptive_behaviour=False
     ).best()
@@ -40,7 +46,7 @@ def to_utf8(raw: bytes, encoding: str | None, name: str) -> bytes:
         raise InputError(
             f"'{name}' is not text in a usual encoding. Save it as 'CSV UTF-8', or give encoding=."
         )
-    return str(found).encode().removeprefix(codecs.BOM_UTF8)
+    return (raw if found.encoding == "utf_8" else str(found).encode()).removeprefix(codecs.BOM_UTF8)
 
 
 def split_text(text: bytes, separator: str | None, name: str) -> Grid:
@@ -48,8 +54,8 @@ def split_text(text: bytes, separator: str | None, name: str) -> Grid:
     head = text[:_HEAD_BYTES].decode(errors="ignore")
     if "\0" in head:
         raise InputError(
-            f"'{name}' is not a table that can be read. Save it as CSV, xlsx or Parquet, or give "
-            "encoding= if it is text."
+            f"'{name}' holds null bytes, so it is damaged or is not text. Save it as CSV, xlsx "
+            "or Parquet."
         )
     if head.lstrip()[:1] in ("<", "{", "[") and re.match(r'\s*(<[?!a-z]|[\[{]\s*["{\[])', head):
         raise InputError(f"'{name}' holds HTML, XML or JSON. Save it as CSV or xlsx.")
@@ -65,10 +71,13 @@ def split_text(text: bytes, separator: str | None, name: str) -> Grid:
     widths = Counter(len(row) for row in _head_rows(head, separator) if len(row) > 1)
     # Lines may stop at their last value, so the commonest width is not always the full one.
     width = max(widths, default=1)
-    check_shape(text.count(b"\n") or text.count(b"\r"), width, name)
+    expected_rows = (head.count("\n") or head.count("\r")) * len(text) / len(head or " ")
+    if width > _limits.MOST_COLUMNS or expected_rows * width > _limits.MOST_CELLS:
+        check_shape(text.count(b"\n") or text.count(b"\r"), width, name)
     usual = max(widths, key=lambda size: (widths[size], size), default=1)
     columns, lengths = _split(text, separator, usual, width, name)
-    _check_quotes(columns, separator, name)
+    if _may_span_lines(text):
+        _check_quotes(columns, separator, name)
     return Grid(columns, lengths, separator)
 
 
@@ -103,7 +112,7 @@ def _without_attributes(text: bytes) -> bytes:
 
 def _split(
     text: bytes, separator: str, usual: int, width: int, name: str
-) -> tuple[list[Cells], np.ndarray]:
+) -> tuple[list[pa.ChunkedArray], np.ndarray]:
     """The columns, and how many cells each row was written with."""
     uneven: dict[int, str] = {}
 
@@ -111,48 +120,74 @@ def _split(
         uneven[row.number - 1] = row.text
         return "skip"
 
-    names = [str(position) for position in range(usual)]
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(text if text.endswith((b"\n", b"\r")) else text + b"\n"),
-            # Row numbers are known only on one thread.
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
-            arrow_csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-            ),
+    # Arrow numbers the uneven rows only on one thread, so a file that has any is read again.
+    table = _read_even_rows(text, separator, usual, None)
+    if table is None:
+        table = _read_even_rows(
+            text + b"\n" * (text[-1:] not in b"\r\n"), separator, usual, set_aside
         )
-    except pa.ArrowInvalid as error:
+    if table is None:
         raise InputError(
             f"'{name}' cannot be split into rows. Look for a quotation mark that is never closed."
-        ) from error
-
+        )
     lengths = np.full(table.num_rows + len(uneven), usual)
     extra = [_split_line(line, row, separator, name) for row, line in uneven.items()]
     lengths[list(uneven)] = [len(row) for row in extra]
-    width = max(width, int(lengths.max()))
+    width = max(width, int(lengths.max(initial=0)))
     check_shape(len(lengths), width, name)
-    is_uneven = np.zeros(len(lengths), bool)
-    is_uneven[list(uneven)] = True
-    order = np.empty(len(lengths), np.intp)
-    order[np.argsort(is_uneven, kind="stable")] = np.arange(len(lengths))
-
-    columns = []
-    for position in range(width):
-        chunks = table.column(position).chunks if position < usual else [pa.repeat("", len(table))]
-        added = pa.array(
-            [row[position] if position < len(row) else "" for row in extra], pa.string()
-        )
-        cells = Cells.from_text(pa.chunked_array([*chunks, added], pa.string()))
-        columns.append(
-            Cells(cells.codes[order], cells.written, cells.stored_number) if extra else cells
-        )
+    columns = table.columns + [pa.chunked_array([pa.nulls(len(table), pa.string())])] * (
+        width - usual
+    )
+    if extra:
+        places = np.fromiter(uneven, np.intp)
+        for position, column in enumerate(columns):
+            added = [row[position] or None if position < len(row) else None for row in extra]
+            columns[position] = _interleave(column, pa.array(added, pa.string()), places)
     return columns, lengths
+
+
+def _may_span_lines(text: bytes) -> bool:
+    """Whether a quoted cell may hold a line break, which is slower to allow for."""
+    first_break = text.find(b"\n") + 1
+    return text.count(b'"', 0, first_break) % 2 == 1 or text.find(b'"', first_break) >= 0
+
+
+def _read_even_rows(
+    text: bytes, separator: str, width: int, on_uneven: Callable[[Any], str] | None
+) -> pa.Table | None:
+    names = [str(position) for position in range(width)]
+    reading = arrow_csv.ReadOptions(
+        column_names=names, use_threads=on_uneven is None, block_size=1 << 22
+    )
+    parsing = arrow_csv.ParseOptions(
+        delimiter=separator,
+        newlines_in_values=_may_span_lines(text),
+        ignore_empty_lines=False,
+        invalid_row_handler=on_uneven,
+    )
+    converting = arrow_csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()),
+        check_utf8=False,
+        null_values=[""],
+        strings_can_be_null=True,
+    )
+    try:
+        return arrow_csv.read_csv(pa.BufferReader(text), reading, parsing, converting)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _interleave(column: pa.ChunkedArray, added: pa.Array, places: np.ndarray) -> pa.ChunkedArray:
+    """Put the `added` cells back at their places."""
+    before = places - np.arange(len(places))
+    if len(places) > HEAD_ROWS:
+        order = np.insert(np.arange(len(column)), before, len(column) + np.arange(len(added)))
+        return pa.chunked_array([*column.chunks, added]).take(order)
+    chunks, start = [], 0
+    for i, stop in enumerate(before):  # A few titles and footers do not cost a copy.
+        chunks += [*column[start:stop].chunks, added[i : i + 1]]
+        start = stop
+    return pa.chunked_array([*chunks, *column[start:].chunks])
 
 
 def _split_line(line: str, row: int, separator: str, name: str) -> list[str]:
@@ -165,17 +200,19 @@ def _split_line(line: str, row: int, separator: str, name: str) -> list[str]:
         raise _open_quote(row, name) from None
 
 
-def _check_quotes(columns: list[Cells], separator: str, name: str) -> None:
+def _check_quotes(columns: list[pa.ChunkedArray], separator: str, name: str) -> None:
     """Refuse a file in which a stray quotation mark has swallowed whole rows."""
-    for cells in columns:
-        long = flags(pc.binary_length(cells.written)) > 2 * len(columns)
-        if len(columns) < 2 or not long.any():
+    mark = re.escape(separator)
+    for column in columns if len(columns) > 1 else ():
+        if (pc.max(pc.binary_length(column)).as_py() or 0) < len(columns):
             continue
-        texts = cells.written.filter(long)
-        row = rf"[\r\n](?:[^\r\n{separator}]*[{separator}]){{{min(len(columns) - 1, 500)}}}"
-        long[long] = flags(pc.match_substring_regex(texts, row + r"[^\r\n]*[\r\n]"))
-        if long.any():
-            raise _open_quote(int(cells.rows(long)[0]), name)
+        broken = flags(pc.match_substring_regex(column, r"[\r\n]").fill_null(False))
+        # Rows joined by a pair of stray marks leave a row's worth of separators in one cell.
+        swallowed = flags(pc.count_substring_regex(column.filter(broken), mark)) >= max(
+            len(columns) - 1, 3
+        )
+        if swallowed.any():
+            raise _open_quote(int(np.flatnonzero(broken)[swallowed.argmax()]), name)
 
 
 def _open_quote(row: int, name: str) -> InputError:

@@ -1,6 +1,7 @@
 """Opening a file, and telling its format from its content."""
 
 import gzip
+import io
 import zlib
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from pyarrow import parquet
 from labimbalance.errors import InputError, did_you_mean
 from labimbalance.tables import _limits
 from labimbalance.tables._delimited import split_text, to_utf8
-from labimbalance.tables._layout import Grid
+from labimbalance.tables._grid import Grid
 from labimbalance.tables._workbook import split_workbook
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -44,21 +45,27 @@ def _bytes(path: Path) -> bytes:
             raise InputError(f"'{path}' is a folder. Give the name of a file in it.")
         _limits.check_bytes(path.stat().st_size, path.name)
         with path.open("rb") as file:
-            packed = file.peek(2).startswith(b"\x1f\x8b")
-            stream = gzip.GzipFile(fileobj=file) if packed else file
-            blocks, size = [], 0
-            while block := stream.read(1 << 24):
-                blocks.append(block)
-                size += len(block)
-                _limits.check_bytes(size, path.name)
+            if file.peek(2).startswith(b"\x1f\x8b"):
+                raw = _unpack(gzip.GzipFile(fileobj=file), path.name)
+            else:
+                raw = path.read_bytes() if path.is_file() else _unpack(file, path.name)
     except FileNotFoundError:
         beside = [other.name for other in path.parent.glob("*.*")]
         raise InputError(f"There is no file '{path}'.{did_you_mean(path.name, beside)}") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"'{path}' cannot be read: {error}. Export or copy it again.") from error
-    if not size:
+    if not raw:
         raise InputError(f"'{path.name}' is empty.")
-    return b"".join(blocks)
+    return raw
+
+
+def _unpack(stream: io.BufferedIOBase, name: str) -> bytes:
+    """Read a stream of unknown length, stopping at the limit."""
+    whole = io.BytesIO()
+    while block := stream.read(1 << 24):
+        whole.write(block)
+        _limits.check_bytes(whole.tell(), name)
+    return whole.getvalue()
 
 
 def _parquet_frame(raw: bytes, name: str) -> pd.DataFrame:

@@ -1,15 +1,17 @@
 """Deciding what each column is: numbers, a category, identifiers, dates or free text."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api import types
 
 from labimbalance.tables._cells import Cells, flags, matches
-from labimbalance.tables._column import LISTED_AS_MISSING, MOST_LEVELS, Column, Kind
+from labimbalance.tables._column import LISTED_AS_MISSING, MOST_LEVELS, Change, Column, Kind
 from labimbalance.tables._conform import conform
 from labimbalance.tables._dates import (
     dates_from_numbers,
@@ -17,7 +19,7 @@ from labimbalance.tables._dates import (
     look_like_dates,
     look_like_times,
 )
-from labimbalance.tables._levels import are_graded, fill_levels
+from labimbalance.tables._levels import are_graded, dipstick_order, fill_levels
 from labimbalance.tables._names import (
     names_a_date,
     names_a_remark,
@@ -26,7 +28,7 @@ from labimbalance.tables._names import (
     names_an_identifier,
 )
 from labimbalance.tables._numbers import check_finite, fill_numbers, is_rare
-from labimbalance.tables._patients import NO_IDENTIFIER
+from labimbalance.tables._patients import no_identifier
 from labimbalance.tables._quality import check_numbers
 from labimbalance.tables._results import Reading, Results, decimal_mark, read_results, split_result
 from labimbalance.tables._settings import Settings
@@ -71,12 +73,15 @@ def read_columns(
     # A cell such as "1,234" is settled by the rest of its column, or else of the table.
     usual = decimal_mark([found for column, found in waiting if _mostly_numbers(column, found)])
     settings = replace(settings, usual_decimal=usual or settings.usual_decimal)
-    while waiting:
-        column, found = waiting.pop()
+
+    def read(column: Column, found: Results) -> None:
         if is_long and names_a_result(column.name) and _of_many_tests(found):
             _read_words(column, settings)
         else:
             _read_with_numbers(column, found, settings.for_column(column.name))
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        list(pool.map(read, *zip(*waiting, strict=True)) if waiting else ())
     _finish(columns, settings)
     return columns, settings
 
@@ -88,7 +93,11 @@ def _finish(columns: list[Column], settings: Settings) -> None:
         dated = declared[0].type.startswith("date") if declared else names_a_date(column.name)
         if column.kind == "number" and dated:
             dates = dates_from_numbers(column.values.to_numpy())
-            column.kind, column.values = "date", column.values if dates is None else dates
+            if dates is not None:
+                column.changes.append(Change("number read as a date", int(dates.count())))
+                column.kind, column.values = "date", dates
+            elif column.values.nunique() > 2:  # Else "Admitted" is a yes or a no.
+                column.kind = "date"
         if column.kind == "number":
             check_numbers(column, settings.recognised(column.name, column.unit))
         if declared:
@@ -201,6 +210,8 @@ def _read_with_numbers(column: Column, results: Results, settings: Settings) -> 
             _read_words(column, settings)
     elif not measured and _are_padded_codes(cells, number):
         _read_words(column, settings)
+    elif n_odd > 1 and (order := dipstick_order(cells, results)):
+        fill_levels(column, settings, order)
     elif not n_odd or is_rare(n_odd, filled):
         fill_numbers(column, results, settings)
     elif is_rare(n_numbers, filled) and number.sum() <= 10 and not measured:
@@ -241,7 +252,7 @@ def _text_among_results(cells: Cells, results: Results) -> bool:
 
 def _read_words(column: Column, settings: Settings) -> None:
     cells = column.written()
-    if names_a_date(column.name):
+    if names_a_date(column.name) and any(c.isdigit() for c in "".join(cells.sample())):
         _keep_text(column, "date")
         return
     if len(cells.texts) <= _MANY:
@@ -256,7 +267,7 @@ def _read_words(column: Column, settings: Settings) -> None:
 
 def _keep_text(column: Column, kind: Kind) -> None:
     cells = column.written()
-    absent = matches(cells.texts, NO_IDENTIFIER) & (kind != "text")
+    absent = no_identifier(cells) & ~cells.blank & (kind != "text")
     column.kind, column.values = kind, cells.series(cells.blank | absent)
     column.log("placeholder read as missing", absent)
     trimmed = flags(pc.not_equal(cells.texts, cells.written)) & ~cells.blank & ~absent

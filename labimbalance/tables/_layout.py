@@ -1,16 +1,16 @@
 """Finding the table in a grid of cells: its header, units, and rows that are not data."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
 from labimbalance.errors import InputError
-from labimbalance.tables._cells import Cells, flags, matches
 from labimbalance.tables._column import counted
+from labimbalance.tables._grid import Grid
 from labimbalance.tables._names import tidy_name
 from labimbalance.tables._results import split_result
+from labimbalance.tables._stray_rows import check_lengths, remarks, repeated_headers
 from labimbalance.tables._table import Edit
 from labimbalance.tables._units import unit_key
 from labimbalance.tables._words import fold, is_comment
@@ -20,27 +20,6 @@ HEAD_ROWS = 100
 
 _RANGE = re.compile(r"[(\[]?\d[\d.,]* ?(-|–|to) ?\d[\d.,]*[)\]]?( .*)?")
 _HEADER_LABEL = re.compile(r"units?|(ref(erence|\.)?|normal) ?(range|interval|value)s?|range")
-_SUMMARY = re.compile(
-    r"((grand|sub) ?)?(totals?|sum|mean|average|median|count|sd|min|max)\b.{0,20}"
-)
-_FOOTER = re.compile(
-    r"[#*(-].*|.*\b(rows?|records?|end of|page|printed|generated|exported|source|notes?"
-    r"|confidential|report|total)\b.*|(\S+ ){3,}.*"
-)
-
-
-@dataclass
-class Grid:
-    """A file's cells, before anything is known about their layout."""
-
-    columns: list[Cells]
-    #: For a text file: the number of cells that each row was written with, and what parts them.
-    lengths: np.ndarray | None = None
-    separator: str | None = None
-    notes: list[str] = field(default_factory=list)
-
-    def row(self, position: int) -> list[str]:
-        return [cells.text_at(position) for cells in self.columns]
 
 
 @dataclass
@@ -54,13 +33,12 @@ class Layout:
 
 
 def find_layout(grid: Grid, header: int | bool | None, name: str) -> Layout:
-    filled = np.zeros(len(grid.columns[0].codes), np.int32)
-    for cells in grid.columns:
-        filled += ~cells.blank[cells.codes]
-    used = np.flatnonzero(filled)
-    if not len(used):
+    filled = np.zeros(len(grid.columns[0]), np.int16)
+    for position in range(len(grid.columns)):
+        filled += grid.filled(position)
+    head = grid.rows(np.flatnonzero(filled)[:HEAD_ROWS])
+    if not head:
         raise InputError(f"'{name}' is empty.")
-    head = {int(position): grid.row(position) for position in used[:HEAD_ROWS]}
     numeric = _numeric_columns(list(head.values()))
     width = len(grid.columns)
     layout = Layout([""] * width, [""] * width, np.arange(len(filled)), [], list(grid.notes))
@@ -69,9 +47,9 @@ def find_layout(grid: Grid, header: int | bool | None, name: str) -> Layout:
         at = _find_header(head, numeric, name)
     elif header is False:
         at = None
-    elif header is True or not isinstance(header, int) or not 1 <= header <= len(filled):
+    elif header is True or not isinstance(header, int) or header - 1 not in head:
         raise InputError(
-            f"header must be a row of the file, counted from 1, or False; not {header!r}."
+            f"header must be False, or a filled row near the top, counted from 1; not {header!r}."
         )
     else:
         at = header - 1
@@ -80,11 +58,21 @@ def find_layout(grid: Grid, header: int | bool | None, name: str) -> Layout:
         if header is None:
             layout.notes.append("The file has no header row, so its columns are named by position.")
     else:
-        _read_header(layout, grid, at, head, numeric)
-        _drop(layout, "repeated header row dropped", _repeats_of(grid, at, layout.rows))
-    _drop(layout, "comment or footer row dropped", _remarks(grid, filled, layout.rows))
-    if grid.lengths is not None and at is not None:
-        _check_lengths(grid, grid.lengths, at, layout, filled, name)
+        _read_header(layout, at, head, numeric)
+        _drop(
+            layout, "repeated header row dropped", repeated_headers(grid, at, head[at], layout.rows)
+        )
+    _drop(layout, "comment or footer row dropped", remarks(grid, filled, layout.rows))
+    rows = layout.rows[filled[layout.rows] > 0]
+    if grid.lengths is not None and len(rows):
+        named = max((i + 1 for i, text in enumerate(layout.names) if text), default=0)
+        short = check_lengths(grid, grid.lengths, at, named, rows, name)
+        if len(short):
+            layout.edits.append(Edit("short row filled with missing values", source_rows=short + 1))
+            layout.notes.append(
+                f"The file has {counted(len(short), 'row')} with fewer cells than its header, "
+                f"first at row {short[0] + 1}. The absent cells were taken to be the last ones."
+            )
     return layout
 
 
@@ -144,10 +132,8 @@ def _find_header(head: dict[int, list[str]], numeric: list[int], name: str) -> i
     return None
 
 
-def _read_header(
-    layout: Layout, grid: Grid, at: int, head: dict[int, list[str]], numeric: list[int]
-) -> None:
-    names = [tidy_name(text) for text in grid.row(at)]
+def _read_header(layout: Layout, at: int, head: dict[int, list[str]], numeric: list[int]) -> None:
+    names = [tidy_name(text) for text in head[at]]
     titles = [position for position in head if position < at]
     if at - 1 in head and _is_group_row(head[at - 1], names):
         names = _with_groups(names, head[titles.pop()])
@@ -159,12 +145,16 @@ def _read_header(
         role = _role_under_header(row, numeric)
         if role is None:
             break
+        # Gaps in the upper row mean that it holds merged group headings, not the names.
+        grouped = any(row[i] and not names[i] for i in numeric if i)
         for i, text in enumerate(row):
             if unit_key(text):
                 layout.units[i] = layout.units[i] or text.strip("()[] ")
             elif role == "second header row merged" and text:
-                repeated = names[i] and names.count(names[i]) > 1
-                layout.names[i] = f"{names[i]} {text}" if repeated else ("" if names[i] else text)
+                if grouped or not names[i]:
+                    layout.names[i] = text
+                elif names.count(names[i]) > 1:
+                    layout.names[i] = f"{names[i]} {text}"
         _drop(layout, role, [position])
         last = position
     layout.names = [
@@ -201,78 +191,7 @@ def _role_under_header(row: list[str], numeric: list[int]) -> str | None:
     if any(split_result(text) and not unit_key(text) and text != "1" for text in results):
         return None
     units = sum(bool(unit_key(text)) for text in texts)
-    if units and (labelled or 2 * units >= len(results or texts)):
+    if units and (labelled or 2 * units >= sum(not is_comment(text) for text in results or texts)):
         return "unit row read"
     described = len({text for text in results if _is_name(text) and fold(text) != "na"})
     return "second header row merged" if described > 1 and 2 * described >= len(numeric) else None
-
-
-def _repeats_of(grid: Grid, at: int, rows: np.ndarray) -> np.ndarray:
-    """Rows that repeat the header, as paged or joined exports do."""
-    for cells in grid.columns:
-        if len(rows) and (text := cells.text_at(at)):
-            rows = rows[flags(pc.equal(cells.texts, text))[cells.codes[rows]]]
-    return rows
-
-
-def _remarks(grid: Grid, filled: np.ndarray, rows: np.ndarray) -> list[int]:
-    """Comment lines anywhere, and totals or sign-offs after the last row of data."""
-    rows = rows[filled[rows] > 0]
-    first = next(
-        (cells for cells in grid.columns if not cells.blank[cells.codes[rows]].all()), None
-    )
-    if first is None or len(grid.columns) < 2:
-        return []
-    lone = rows[filled[rows] == 1]
-    remarks = set(lone[matches(first.texts.take(first.codes[lone]), r"(#\s|#[a-z]{3}|//|--).*")])
-    wordy = np.mean([bool(_FOOTER.fullmatch(fold(first.text_at(row)))) for row in rows[:20]]) > 0.5
-    for row in rows[:0:-1][:20]:
-        text = fold(next(text for text in grid.row(row) if text))
-        summary = _SUMMARY.fullmatch(text) and first.counts[first.codes[row]] == 1
-        summary = summary and fold(first.text_at(row)) == text and len(text.split()) < 3
-        sparse = filled[row] == 1 or (filled[row] == 2 and len(grid.columns) > 4)
-        footer = sparse and _FOOTER.fullmatch(text) and not split_result(text)
-        if not (
-            row in remarks or (summary and _is_unlike_rest(text, first)) or (footer and not wordy)
-        ):
-            break
-        remarks.add(row)
-    return sorted(remarks)
-
-
-def _is_unlike_rest(text: str, first: Cells) -> bool:
-    """False for "Total protein" among test names, and "Max Weber" among patients."""
-    return " " not in text.removeprefix("grand ") or bool(
-        matches(first.texts, r".*\d.*").mean() > 0.5
-    )
-
-
-def _check_lengths(
-    grid: Grid, lengths: np.ndarray, at: int, layout: Layout, filled: np.ndarray, name: str
-) -> None:
-    """A row with too many cells has its results in the wrong columns."""
-    rows = layout.rows[filled[layout.rows] > 0]
-    named = max([lengths[at], *(i + 1 for i, text in enumerate(layout.names) if text)])
-    spilt = np.zeros(len(rows), bool)
-    for cells in grid.columns[named:]:
-        spilt |= ~cells.blank[cells.codes[rows]]
-    longer = lengths[rows] > named
-    if longer.mean() < 0.5 if len(rows) else False:  # Not a separator that ends every line.
-        spilt |= longer & np.any(
-            [(cells.blank[cells.codes[rows]]).any() for cells in grid.columns[named - 1 : named]]
-        )
-    if spilt.any():
-        row = rows[spilt.argmax()]
-        raise InputError(
-            f"Row {row + 1} of '{name}' has {lengths[row]} cells, but the header has {named}. Put "
-            f"quotation marks round any cell that contains {grid.separator!r}, or name "
-            "every column."
-        )
-    last_name = max(i + 1 for i, text in enumerate([*layout.names[:named]]) if text or i == 0)
-    short = rows[lengths[rows] < last_name]
-    if len(short):
-        layout.edits.append(Edit("short row filled with missing values", source_rows=short + 1))
-        layout.notes.append(
-            f"The file has {counted(len(short), 'row')} with fewer cells than its header, first at "
-            f"row {short[0] + 1}. The absent cells were taken to be the last ones."
-        )

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from labimbalance.tables._cells import Cells
 from labimbalance.tables._column import Column
 from labimbalance.tables._names import name_words, names_a_test
 from labimbalance.tables._numbers import is_rare, note_unreadable
+from labimbalance.tables._results import Reading, Results
 from labimbalance.tables._settings import Settings
 from labimbalance.tables._words import fold, grade, is_comment, level_key
 
 _ABOUT_THE_SPECIMEN = {"quality", "appearance", "condition", "haemolysis", "hemolysis"}
+_MOST_STEPS = 12
 _ORDERED_WORDS = (("low", "normal", "high"), ("low", "medium", "high"), ("low", "moderate", "high"))
 
 
@@ -25,6 +28,20 @@ def are_graded(texts: list[str], counts: np.ndarray) -> bool:
     if counts[telling].sum() <= (1 if any(key.isdigit() for key in keys) else 0):
         return False
     return is_rare(counts[filled & ~graded].sum(), counts[filled].sum())
+
+
+def dipstick_order(cells: Cells, results: Results) -> list[str]:
+    """The labels in order if they are a few steps such as "neg", "trace", 30 and ">300"."""
+    steps = np.flatnonzero(results.reading == Reading.NUMBER)
+    worded = np.flatnonzero(np.isin(results.reading, (Reading.ODD, Reading.UNDETECTED)))
+    if len(steps) > _MOST_STEPS or len(worded) > _MOST_STEPS or (cells.counts[steps] == 1).all():
+        return []
+    words = {text: grade(level_key(text)) for text in cells.texts.take(worded).to_pylist()}
+    if not all(rank is not None and rank < 1 for rank in words.values()):
+        return []
+    side = np.array([0, -1, -1, 1, 1])[results.comparator[steps]]
+    numbers = cells.texts.take(steps[np.lexsort((side, results.number[steps]))]).to_pylist()
+    return [*sorted(words, key=lambda text: words[text] or 0), *numbers]
 
 
 def fill_levels(column: Column, settings: Settings, order: Sequence[str] = ()) -> None:

@@ -1,5 +1,6 @@
 """From one row per result, as laboratory systems export, to one row per patient or episode."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -59,7 +60,7 @@ def pivot_results(
     unit: str | None = None,
     time: str | None = None,
     episode: str | None = None,
-    tests: Iterable[Any] | Mapping[Any, str] | None = None,
+    tests: Iterable[Any] | Mapping[Any, str] | TableLike | None = None,
     outcomes: TableLike | None = None,
     outcome_time: str | Literal[False] | None = None,
     outcome_test: str | None = None,
@@ -77,8 +78,9 @@ def pivot_results(
         The export's columns. Each is found from its name when only one column suits.
     episode : str, optional
         A column, such as an admission number, that splits a patient's results into several rows.
-    tests : list or dict, optional
-        The tests to keep, or a dict from each test's code to the name for its column.
+    tests : list, dict, path or DataFrame, optional
+        The tests to keep, or a dictionary from each test's code to the name for its column. As
+        a file or table, a dictionary has the codes and names in its first two columns.
     outcomes : path, DataFrame or LabTable, optional
         A table with the same patient (and episode) ids. Each of its rows becomes one row.
     outcome_time : str or False, optional
@@ -116,7 +118,7 @@ def pivot_results(
     times = np.zeros(len(table), np.int64) if timing is None else read_times(table, timing)
 
     values, unit_cells = held.written(), units.written() if units else None
-    rows_by_test = _rows_by_test(named.written(), tests, outcome_test)
+    rows_by_test = _rows_by_test(named.written(), _dictionary(tests), outcome_test)
     no_result = np.array([is_comment(text) and text != "-" for text in values.texts.to_pylist()])
     has_result = ~no_result[values.codes]
     others = None if outcomes is None else read_table(outcomes, warn=False)
@@ -171,6 +173,20 @@ def pivot_results(
     earlier = (carried,) if others is None else (carried, others)
     first = [replace(column, changes=[]) for column in matching.columns]
     return combine(carried, first, analytes, edits, matching.notes, earlier)
+
+
+def _dictionary(tests: Any) -> Iterable[Any] | Mapping[Any, str] | None:
+    if not isinstance(tests, str | os.PathLike | pd.DataFrame | LabTable):
+        return tests
+    columns = list(read_table(tests, warn=False).current_columns().values())
+    if len(columns) < 2:
+        raise InputError(
+            "As a table, tests needs each test's code and name in its first two columns."
+        )
+    codes, names = (
+        cells.texts.take(cells.codes).to_pylist() for cells in (c.written() for c in columns[:2])
+    )
+    return {code: name or code for code, name in zip(codes, names, strict=True)}
 
 
 def _rows_by_test(

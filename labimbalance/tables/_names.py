@@ -61,6 +61,11 @@ def names_an_identifier(name: str) -> bool:
 def names_a_date(name: str) -> bool:
     words = set(name_words(name))
     dated = words & {"date", "datetime", "timestamp", "dob", "dod", "datum", "fecha", "birthdate"}
+    dated |= (
+        words & {"collected", "received", "admitted", "discharged", "sampled"}
+        if len(words - {"on", "at"}) == 1
+        else set()
+    )
     return bool(dated) and not words & {"age", "days", "since", "weeks", "months", "years"}
 
 

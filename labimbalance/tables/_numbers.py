@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from labimbalance.tables._column import Column, Problem, counted
+from labimbalance.tables._column import Censoring, Column, Problem, counted
 from labimbalance.tables._conform import scale
 from labimbalance.tables._results import COMPARATORS, Reading, Results, decimal_mark
 from labimbalance.tables._settings import Settings
@@ -37,15 +37,19 @@ def fill_numbers(column: Column, results: Results, settings: Settings) -> None:
     if results.units and not _to_one_unit(column, results, numbers, settings):
         return
     if results.comparator.any():
-        column.limits, column.comparators = numbers[cells.codes], results.comparator[cells.codes]
+        column.censoring = Censoring(cells.codes, results.comparator, numbers.copy())
         for cell in np.flatnonzero(results.comparator):
             numbers[cell] = settings.uncensor(COMPARATORS[results.comparator[cell]], numbers[cell])
-    column.values = pd.Series(numbers[cells.codes], copy=False)
+    column.values = pd.Series(numbers.take(cells.codes), copy=False)
 
-    column.log(f"censored result read as {settings.censored_as}", results.comparator > 0)
-    column.log("flag removed", results.flagged)
-    column.log("undetected result read as zero", results.reading == Reading.UNDETECTED)
-    column.log("lab comment read as missing", results.reading == Reading.COMMENT)
+    column.log_each(
+        {
+            f"censored result read as {settings.censored_as}": results.comparator > 0,
+            "flag removed": results.flagged,
+            "undetected result read as zero": results.reading == Reading.UNDETECTED,
+            "lab comment read as missing": results.reading == Reading.COMMENT,
+        }
+    )
     note_unreadable(column, results.reading == Reading.ODD, "number")
     check_finite(column)
 

@@ -1,6 +1,7 @@
 """Deciding which rows are positive, which are negative, and which are neither."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from enum import IntEnum
@@ -133,7 +134,7 @@ def _class_others(chosen: list[str], others: list[str]) -> dict[str, Status]:
     def classed(key: str) -> Status:
         if key in same:
             return Status.POSITIVE
-        if key in opposite or len(others) == 1:
+        if key in opposite or (len(others) == 1 and not same):
             return Status.NEGATIVE
         if re.fullmatch(r"-?\d+", key) and all(label.lstrip("-").isdigit() for label in chosen):
             unknown = paired and key in _UNKNOWN_CODES and len(others) <= 3
@@ -147,13 +148,15 @@ def _class_others(chosen: list[str], others: list[str]) -> dict[str, Status]:
 
 def _resembles(key: str, label: str) -> bool:
     """Whether `key` may be `label` mistyped or annotated, as "positve" and "positive (x2)" are."""
-    if re.match(r"(no|not|non|never)\b", key):
+    if re.search(r"\b(no|not|non|never|free|negative|without|absent|excluded)\b", key):
         return False
     if re.search(rf"(?<!\w){re.escape(label)}(?!\w)", key):
         return True
-    # "Hepatitis B" and "Hepatitis C", or "stage 1" and "stage 2", differ on purpose.
+    # "Hepatitis B" and "Hepatitis C", or "symptomatic" and "asymptomatic", differ on purpose.
     marks = [re.findall(r"\d+|\b\w{1,3}\b", text) for text in (key, label)]
-    return marks[0] == marks[1] and bool(get_close_matches(key, [label], cutoff=0.87))
+    slips = max((Counter(key) - Counter(label)).total(), (Counter(label) - Counter(key)).total())
+    close = key[0] == label[0] and slips <= 1 and get_close_matches(key, [label], cutoff=0.8)
+    return marks[0] == marks[1] and bool(close)
 
 
 def _by_cut_off(table: LabTable, column: Column, comparator: str, digits: str) -> Outcome:
@@ -165,7 +168,7 @@ def _by_cut_off(table: LabTable, column: Column, comparator: str, digits: str) -
         fill_numbers(column, read_results(cells), table._settings)
     if column.problem:
         raise InputError(f"{table.explain(column)}.")
-    values = column.values.to_numpy() if column.limits is None else column.limits
+    values = column.values.to_numpy()
     if np.isnan(values).all():
         raise InputError(
             f"positive is a cut-off, but '{column.name}' holds no numbers. Give a label."
@@ -173,8 +176,9 @@ def _by_cut_off(table: LabTable, column: Column, comparator: str, digits: str) -
 
     # A censored result is a range, which is classed only if both of its ends agree.
     low, high = values.copy(), values.copy()
-    if column.comparators is not None:
-        written = np.array(COMPARATORS)[column.comparators]
+    if column.censoring:
+        codes, comparators, limits = column.censoring
+        written, low, high = np.array(COMPARATORS)[comparators[codes]], limits[codes], limits[codes]
         low[np.isin(written, ("<", "<="))], high[np.isin(written, (">", ">="))] = -np.inf, np.inf
         high = np.where(written == "<", np.nextafter(high, -np.inf), high)
         low = np.where(written == ">", np.nextafter(low, np.inf), low)

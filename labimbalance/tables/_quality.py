@@ -40,7 +40,7 @@ def _ratio_of_units(values: np.ndarray, fields: list[Field]) -> float | None:
         return None
     factors = {factor for field in fields for factor in field.factors.values()}
     ratios = {high / low for low, high in itertools.combinations(sorted(factors), 2)}
-    clearness = 4 if ratios else 10
+    clearness, smallest = (4, 3) if ratios else (10, 10)
 
     def around(centre: float, reach: float) -> np.ndarray:
         return logs[logs.searchsorted(centre - reach) : logs.searchsorted(centre + reach)]
@@ -50,7 +50,7 @@ def _ratio_of_units(values: np.ndarray, fields: list[Field]) -> float | None:
         for start, sign in ((logs[len(logs) // 4], 1), (logs[3 * len(logs) // 4], -1)):
             near, between, far = (around(start + sign * step * at, step / 7) for at in (0, 0.5, 1))
             fewer = min(len(near), len(far))
-            if fewer < max(3, len(logs) / 200) or clearness * len(between) >= fewer:
+            if fewer < max(smallest, len(logs) / 200) or clearness * len(between) >= fewer:
                 continue
             # Coarse rounding and assay limits also leave gaps, but not between spread-out groups.
             if min(np.count_nonzero(np.diff(group)) for group in (near, far)) >= 2:

@@ -3,24 +3,28 @@
 import os
 import warnings
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from labimbalance.errors import InputError
 from labimbalance.tables import _limits
 from labimbalance.tables._cells import Cells, as_text
 from labimbalance.tables._formats import load
-from labimbalance.tables._kinds import Source, as_source, read_columns
-from labimbalance.tables._layout import Grid, find_layout
-from labimbalance.tables._names import find_name, tidy_name
+from labimbalance.tables._grid import Grid
+from labimbalance.tables._kinds import Source, as_source
+from labimbalance.tables._layout import find_layout
+from labimbalance.tables._names import names_an_identifier
 from labimbalance.tables._results import split_result
 from labimbalance.tables._schema import SchemaLike, load_schema
 from labimbalance.tables._settings import CensorRule, Settings
-from labimbalance.tables._table import Edit, LabTable, assemble
+from labimbalance.tables._table import LabTable
+from labimbalance.tables._tidy import fill_table
 from labimbalance.tables._units import unit_key
 
 TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | LabTable
@@ -120,8 +124,9 @@ def read_table(
             "names to its 'lab:aliases', or leave schema out."
         )
     if warn:
-        for problem in table.problems.values():
-            warnings.warn(problem, TableWarning, stacklevel=2)
+        for column in table._columns.values():
+            if column.problem:
+                warnings.warn(f"{table.explain(column)}.", TableWarning, stacklevel=2)
     return table
 
 
@@ -145,19 +150,19 @@ def _read_frame(
     table = LabTable(frame, name, bool(frame.attrs.get("simulated")), _index=frame.index)
     sources = [as_source(values) for _, values in frame.items()]
     if not _has_header_in_rows(names, sources):
-        return _fill_table(table, names, [""] * len(names), sources, settings, keep_empty_rows)
+        return fill_table(table, names, [""] * len(names), sources, settings, keep_empty_rows)
 
     written = ["" if name.startswith("Unnamed: ") or name.isdigit() else name for name in names]
     columns = [
         np.append(np.array([top], object), values.to_numpy(object))
         for top, (_, values) in zip(written, frame.items(), strict=True)
     ]
-    grid = Grid([Cells.from_values(column) for column in columns])
+    grid = Grid(columns)
     layout = find_layout(grid, None, name or "The DataFrame")
     rows = layout.rows[layout.rows > 0] - 1
     table._index, table._edits = frame.index[rows], layout.edits
     sources = [as_source(values.iloc[rows].infer_objects()) for _, values in frame.items()]
-    return _fill_table(table, layout.names, layout.units, sources, settings, keep_empty_rows)
+    return fill_table(table, layout.names, layout.units, sources, settings, keep_empty_rows)
 
 
 def _has_header_in_rows(names: list[str], sources: list[Source]) -> bool:
@@ -185,7 +190,7 @@ def _read_again(table: LabTable, settings: Settings) -> LabTable:
     again = replace(table, _edits=list(table._edits), _index=table.data.index)
     again._source_rows = None if table._source_rows is None else table.source_rows()
     names, units = [column.name for column in columns], [column.unit or "" for column in columns]
-    return _fill_table(again, names, units, sources, settings, keep_empty_rows=True)
+    return fill_table(again, names, units, sources, settings, keep_empty_rows=True)
 
 
 def _read_grid(
@@ -203,80 +208,20 @@ def _read_grid(
         _edits=layout.edits,
         _notes=layout.notes,
     )
-    sources: list[Source] = []
-    while grid.columns:  # One at a time, so that only one column is ever held twice.
-        sources.append(grid.columns.pop(0).take(layout.rows))
-    return _fill_table(table, layout.names, layout.units, sources, settings, keep_empty_rows)
 
-
-def _fill_table(
-    table: LabTable,
-    names: list[str],
-    units: list[str],
-    sources: list[Source],
-    settings: Settings,
-    keep_empty_rows: bool,
-) -> LabTable:
-    """Name and type the columns, and drop the rows and unnamed columns that hold nothing."""
-    empty = np.ones(len(table._index), bool)
-    named: dict[str, Source] = {}
-    stated = {}
-    taken = {tidy_name(name) for name in names}
-    for position, (written, unit, source) in enumerate(zip(names, units, sources, strict=True)):
-        blank = (
-            source.blank[source.codes] if isinstance(source, Cells) else source.isna().to_numpy()
+    def source(position: int) -> Source:
+        heading = layout.names[position]
+        as_written = settings.text or settings.decimal == "," or names_an_identifier(heading)
+        as_written = as_written or any(
+            not f.is_numeric or f.decimal for f in settings.declared(heading)
         )
-        empty &= blank
-        name = tidy_name(written)
-        if (not name or name.startswith("Unnamed: ")) and blank.all():
-            table._edits.append(Edit("empty column dropped", f"column_{position + 1}"))
-            continue
-        if not name or name in named:
-            if name:
-                table._notes.append(f"More than one column is named '{name}'. They were numbered.")
-            name = _unused(name or f"column_{position + 1}", taken)
-            table._edits.append(Edit("column named", name, original=written))
-        elif name != written:
-            table._edits.append(Edit("name trimmed", name, original=written))
-        named[name], stated[name] = source, unit
-    sources.clear()
-    if not named or not len(empty) or (empty.all() and not keep_empty_rows):
-        raise InputError(f"'{table.source or 'The DataFrame'}' has no rows of data.")
-    if empty.any() and not keep_empty_rows:
-        _drop_rows(table, named, empty)
+        numbers = None if as_written else grid.decimals(position, layout.rows)
+        found = grid.cells(position, layout.rows) if numbers is None else numbers
+        grid.columns[position] = None  # So that the table is never held twice.
+        return found
 
-    settings = replace(
-        settings, text=tuple(find_name(name, named, "text") for name in settings.text)
-    )
-    before = list(named)
-    columns, table._settings = read_columns(named, stated, settings)
-    for name, column in zip(before, columns, strict=True):
-        if column.name != name:
-            table._edits.append(Edit("renamed for its new unit", column.name, original=name))
-    table._columns = {column.name: column for column in columns}
-    table.data = assemble(columns, table._index)
-    if table.simulated:
-        table.data.attrs["simulated"] = True
-    return table
-
-
-def _unused(name: str, taken: set[str]) -> str:
-    copy, candidate = 1, name
-    while candidate in taken:
-        copy += 1
-        candidate = f"{name} ({copy})"
-    taken.add(candidate)
-    return candidate
-
-
-def _drop_rows(table: LabTable, sources: dict[str, Source], empty: np.ndarray) -> None:
-    kept = np.flatnonzero(~empty)
-    for name, source in sources.items():
-        taken = source.take(kept)
-        sources[name] = taken if isinstance(taken, Cells) else taken.reset_index(drop=True)
-    if table._source_rows is None:
-        dropped, table._index = np.flatnonzero(empty) + 1, table._index[kept]
-    else:
-        dropped, table._source_rows = table._source_rows[empty], table._source_rows[kept]
-        table._index = pd.RangeIndex(len(kept))
-    table._edits.append(Edit("empty row dropped", source_rows=dropped))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        sources = list(pool.map(source, range(len(grid.columns))))
+    if any(isinstance(found, pd.Series) for found in sources):
+        settings = replace(settings, usual_decimal=".")
+    return fill_table(table, layout.names, layout.units, sources, settings, keep_empty_rows)

@@ -10,22 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from labimbalance.errors import InputError
 from labimbalance.tables._column import Column, counted
 from labimbalance.tables._export import write_table
 from labimbalance.tables._kinds import as_source, read_columns
 from labimbalance.tables._settings import Settings
-
-_LOG_TYPES = {
-    "row": "object",
-    "source_row": "Int64",
-    "column": "str",
-    "change": "str",
-    "original": "str",
-    "value": "object",
-    "cells": "int64",
-}
 
 
 class Edit(NamedTuple):
@@ -73,27 +64,19 @@ class LabTable:
         """
         parts = [table.log.assign(row=None) for table in self._earlier]
         for edit in self._edits:
-            rows = [None] if edit.source_rows is None else edit.source_rows
-            entry = {"column": edit.column, "change": edit.what, "original": edit.original}
-            parts.append(pd.DataFrame({"source_row": rows, **entry, "cells": 1}))
+            count = 1 if edit.source_rows is None else len(edit.source_rows)
+            originals = pa.repeat(pa.scalar(edit.original, pa.string()), count)
+            parts.append(_entries(edit.column, edit.what, originals, source_rows=edit.source_rows))
         for column in self._columns.values():
-            for change in column.changes:
-                shared = {"column": column.name, "change": change.what}
-                if change.rows is None:
-                    parts.append(pd.DataFrame([{**shared, "cells": change.cells}]))
+            for what, cells, rows, originals in column.changes:
+                if rows is None:
+                    parts.append(_entries(column.name, what, pa.nulls(1, pa.string()), cells=cells))
                     continue
-                cells = {
-                    "row": self._index[change.rows].to_flat_index().to_numpy(object),
-                    "source_row": self._rows_in_source(change.rows),
-                    "original": pd.array(change.originals, dtype="str"),
-                    "value": column.values.iloc[change.rows].to_numpy(object),
-                }
-                parts.append(pd.DataFrame({**cells, **shared, "cells": 1}))
-        typed = [
-            part.reindex(columns=list(_LOG_TYPES)).astype(_LOG_TYPES)
-            for part in parts or [pd.DataFrame()]
-        ]
-        return pd.concat(typed, ignore_index=True)
+                labels = self._index[rows].to_flat_index().to_numpy(object)
+                places = None if self._source_rows is None else self._source_rows[rows]
+                values = np.asarray(column.values.array[rows], object)
+                parts.append(_entries(column.name, what, originals, labels, places, values))
+        return pd.concat(parts or [_entries(None, "", pa.nulls(0, pa.string()))], ignore_index=True)
 
     @property
     def changes(self) -> pd.DataFrame:
@@ -171,9 +154,6 @@ class LabTable:
             return self._index.get_indexer(self.data.index)
         return np.full(len(self.data), -1)
 
-    def _rows_in_source(self, rows: np.ndarray) -> np.ndarray | None:
-        return None if self._source_rows is None else self._source_rows[rows]
-
     def _totals(self) -> Counter[tuple[str, str]]:
         totals: Counter[tuple[str, str]] = Counter()
         for table in self._earlier:
@@ -210,6 +190,37 @@ class LabTable:
         )
         preview = self.data.head().to_html(max_cols=40, na_rep="")
         return f"<div><b>{escape(self._headline())}</b><ul>{listed}</ul>{preview}{details}</div>"
+
+
+def _entries(
+    column: str | None,
+    what: str,
+    originals: pa.Array,
+    rows: np.ndarray | None = None,
+    source_rows: np.ndarray | None = None,
+    values: np.ndarray | None = None,
+    cells: int = 1,
+) -> pd.DataFrame:
+    """A piece of the log, with one entry for each of `originals`."""
+    size = len(originals)
+
+    def repeated(text: str | None) -> pd.api.extensions.ExtensionArray:
+        return pd.array(pa.repeat(pa.scalar(text, pa.large_string()), size), dtype="str")
+
+    def objects(given: np.ndarray | None) -> pd.Series:
+        return pd.Series(np.full(size, None) if given is None else given, dtype=object, copy=False)
+
+    places = np.zeros(size, np.int64) if source_rows is None else source_rows.astype(np.int64)
+    entries = {
+        "row": objects(rows),
+        "source_row": pd.arrays.IntegerArray(places, np.full(size, source_rows is None)),
+        "column": repeated(column),
+        "change": repeated(what),
+        "original": pd.array(originals, dtype="str"),
+        "value": objects(values),
+        "cells": np.full(size, cells),
+    }
+    return pd.DataFrame(entries, copy=False)
 
 
 def _same(first: pd.Series, second: pd.Series) -> bool:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹µμ×·", "0123456789uuxx")
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹µμ×·（）", "0123456789uuxx()")
 _AMOUNT = r"[kdmunpf]?(g|t|mol|eq|u|kat|osm|osmol|l)|mm|cm|m|k|s|copies|cells|cfu|10\^\d+|"
 _PER = r"[dmun]?l|mm3|kg|g|mg|mol|mmol|h|hr|24h|d|day|min|m2|hpf|lpf|(min|s)/1\.73m2"
 _ALONE = (
@@ -36,8 +36,8 @@ def unit_key(text: str) -> str | None:
 @lru_cache(maxsize=4096)
 def split_unit(name: str) -> tuple[str, str | None]:
     """A header's analyte and unit, from forms such as "ALT (U/L)", "ALT, U/L" and "alt_U_L"."""
-    for gap in re.finditer(r"[\s_,]+|(?=[(\[])", name):
-        stem, rest = name[: gap.start()], name[gap.end() :].strip("()[] ")
+    for gap in re.finditer(r"[\s_,]+|(?=[(\[（])", name):
+        stem, rest = name[: gap.start()], name[gap.end() :].strip("()[]（） ")
         unit = rest.replace("_", "/")
         if stem and len(unit) < 24 and unit_key(unit) and (len(unit) > 2 or _is_short_unit(unit)):
             return stem, unit

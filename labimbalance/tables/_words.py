@@ -28,7 +28,7 @@ _PLACEHOLDERS = _words(
     declined, refused, hemolisado, hemolizado, hamolytisch"""
 )
 _NO_RESULT = re.compile(
-    r"[-?.*/#x]*|#[a-z/0]+[!?]?|err:\d+"
+    r"[-?.*/#x]*|#(n/?[av]|[a-z/0]+[!?])|err:\d+"
     r"|.*\b(h(a?e)moly[sz](ed|is)|lipa?emic|icteric|clotted|clumped|clumps|insuff(icient)?|qns"
     r"|cancell?ed|rejected|contaminated|unsuitable|unsatisfactory|mislabell?ed|unlabell?ed|leaked"
     r"|pending|awaited|awaiting|unable to|recollect|see (comment|note|report|below|above)s?"
@@ -74,7 +74,8 @@ def level_key(label: object) -> str:
     folded = fold(str(label))
     if re.fullmatch(r"[+-]?\d+[.,]0{1,2}|[+-]?\d+\.0+|\+\d+", folded):
         return re.split("[.,]", folded)[0].lstrip("+")
-    return _SPELLINGS.get(folded.rstrip("."), folded)
+    folded = folded.rstrip(".") or folded
+    return _SPELLINGS.get(folded, folded)
 
 
 POSITIVE = _words("positive, reactive, detected, present, yes, 1, +")

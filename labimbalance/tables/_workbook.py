@@ -10,10 +10,12 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from labimbalance.errors import InputError
 from labimbalance.tables._cells import Cells, matches
-from labimbalance.tables._layout import Grid
+from labimbalance.tables._grid import Grid
 from labimbalance.tables._limits import MOST_SHEET_CELLS, check_bytes, check_shape
 from labimbalance.tables._names import find_name
 from labimbalance.tables._xlsx import check_extent, error_cells, sheet_xml
+
+_SAMPLE = 2000
 
 
 def split_workbook(raw: bytes, sheet: str | int | None, name: str) -> Grid:
@@ -65,24 +67,24 @@ def _candidates(workbook: CalamineWorkbook, sheet: str | int | None) -> list[str
     return [by_tidy_title[find_name(sheet, by_tidy_title, "sheet", "sheet")]]
 
 
-def _read_sheet(workbook: CalamineWorkbook, title: str, xml: bytes, name: str) -> list[Cells]:
+def _read_sheet(workbook: CalamineWorkbook, title: str, xml: bytes, name: str) -> list[np.ndarray]:
     check_extent(xml, name)
-    sheet = workbook.get_sheet_by_name(title)
+    sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
     if sheet.end is None:
         return []
     check_shape(sheet.end[0] + 1, sheet.end[1] + 1, name, MOST_SHEET_CELLS)
     values = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
     for row, column, text in error_cells(xml):
         values[row : row + 1, column : column + 1] = text
-    return [Cells.from_values(column) for column in values.T]
+    return list(values.T)
 
 
-def _weight(columns: list[Cells]) -> float:
+def _weight(columns: list[np.ndarray]) -> float:
     """Filled cells, with words counting for little so that a sheet of notes does not win."""
-    return sum(
-        float(
-            cells.counts[~cells.blank]
-            @ np.where(matches(cells.texts, r"[^a-z]+"), 1, 0.05)[~cells.blank]
-        )
-        for cells in columns
-    )
+    total = 0.0
+    for column in columns:
+        step = len(column) // _SAMPLE + 1
+        cells = Cells.from_values(column[::step])
+        weights = np.where(matches(cells.texts, r"[^a-z]+"), 1, 0.05) * ~cells.blank
+        total += step * float(cells.counts @ weights)
+    return total

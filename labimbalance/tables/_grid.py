@@ -1,0 +1,77 @@
+"""A file's cells, before anything is known about their layout."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from labimbalance.tables._cells import Cells, flags
+from labimbalance.tables._results import decimal_mark, read_results
+
+_SAMPLE = 200
+
+
+@dataclass
+class Grid:
+    #: Arrow text with nulls for empty cells, or a spreadsheet's values as arrays of objects.
+    columns: list[Any]
+    #: For a text file: the number of cells that each row was written with, and what parts them.
+    lengths: np.ndarray | None = None
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def filled(self, position: int) -> np.ndarray:
+        column = self.columns[position]
+        if isinstance(column, pa.ChunkedArray):
+            return flags(column.is_valid())
+        return np.where(pd.isna(column), "", column) != ""
+
+    def cells(self, position: int, rows: np.ndarray) -> Cells:
+        """One column's cells in these rows, which are in order."""
+        values = self._select(position, rows)
+        is_text = isinstance(values, pa.ChunkedArray)
+        return Cells.from_text(values) if is_text else Cells.from_values(values)
+
+    def rows(self, rows: np.ndarray) -> dict[int, list[str]]:
+        """The trimmed text of a few rows, leaving out those that hold only padding."""
+        columns = [self.cells(position, rows) for position in range(len(self.columns))]
+        texts = zip(*(cells.texts.take(cells.codes).to_pylist() for cells in columns), strict=True)
+        return {int(at): list(row) for at, row in zip(rows, texts, strict=True) if any(row)}
+
+    def same_as(self, position: int, row: int) -> np.ndarray:
+        """Which cells of a column equal the one in `row`."""
+        column = self.columns[position]
+        if isinstance(column, pa.ChunkedArray):
+            return flags(pc.equal(column, column[row]).fill_null(False))
+        return np.where(pd.isna(column), "", column) == column[row]
+
+    def decimals(self, position: int, rows: np.ndarray) -> pd.Series | None:
+        """The column as numbers, if it has decimal points and nothing that needs cleaning."""
+        if self.separator is None:
+            return None
+        texts = self._select(position, rows)
+        try:
+            sample = texts[:_SAMPLE]
+            sample.cast(pa.float64())
+            if decimal_mark([read_results(Cells.from_text(sample))]) != ".":
+                return None
+            numbers = flags(texts.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+        # A written "NaN" belongs in the log.
+        return (
+            pd.Series(numbers, copy=False) if np.isnan(numbers).sum() == texts.null_count else None
+        )
+
+    def _select(self, position: int, rows: np.ndarray) -> Any:
+        if not len(rows):
+            return self.columns[position][:0]
+        span = self.columns[position][rows[0] : rows[-1] + 1]
+        if len(span) == len(rows):
+            return span
+        chosen = np.zeros(len(span), bool)
+        chosen[rows - rows[0]] = True
+        return span.filter(chosen) if isinstance(span, pa.ChunkedArray) else span[chosen]

@@ -1,0 +1,89 @@
+"""Naming a table's columns, dropping what is empty, and typing the rest."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from labimbalance.errors import InputError
+from labimbalance.tables._cells import Cells
+from labimbalance.tables._kinds import Source, read_columns
+from labimbalance.tables._names import find_name, tidy_name
+from labimbalance.tables._settings import Settings
+from labimbalance.tables._table import Edit, LabTable, assemble
+
+
+def fill_table(
+    table: LabTable,
+    names: list[str],
+    units: list[str],
+    sources: list[Source],
+    settings: Settings,
+    keep_empty_rows: bool,
+) -> LabTable:
+    """Name and type the columns, and drop the rows and unnamed columns that hold nothing."""
+    empty = np.arange(len(table._index))
+    named: dict[str, Source] = {}
+    stated = {}
+    taken = {tidy_name(name) for name in names}
+    for position, (written, unit, source) in enumerate(zip(names, units, sources, strict=True)):
+        empty = empty[_are_blank(source, empty)]
+        name = tidy_name(written)
+        if (not name or name.startswith("Unnamed: ")) and _are_blank(source, slice(None)).all():
+            table._edits.append(Edit("empty column dropped", f"column_{position + 1}"))
+            continue
+        if not name or name in named:
+            if name:
+                table._notes.append(f"More than one column is named '{name}'. They were numbered.")
+            name = _unused(name or f"column_{position + 1}", taken)
+            table._edits.append(Edit("column named", name, original=written))
+        elif name != written:
+            table._edits.append(Edit("name trimmed", name, original=written))
+        named[name], stated[name] = source, unit
+    sources.clear()
+    if not named or len(table._index) == (0 if keep_empty_rows else len(empty)):
+        raise InputError(f"'{table.source or 'The DataFrame'}' has no rows of data.")
+    if len(empty) and not keep_empty_rows:
+        _drop_rows(table, named, empty)
+
+    settings = replace(
+        settings, text=tuple(find_name(name, named, "text") for name in settings.text)
+    )
+    before = list(named)
+    columns, table._settings = read_columns(named, stated, settings)
+    for name, column in zip(before, columns, strict=True):
+        if column.name != name:
+            table._edits.append(Edit("renamed for its new unit", column.name, original=name))
+    table._columns = {column.name: column for column in columns}
+    table.data = assemble(columns, table._index)
+    if table.simulated:
+        table.data.attrs["simulated"] = True
+    return table
+
+
+def _are_blank(source: Source, rows: np.ndarray | slice) -> np.ndarray:
+    if isinstance(source, Cells):
+        return source.blank[source.codes[rows]]
+    return np.asarray(pd.isna(source.array[rows]))
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    copy, candidate = 1, name
+    while candidate in taken:
+        copy += 1
+        candidate = f"{name} ({copy})"
+    taken.add(candidate)
+    return candidate
+
+
+def _drop_rows(table: LabTable, sources: dict[str, Source], empty: np.ndarray) -> None:
+    kept = np.delete(np.arange(len(table._index)), empty)
+    for name, source in sources.items():
+        taken = source.take(kept)
+        sources[name] = taken if isinstance(taken, Cells) else taken.reset_index(drop=True)
+    if table._source_rows is None:
+        dropped, table._index = empty + 1, table._index[kept]
+    else:
+        dropped, table._source_rows = table._source_rows[empty], table._source_rows[kept]
+        table._index = pd.RangeIndex(len(kept))
+    table._edits.append(Edit("empty row dropped", source_rows=dropped))
