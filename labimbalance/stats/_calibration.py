@@ -24,17 +24,23 @@ class RiskCurve:
         return expit(self.intercept + self.slope * score)
 
 
-def fit_risk_curve(is_positive: NDArray[np.bool_], score: Floats) -> RiskCurve:
-    """Platt scaling, on held-out scores. The curve always rises, so it never reorders patients."""
+def platt_curve(is_positive: NDArray[np.bool_], score: Floats) -> RiskCurve:
+    """Platt's logistic curve, which falls if the scores run against the outcome."""
     n_positive, n_negative = is_positive.sum(), (~is_positive).sum()
-    # Platt's targets stop short of 0 and 1, so classes far apart still give a finite curve.
+    # Platt's targets stop short of 0 and 1, so classes that are far apart still give a finite curve.
     targets = np.where(is_positive, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
     centre, spread = score.mean(), score.std() or 1.0
     design = np.column_stack([np.ones(len(score)), (score - centre) / spread])
     intercept, slope = _logistic_coefficients(design, targets, 0.0)
-    if slope < _FLATTEST_SLOPE:
-        intercept, slope = logit(is_positive.mean()), _FLATTEST_SLOPE
     return RiskCurve(float(intercept - slope * centre / spread), float(slope / spread))
+
+
+def fit_risk_curve(is_positive: NDArray[np.bool_], score: Floats) -> RiskCurve:
+    """Platt scaling, on held-out scores. The curve always rises, so it never reorders patients."""
+    curve, flattest = platt_curve(is_positive, score), _FLATTEST_SLOPE / float(score.std() or 1)
+    if curve.slope >= flattest:
+        return curve
+    return RiskCurve(float(logit(is_positive.mean()) - flattest * score.mean()), flattest)
 
 
 def calibration_line(is_positive: NDArray[np.bool_], risk: Floats) -> tuple[float, float]:
