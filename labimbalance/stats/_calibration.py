@@ -27,7 +27,7 @@ class RiskCurve:
 def platt_curve(is_positive: NDArray[np.bool_], score: Floats) -> RiskCurve:
     """Platt's logistic curve, which falls if the scores run against the outcome."""
     n_positive, n_negative = is_positive.sum(), (~is_positive).sum()
-    # Platt's targets stop short of 0 and 1, so classes that are far apart still give a finite curve.
+    # Platt's targets stop short of 0 and 1, so classes far apart still give a finite curve.
     targets = np.where(is_positive, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
     centre, spread = score.mean(), score.std() or 1.0
     design = np.column_stack([np.ones(len(score)), (score - centre) / spread])
