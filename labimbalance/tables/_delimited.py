@@ -202,17 +202,18 @@ def _split_line(line: str, row: int, separator: str, name: str) -> list[str]:
 
 def _check_quotes(columns: list[pa.ChunkedArray], separator: str, name: str) -> None:
     """Refuse a file in which a stray quotation mark has swallowed whole rows."""
-    mark = re.escape(separator)
-    for column in columns if len(columns) > 1 else ():
+    for position, column in enumerate(columns if len(columns) > 1 else ()):
         if (pc.max(pc.binary_length(column)).as_py() or 0) < len(columns):
             continue
         broken = flags(pc.match_substring_regex(column, r"[\r\n]").fill_null(False))
-        # Rows joined by a pair of stray marks leave a row's worth of separators in one cell.
-        swallowed = flags(pc.count_substring_regex(column.filter(broken), mark)) >= max(
-            len(columns) - 1, 3
-        )
-        if swallowed.any():
-            raise _open_quote(int(np.flatnonzero(broken)[swallowed.argmax()]), name)
+        for row, text in zip(
+            np.flatnonzero(broken), column.filter(broken).to_pylist(), strict=True
+        ):
+            marks = [line.count(separator) for line in text.strip("\r\n").splitlines()]
+            # Such a cell holds the rest of its own row, then whole rows or the start of one.
+            own = marks[:1] == [len(columns) - 1 - position]
+            if own and len(marks) > 1 and marks[1] in (len(columns) - 1, position):
+                raise _open_quote(int(row), name)
 
 
 def _open_quote(row: int, name: str) -> InputError:

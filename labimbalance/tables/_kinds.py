@@ -1,20 +1,13 @@
 """Deciding what each column is: numbers, a category, identifiers, dates or free text."""
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from typing import TypeAlias
-
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api import types
 
 from labimbalance.tables._cells import Cells, flags, matches
-from labimbalance.tables._column import LISTED_AS_MISSING, MOST_LEVELS, Change, Column, Kind
-from labimbalance.tables._conform import conform
+from labimbalance.tables._column import MOST_LEVELS, Column, Kind
 from labimbalance.tables._dates import (
-    dates_from_numbers,
     fill_dates,
     look_like_dates,
     look_like_times,
@@ -23,19 +16,14 @@ from labimbalance.tables._levels import are_graded, dipstick_order, fill_levels
 from labimbalance.tables._names import (
     names_a_date,
     names_a_remark,
-    names_a_result,
     names_a_test,
     names_an_identifier,
 )
 from labimbalance.tables._numbers import check_finite, fill_numbers, is_rare
 from labimbalance.tables._patients import no_identifier
-from labimbalance.tables._quality import check_numbers
-from labimbalance.tables._results import Reading, Results, decimal_mark, read_results, split_result
+from labimbalance.tables._results import Reading, Results, split_result
 from labimbalance.tables._settings import Settings
-from labimbalance.tables._units import split_unit
 from labimbalance.tables._words import is_comment, level_key
-
-Source: TypeAlias = Cells | pd.Series
 
 # Above this many distinct cells, a sample decides whether a column can hold results at all.
 _MANY = 1000
@@ -43,87 +31,7 @@ _KINDS_OF_PERSON = ("patient", "donor", "subject", "client", "participant", "per
 _CODE = r"[a-z0-9_/#-]*[0-9][a-z0-9_/#-]*"
 
 
-def as_source(values: pd.Series) -> Source:
-    """A DataFrame's column: as it is if its type settles it, or else as cells to be read."""
-    dtype = values.dtype
-    if isinstance(dtype, pd.CategoricalDtype):
-        settled = len(dtype.categories) <= MOST_LEVELS
-    else:
-        settled = dtype.kind in "iufmM"
-    return values.reset_index(drop=True) if settled else Cells.from_values(values)
-
-
-def read_columns(
-    sources: dict[str, Source], units: dict[str, str], settings: Settings
-) -> tuple[list[Column], Settings]:
-    """Type every column. Also returns the settings with what the table showed of its notation."""
-    columns, waiting = [], []
-    is_long = any(map(names_a_test, sources))
-    for name in list(sources):
-        column = Column(name, "text", pd.Series(), unit=units.get(name) or split_unit(name)[1])
-        columns.append(column)
-        own = settings.for_column(name)
-        source = _without_missing(column, sources.pop(name), own.missing)
-        if isinstance(source, pd.Series) and not _is_declared_text(column, own):
-            _read_typed(column, source, own)
-            continue
-        column.cells = source if isinstance(source, Cells) else Cells.from_values(source)
-        if not _read_without_numbers(column, own):
-            waiting.append((column, read_results(column.cells)))
-    # A cell such as "1,234" is settled by the rest of its column, or else of the table.
-    usual = decimal_mark([found for column, found in waiting if _mostly_numbers(column, found)])
-    settings = replace(settings, usual_decimal=usual or settings.usual_decimal)
-
-    def read(column: Column, found: Results) -> None:
-        if is_long and names_a_result(column.name) and _of_many_tests(found):
-            _read_words(column, settings)
-        else:
-            _read_with_numbers(column, found, settings.for_column(column.name))
-
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        list(pool.map(read, *zip(*waiting, strict=True)) if waiting else ())
-    _finish(columns, settings)
-    return columns, settings
-
-
-def _finish(columns: list[Column], settings: Settings) -> None:
-    taken = {column.name for column in columns}
-    for column in columns:
-        declared = settings.declared(column.name, column.unit)
-        dated = declared[0].type.startswith("date") if declared else names_a_date(column.name)
-        if column.kind == "number" and dated:
-            dates = dates_from_numbers(column.values.to_numpy())
-            if dates is not None:
-                column.changes.append(Change("number read as a date", int(dates.count())))
-                column.kind, column.values = "date", dates
-            elif column.values.nunique() > 2:  # Else "Admitted" is a yes or a no.
-                column.kind = "date"
-        if column.kind == "number":
-            check_numbers(column, settings.recognised(column.name, column.unit))
-        if declared:
-            conform(column, declared, taken)
-
-
-def _of_many_tests(results: Results) -> bool:
-    """Whether a long export's value column would lose results by being read as one analyte."""
-    return bool(results.units) or bool((results.reading == Reading.ODD).any())
-
-
-def _without_missing(column: Column, source: Source, missing: tuple[str, ...]) -> Source:
-    """Empty the cells that the user or the schema lists as meaning no result."""
-    if not missing:
-        return source
-    keys = {level_key(text) for text in missing}
-    column.cells = cells = source if isinstance(source, Cells) else Cells.from_values(source)
-    listed = np.array([level_key(text) in keys for text in cells.texts.to_pylist()], bool)
-    column.log(LISTED_AS_MISSING, listed & ~cells.blank)
-    column.cells = None
-    if isinstance(source, pd.Series):
-        return source.mask(listed[cells.codes])
-    return replace(cells, written=pc.if_else(listed, "", cells.written))
-
-
-def _is_declared_text(column: Column, settings: Settings) -> bool:
+def is_declared_text(column: Column, settings: Settings) -> bool:
     declared = settings.declared(column.name)
     return bool(declared) and (declared[0].type == "string" or bool(declared[0].categories))
 
@@ -140,7 +48,7 @@ def _is_identifier(column: Column, settings: Settings, n_rows: int, n_distinct: 
     return names_an_identifier(column.name) and not a_kind
 
 
-def _read_typed(column: Column, values: pd.Series, settings: Settings) -> None:
+def read_typed(column: Column, values: pd.Series, settings: Settings) -> None:
     named = names_an_identifier(column.name)
     if _is_identifier(column, settings, len(values), values.nunique() if named else 0):
         column.cells = Cells.from_values(values)
@@ -157,7 +65,7 @@ def _read_typed(column: Column, values: pd.Series, settings: Settings) -> None:
         column.kind, column.values = "date", values
 
 
-def _read_without_numbers(column: Column, settings: Settings) -> bool:
+def read_without_numbers(column: Column, settings: Settings) -> bool:
     """Read the column if it plainly holds something other than results."""
     cells = column.written()
     few = len(cells.texts) <= _MANY
@@ -166,8 +74,8 @@ def _read_without_numbers(column: Column, settings: Settings) -> bool:
         fill_levels(column, settings, declared[0].categories if declared[0].ordered else ())
     elif _is_identifier(column, settings, len(cells.codes), len(cells.texts)):
         _keep_text(column, "identifier")
-    elif _is_declared_text(column, settings):
-        _read_words(column, settings)
+    elif is_declared_text(column, settings):
+        read_words(column, settings)
     elif look_like_dates(cells):
         fill_dates(column, settings.dayfirst)
     elif look_like_times(cells):
@@ -179,13 +87,13 @@ def _read_without_numbers(column: Column, settings: Settings) -> bool:
     elif len(cells.texts) <= MOST_LEVELS and are_graded(cells.texts.to_pylist(), cells.counts):
         fill_levels(column, settings)
     elif not few and not any(split_result(text) for text in cells.sample()):
-        _read_words(column, settings)
+        read_words(column, settings)
     else:
         return False
     return True
 
 
-def _mostly_numbers(column: Column, results: Results) -> bool:
+def mostly_numbers(column: Column, results: Results) -> bool:
     counts = column.written().counts
     return (
         counts[results.reading == Reading.NUMBER].sum()
@@ -193,7 +101,7 @@ def _mostly_numbers(column: Column, results: Results) -> bool:
     )
 
 
-def _read_with_numbers(column: Column, results: Results, settings: Settings) -> None:
+def read_with_numbers(column: Column, results: Results, settings: Settings) -> None:
     cells = column.written()
     number, odd = results.reading == Reading.NUMBER, results.reading == Reading.ODD
     undetected = results.reading == Reading.UNDETECTED
@@ -207,21 +115,21 @@ def _read_with_numbers(column: Column, results: Results, settings: Settings) -> 
         if empty or (settings.is_analyte(column.name) and not n_odd):
             fill_numbers(column, results, settings)
         else:
-            _read_words(column, settings)
+            read_words(column, settings)
     elif not measured and _are_padded_codes(cells, number):
-        _read_words(column, settings)
+        read_words(column, settings)
     elif n_odd > 1 and (order := dipstick_order(cells, results)):
         fill_levels(column, settings, order)
     elif not n_odd or is_rare(n_odd, filled):
         fill_numbers(column, results, settings)
     elif is_rare(n_numbers, filled) and number.sum() <= 10 and not measured:
-        _read_words(column, settings)
+        read_words(column, settings)
     elif measured or _text_among_results(cells, results):
         why = f"has text among its numbers ({n_odd:,} of {filled:,} cells)"
         remedy = "Correct or empty those cells, or list their text in missing=[...]"
         column.refuse(odd, why, remedy)
     else:
-        _read_words(column, settings)
+        read_words(column, settings)
 
 
 def _are_padded_codes(cells: Cells, number: np.ndarray) -> bool:
@@ -250,7 +158,7 @@ def _text_among_results(cells: Cells, results: Results) -> bool:
     return len(numbers) > 10 or bool((numbers != np.round(numbers)).any())
 
 
-def _read_words(column: Column, settings: Settings) -> None:
+def read_words(column: Column, settings: Settings) -> None:
     cells = column.written()
     if names_a_date(column.name) and any(c.isdigit() for c in "".join(cells.sample())):
         _keep_text(column, "date")

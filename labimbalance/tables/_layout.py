@@ -18,6 +18,8 @@ from labimbalance.tables._words import fold, is_comment
 #: The header is looked for in this many rows.
 HEAD_ROWS = 100
 
+_SECOND_HEADER = "second header row merged"
+
 _RANGE = re.compile(r"[(\[]?\d[\d.,]* ?(-|–|to) ?\d[\d.,]*[)\]]?( .*)?")
 _HEADER_LABEL = re.compile(r"units?|(ref(erence|\.)?|normal) ?(range|interval|value)s?|range")
 
@@ -45,6 +47,12 @@ def find_layout(grid: Grid, header: int | bool | None, name: str) -> Layout:
 
     if header is None:
         at = _find_header(head, numeric, name)
+        above = [row for position, row in head.items() if position < (at or 0)]
+        if sum(sum(bool(split_result(text)) for text in row) > 1 for row in above) > 1:
+            raise InputError(
+                f"'{name}' has rows of numbers above the header found in row {(at or 0) + 1}. Keep "
+                "one table in each file or sheet, or give the header's row with header=."
+            )
     elif header is False:
         at = None
     elif header is True or not isinstance(header, int) or header - 1 not in head:
@@ -137,20 +145,21 @@ def _read_header(layout: Layout, at: int, head: dict[int, list[str]], numeric: l
     titles = [position for position in head if position < at]
     if at - 1 in head and _is_group_row(head[at - 1], names):
         names = _with_groups(names, head[titles.pop()])
-        _drop(layout, "second header row merged", [at - 1])
+        _drop(layout, _SECOND_HEADER, [at - 1])
     _drop(layout, "title row dropped", titles)
     last = at
     for position in [position for position in head if position > at][:3]:
         row = head[position]
         role = _role_under_header(row, numeric)
-        if role is None:
+        below = [cells for other, cells in head.items() if other > position]
+        if role is None or (role == _SECOND_HEADER and _is_a_record(row, below, numeric)):
             break
         # Gaps in the upper row mean that it holds merged group headings, not the names.
         grouped = any(row[i] and not names[i] for i in numeric if i)
         for i, text in enumerate(row):
             if unit_key(text):
                 layout.units[i] = layout.units[i] or text.strip("()[] ")
-            elif role == "second header row merged" and text:
+            elif role == _SECOND_HEADER and text:
                 if grouped or not names[i]:
                     layout.names[i] = text
                 elif names.count(names[i]) > 1:
@@ -164,6 +173,15 @@ def _read_header(layout: Layout, at: int, head: dict[int, list[str]], numeric: l
         layout, "empty row dropped", [row for row in range(last) if row not in head and row != at]
     )
     layout.rows = layout.rows[layout.rows > last]
+
+
+def _is_a_record(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
+    """Whether a row with words for results still has a patient's id or labels."""
+    return any(
+        re.search(r"\d\d|\d$", text) or any(other[i] == text for other in below)
+        for i, text in enumerate(row)
+        if text and i not in numeric and not is_comment(text)
+    )
 
 
 def _is_group_row(above: list[str], names: list[str]) -> bool:
@@ -194,4 +212,4 @@ def _role_under_header(row: list[str], numeric: list[int]) -> str | None:
     if units and (labelled or 2 * units >= sum(not is_comment(text) for text in results or texts)):
         return "unit row read"
     described = len({text for text in results if _is_name(text) and fold(text) != "na"})
-    return "second header row merged" if described > 1 and 2 * described >= len(numeric) else None
+    return _SECOND_HEADER if described > 1 and 2 * described >= len(numeric) else None

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from labimbalance.errors import InputError
 from labimbalance.tables._cells import Cells, as_text
@@ -22,7 +21,6 @@ from labimbalance.tables._join import (
     time_column,
     usable_rows,
 )
-from labimbalance.tables._kinds import Source, read_columns
 from labimbalance.tables._limits import check_shape
 from labimbalance.tables._names import (
     find_name,
@@ -32,8 +30,8 @@ from labimbalance.tables._names import (
     tidy_name,
 )
 from labimbalance.tables._reader import TableLike, listed, read_table
-from labimbalance.tables._results import split_result
 from labimbalance.tables._schema import SchemaLike, load_schema
+from labimbalance.tables._sources import Source, read_columns
 from labimbalance.tables._table import Edit, LabTable
 from labimbalance.tables._timing import (
     NO_TIME,
@@ -47,7 +45,7 @@ from labimbalance.tables._timing import (
     same_day_caution,
     shared_owners,
 )
-from labimbalance.tables._units import unit_key
+from labimbalance.tables._unit_columns import with_units
 from labimbalance.tables._words import fold, is_comment
 
 
@@ -160,7 +158,7 @@ def pivot_results(
         chosen = outcome_rows if name == outcome_name else chooser.choose(rows)
         assert chosen is not None
         unused[chosen[chosen >= 0]] = False
-        sources[name], stated[name] = _gather(values, unit_cells, chosen)
+        sources[name], stated[name] = with_units(values, unit_cells, chosen)
     drop(table, edits, "test not named or not asked for dropped", unused & ~wanted)
     drop(table, edits, "row with no result dropped", unused & wanted & ~has_result)
     drop(table, edits, "repeat result not used", unused & wanted & has_result)
@@ -239,25 +237,3 @@ def _match_test(
     rows = rows[np.unique(owner[rows], return_index=True)[1]]
     periods = Periods.around(owner[rows], times[rows], None, window)
     return Matching(owner, periods, [key.take(rows) for key in keys], [], timed=True), rows
-
-
-def _gather(values: Cells, units: Cells | None, rows: np.ndarray) -> tuple[Cells, str]:
-    """These rows' cells (-1 gives a blank), and their unit. Differing units go into the cells."""
-    present = rows >= 0
-    cell = values.codes[rows[present]].astype(np.int64)
-    n_units = 1 if units is None else len(units.texts)
-    unit = 0 if units is None else units.codes[rows[present]]
-    pairs, codes = np.unique(cell * n_units + unit, return_inverse=True)
-    texts = values.texts.take(pairs // n_units).to_pylist()
-    stated = [] if units is None else units.texts.take(pairs % n_units).to_pylist()
-    distinct = {unit_key(text) or fold(text): text for text in stated if not is_comment(text)}
-    if len(distinct) > 1:
-        texts = [
-            f"{text} {unit}" if (result := split_result(text)) and not result.unit else text
-            for text, unit in zip(texts, stated, strict=True)
-        ]
-    all_codes = np.full(len(rows), len(pairs), np.int32)
-    all_codes[present] = codes
-    stored = np.append(values.stored_number[pairs // n_units], False)
-    cells = Cells(all_codes, pa.array([*texts, ""], pa.string()), stored).take(slice(None))
-    return cells, next(iter(distinct.values())) if len(distinct) == 1 else ""

@@ -17,12 +17,12 @@ from labimbalance.tables import _limits
 from labimbalance.tables._cells import Cells, as_text
 from labimbalance.tables._formats import load
 from labimbalance.tables._grid import Grid
-from labimbalance.tables._kinds import Source, as_source
 from labimbalance.tables._layout import find_layout
 from labimbalance.tables._names import names_an_identifier
 from labimbalance.tables._results import split_result
 from labimbalance.tables._schema import SchemaLike, load_schema
 from labimbalance.tables._settings import CensorRule, Settings
+from labimbalance.tables._sources import Source, as_source
 from labimbalance.tables._table import LabTable
 from labimbalance.tables._tidy import fill_table
 from labimbalance.tables._units import unit_key
@@ -152,7 +152,7 @@ def _read_frame(
     if not _has_header_in_rows(names, sources):
         return fill_table(table, names, [""] * len(names), sources, settings, keep_empty_rows)
 
-    written = ["" if name.startswith("Unnamed: ") or name.isdigit() else name for name in names]
+    written = ["" if name.startswith("Unnamed: ") else name for name in names]
     columns = [
         np.append(np.array([top], object), values.to_numpy(object))
         for top, (_, values) in zip(written, frame.items(), strict=True)
@@ -168,7 +168,7 @@ def _read_frame(
 def _has_header_in_rows(names: list[str], sources: list[Source]) -> bool:
     """Whether pandas took a title for the header, or left a row of units among the data."""
     worded = [source for source in sources if isinstance(source, Cells) and len(source.codes) > 1]
-    unnamed = sum(name.startswith("Unnamed: ") or name.isdigit() for name in names)
+    unnamed = sum(name.startswith("Unnamed: ") for name in names)
     if 2 * min(unnamed, len(worded)) > len(names):
         return True
     units = [cells for cells in worded if unit_key(cells.text_at(0))]

@@ -60,6 +60,7 @@ def split_result(text: str) -> Result | None:
         return None
     text = " ".join(text.translate(_SYMBOLS).split()).replace("=<", "<=").replace("=>", ">=")
     text = _IN_WORDS.sub(lambda words: "<" if words[1] else ">", text)
+    text = re.sub(r"^([0-9]{2,})\+$", r">=\1", text)  # An age of "90+".
     found = _RESULT.fullmatch(text)
     after = found and _UNIT_AND_FLAG.fullmatch(found["rest"] or "")
     if not found or not after:

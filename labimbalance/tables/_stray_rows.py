@@ -15,7 +15,7 @@ _COMMENT_LINE = r"(#\s|#[a-z]+\s|//|---|```).*"
 _SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average|median|count|sd|min|max):?")
 _FOOTER = re.compile(
     r"[#*(-].*|.*\b(rows?|records?|end|page|printed|generated|exported|source|notes?"
-    r"|confidential|report|total)\b.*|(\S+ ){3,}.*"
+    r"|confidential|report|total)\b.*|(\S+ ){5,}|(\S+ ){2,}\S+\.|.*: .*"
 )
 
 

@@ -15,8 +15,8 @@ import pyarrow as pa
 from labimbalance.errors import InputError
 from labimbalance.tables._column import Column, counted
 from labimbalance.tables._export import write_table
-from labimbalance.tables._kinds import as_source, read_columns
 from labimbalance.tables._settings import Settings
+from labimbalance.tables._sources import as_source, read_columns
 
 
 class Edit(NamedTuple):

@@ -4,13 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from labimbalance.errors import InputError
-from labimbalance.tables._cells import Cells
-from labimbalance.tables._kinds import Source, read_columns
+from labimbalance.tables._cells import Cells, flags
 from labimbalance.tables._names import find_name, tidy_name
 from labimbalance.tables._settings import Settings
+from labimbalance.tables._sources import Source, read_columns
 from labimbalance.tables._table import Edit, LabTable, assemble
+from labimbalance.tables._unit_columns import absorb_unit_columns
+
+_MOST_SEARCHED = 100_000
 
 
 def fill_table(
@@ -49,6 +54,8 @@ def fill_table(
     settings = replace(
         settings, text=tuple(find_name(name, named, "text") for name in settings.text)
     )
+    _check_no_second_header(table, named)
+    table._edits += [Edit("unit column read", name) for name in absorb_unit_columns(named, stated)]
     before = list(named)
     columns, table._settings = read_columns(named, stated, settings)
     for name, column in zip(before, columns, strict=True):
@@ -59,6 +66,24 @@ def fill_table(
     if table.simulated:
         table.data.attrs["simulated"] = True
     return table
+
+
+def _check_no_second_header(table: LabTable, sources: dict[str, Source]) -> None:
+    """Refuse joined exports whose columns change order part-way down."""
+    rows: list[np.ndarray] = [np.empty(0, np.intp)]
+    for name, cells in sources.items():
+        if isinstance(cells, Cells) and len(cells.texts) <= _MOST_SEARCHED:
+            named = flags(pc.is_in(cells.texts, pa.array(list(sources))))
+            if named.any():
+                rows.append(cells.rows(named & ~flags(pc.equal(cells.texts, name))))
+    misplaced = np.flatnonzero(np.bincount(np.concatenate(rows)) > 1)
+    # A table may well use its own headings as labels, but not in just a row or two.
+    if 0 < len(misplaced) <= max(1, len(table._index) // 50):
+        row = misplaced[0] + 1 if table._source_rows is None else table._source_rows[misplaced[0]]
+        raise InputError(
+            f"Row {row} of '{table.source or 'the DataFrame'}' repeats the header in another "
+            "order, so the results below it are in other columns. Read the two parts separately."
+        )
 
 
 def _are_blank(source: Source, rows: np.ndarray | slice) -> np.ndarray:

@@ -28,7 +28,7 @@ _PLACEHOLDERS = _words(
     declined, refused, hemolisado, hemolizado, hamolytisch"""
 )
 _NO_RESULT = re.compile(
-    r"[-?.*/#x]*|#(n/?[av]|[a-z/0]+[!?])|err:\d+"
+    r"[-?.*/#]*|xx+|#(n/?[av]|[a-z/0]+[!?])|err:\d+"
     r"|.*\b(h(a?e)moly[sz](ed|is)|lipa?emic|icteric|clotted|clumped|clumps|insuff(icient)?|qns"
     r"|cancell?ed|rejected|contaminated|unsuitable|unsatisfactory|mislabell?ed|unlabell?ed|leaked"
     r"|pending|awaited|awaiting|unable to|recollect|see (comment|note|report|below|above)s?"

@@ -115,6 +115,21 @@ def test_a_file_without_a_header_loses_no_row(read_text):
     assert list(read_text("id,50912,50971\nA1,1,2\nA2,3,4\n").data) == ["id", "50912", "50971"]
 
 
+def test_a_first_row_with_words_for_results_is_still_a_patient(read_text):
+    table = read_text("MRN,ALT,AST\nA1,abc,def\nA2,3,4\nA3,4,5\n")
+    assert table.data["MRN"].tolist() == ["A1", "A2", "A3"]
+
+
+def test_a_quoted_comment_may_hold_separators_and_line_breaks(read_text):
+    assert read_text('MRN,Comment,ALT\n1,"a, b,\nc, d",5\n2,x,6\n').data["ALT"].tolist() == [5, 6]
+
+
+def test_a_column_of_units_goes_with_its_analyte(read_text):
+    table = read_text("Crea,Unit,Hb,Unit\n88,umol/L,14,g/dL\n2,mg/dL,13,g/dL\n70,umol/L,,\n")
+    assert table.data["Crea"].tolist() == [88, 176.8, 70]
+    assert table.columns["unit"].to_dict() == {"Crea": "umol/L", "Hb": "g/dL"}
+
+
 def test_rows_may_stop_at_their_last_value(read_text):
     table = read_text("A,B,C\n" + "1,2\n" * 150 + "3,4,5\n" + "6\n" * 2)
     assert table.data.count().tolist() == [153, 151, 1]
@@ -130,6 +145,8 @@ def test_rows_may_stop_at_their_last_value(read_text):
         (CLEAN.replace("Positive", '"Positive'), "quotation mark"),
         ("A,B,C\n1,2,\n3,4,5\n6,7\n", "Row 4 .* 2 cells"),
         ("ALT\n1,5\n2,5\n3,5\n", "separator="),
+        ("id,ALT\n1,5\n2,6\n\nid,AST,GGT\n1,3,4\n", "one table in each"),
+        ("MRN,ALT,AST\n1,5,6\n2,7,8\nMRN,AST,ALT\n3,9,1\n", "Row 4 .* another order"),
         (HEADER, "no rows of data"),
         ("\n \n", "empty"),
         ("<html><table></table></html>", "HTML"),
