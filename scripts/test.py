@@ -2,6 +2,7 @@
 
     python3 scripts/test.py [pytest arguments]
     python3 scripts/test.py --install-only
+    python3 scripts/test.py --record-r        record R's outputs again
 
 The package goes in .venv. R goes in .r-env, from conda-forge, if micromamba, mamba or conda is
 there to fetch it. Both are kept until the file that describes them changes.
@@ -82,6 +83,8 @@ def main(arguments: "list[str]") -> int:
     install_package("dev" if why_no_r else "dev,r", variables)
     if arguments == ["--install-only"]:
         return 0
+    if arguments == ["--record-r"]:
+        return subprocess.run([PYTHON, "r_reference/record.py"], cwd=ROOT, env=variables).returncode
     pytest = [PYTHON, "-m", "pytest", "--numprocesses", "auto", *arguments]
     status = subprocess.run(pytest, cwd=ROOT, env=variables).returncode
     if why_no_r:

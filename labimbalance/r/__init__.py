@@ -1,1 +1,28 @@
-"""R's functions, with R's arguments and numbers. R itself is not needed."""
+"""R's functions, with R's argument names and defaults, and R's numbers for the same seed.
+
+R itself is not needed. A dot in an argument's name becomes an underscore, and `seed=` stands for
+`set.seed` just before the call.
+"""
+
+from labimbalance.r._draws import rchisq, rnorm, runif, sample
+from labimbalance.r._forest import random_forest
+from labimbalance.r._forest_fit import ForestFit
+from labimbalance.r._smote import smote
+from labimbalance.r._stream import set_seed
+from labimbalance.r._svm import SVMFit, svm
+from labimbalance.r._tune import Tuning, tune_svm
+
+__all__ = [
+    "ForestFit",
+    "SVMFit",
+    "Tuning",
+    "random_forest",
+    "rchisq",
+    "rnorm",
+    "runif",
+    "sample",
+    "set_seed",
+    "smote",
+    "svm",
+    "tune_svm",
+]

@@ -1,5 +1,7 @@
-"""R's random stream."""
+"""R's random stream, and the one that is current, as R has one for a session."""
 
+import secrets
+import threading
 from numbers import Integral
 
 import numpy as np
@@ -12,6 +14,8 @@ _POWERS = np.full(675, 69069, np.uint32).cumprod(dtype=np.uint32)
 _OFFSETS = _POWERS.cumsum(dtype=np.uint32) - _POWERS + np.uint32(1)
 _DISCARDED = 51
 
+_session = threading.local()
+
 
 def r_stream(seed: int) -> Stream:
     """The stream that R has after `set.seed(seed)`."""
@@ -21,3 +25,20 @@ def r_stream(seed: int) -> Stream:
             f"2147483647, not {seed!r}."
         )
     return stream_from_key((_POWERS * np.uint32(int(seed) % 2**32) + _OFFSETS)[_DISCARDED:])
+
+
+def set_seed(seed: int) -> None:
+    """R's `set.seed`. Later calls in `labimbalance.r` draw from this stream, one after another.
+
+    Each thread has its own stream. numpy's and the native estimators' are not affected.
+    """
+    _session.stream = r_stream(seed)
+
+
+def current_stream(seed: int | None = None) -> Stream:
+    """The stream to draw from. A `seed` acts as `set_seed` just before the call."""
+    if seed is not None:
+        set_seed(seed)
+    elif not hasattr(_session, "stream"):
+        set_seed(secrets.randbelow(2**31))
+    return _session.stream

@@ -1,5 +1,7 @@
 """Checking the package's numbers against R's."""
 
+from labimbalance.validation._run import validate
 from labimbalance.validation._session import RError, RSession
+from labimbalance.validation._validation import Validation
 
-__all__ = ["RError", "RSession"]
+__all__ = ["RError", "RSession", "Validation", "validate"]

@@ -1,0 +1,63 @@
+"""Reading arguments as R does, and refusing those of R's that have no counterpart."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from labimbalance.errors import InputError, check_positive, did_you_mean
+
+
+def refuse_unsupported(function: Callable[..., Any], given: Mapping[str, Any]) -> None:
+    if not given:
+        return
+    name = next(iter(given))
+    parameters = inspect.signature(function).parameters.values()
+    known = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
+    raise InputError(
+        f"{function.__name__} does not support the argument {name!r}.{did_you_mean(name, known)} "
+        f"Its arguments are {', '.join(known)}."
+    )
+
+
+def check_flags(**flags: object) -> None:
+    for argument, value in flags.items():
+        if not isinstance(value, bool | np.bool_):
+            raise InputError(f"{argument} must be True or False, not {value!r}.")
+
+
+def check_number(argument: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{argument} must be a number, not {value!r}.")
+
+
+def truncated(argument: str, value: Any, minimum: int = 1) -> int:
+    """A count. R drops the fraction, as in `sample(n, 0.7 * n)`."""
+    check_number(argument, value)
+    if value < minimum:
+        raise InputError(f"{argument} must be at least {minimum}, not {value!r}.")
+    return int(value)
+
+
+def by_level(
+    argument: str, given: Any, levels: Sequence[Any], default: float | None = None
+) -> NDArray[np.float64]:
+    """Positive numbers, given in level order or by name. Names match as text, as R's do."""
+    if isinstance(given, Mapping | pd.Series):
+        named = {str(level): value for level, value in given.items()}
+        names = [str(level) for level in levels]
+        if unknown := [name for name in named if name not in names]:
+            raise InputError(f"{argument} names {unknown[0]!r}, which is not among {list(levels)}.")
+        values = [named.get(name, default) for name in names]
+    else:
+        values = list(given) if np.ndim(given) == 1 else []
+    if len(values) != len(levels) or any(value is None for value in values):
+        raise InputError(f"{argument} needs a number for each of {list(levels)}, not {given!r}.")
+    for value in values:
+        check_positive(argument, value)
+    return np.array(values, np.float64)

@@ -1,0 +1,143 @@
+"""R's `runif`, `rnorm`, `rchisq` and `sample`."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from labimbalance import _streams
+from labimbalance._variates import chisquares, normals, uniforms
+from labimbalance.errors import InputError, check_positive
+from labimbalance.r._arguments import check_flags, check_number, refuse_unsupported, truncated
+from labimbalance.r._stream import current_stream
+
+Floats = NDArray[np.float64]
+
+# Past these sizes R changes to other algorithms.
+_LARGEST_POPULATION = 10**7
+_MOST_WEIGHTS_WITH_REPLACEMENT = 200
+
+
+def runif(
+    n: int, min: float = 0, max: float = 1, *, seed: int | None = None, **unsupported: Any
+) -> Floats:
+    """`n` uniform numbers between `min` and `max`."""
+    refuse_unsupported(runif, unsupported)
+    check_number("min", min)
+    check_number("max", max)
+    if min >= max:
+        raise InputError(f"min must be below max, and they are {min} and {max}.")
+    return min + (max - min) * uniforms(current_stream(seed), truncated("n", n, 0))
+
+
+def rnorm(
+    n: int, mean: float = 0, sd: float = 1, *, seed: int | None = None, **unsupported: Any
+) -> Floats:
+    """`n` normal numbers."""
+    refuse_unsupported(rnorm, unsupported)
+    check_number("mean", mean)
+    check_positive("sd", sd)
+    return mean + sd * normals(current_stream(seed), truncated("n", n, 0))
+
+
+def rchisq(n: int, df: float, *, seed: int | None = None, **unsupported: Any) -> Floats:
+    """`n` chi-square numbers with `df` degrees of freedom."""
+    refuse_unsupported(rchisq, unsupported)
+    check_positive("df", df)
+    return chisquares(current_stream(seed), truncated("n", n, 0), float(df))
+
+
+def sample(
+    x: int | ArrayLike,
+    size: float | None = None,
+    replace: bool = False,
+    prob: ArrayLike | None = None,
+    *,
+    seed: int | None = None,
+    **unsupported: Any,
+) -> NDArray[Any]:
+    """Draw from the values of `x`, or from 1 to `x`.
+
+    Parameters
+    ----------
+    x : int or sequence
+        A number gives R's row numbers, which start at 1. To choose rows of a table, pass its
+        index: ``data.loc[sample(data.index, 0.7 * len(data))]``.
+    size : int, optional
+        By default, as many as there are.
+    replace : bool, default False
+    prob : sequence of float, optional
+        A weight for each value.
+    seed : int, optional
+
+    Returns
+    -------
+    ndarray
+    """
+    refuse_unsupported(sample, unsupported)
+    check_flags(replace=replace)
+    if not isinstance(x, Real) and np.ndim(x) != 1:
+        raise InputError("x must be a number or a sequence. For a table's rows, pass its index.")
+    pool = None if isinstance(x, Real) else pd.Series(x).to_numpy()
+    n = truncated("x", x) if pool is None else len(pool)
+    if n > _LARGEST_POPULATION:
+        raise InputError(f"x has {n:,} values, and the limit is {_LARGEST_POPULATION:,}.")
+    count = n if size is None else truncated("size", size, 0)
+    if count > n and (not replace or n == 0):
+        raise InputError(f"size asks for {count} values out of {n}. Lower it, or use replace=True.")
+    stream = current_stream(seed)
+    if prob is None:
+        positions = _streams.sample(stream, n, count, bool(replace))
+    else:
+        shares = _shares(prob, n, count, replace)
+        positions = _weighted_positions(shares, uniforms(stream, count), replace)
+    return positions + 1 if pool is None else pool[positions]
+
+
+def _shares(prob: ArrayLike, n: int, count: int, replace: bool) -> Floats:
+    weights = pd.to_numeric(np.ravel(prob), errors="coerce").astype(np.float64)
+    if len(weights) != n or not np.isfinite(weights).all() or (weights < 0).any():
+        raise InputError(f"prob must hold {n} weights of zero or more, one for each value of x.")
+    if np.count_nonzero(weights) < (1 if replace else max(count, 1)):
+        raise InputError(f"prob has too few weights above zero to draw {count} values.")
+    if replace and n > _MOST_WEIGHTS_WITH_REPLACEMENT:
+        raise InputError(
+            f"prob with replace=True is supported for up to {_MOST_WEIGHTS_WITH_REPLACEMENT} "
+            f"values, and x has {n}. numpy's Generator.choice can draw them, though not as R does."
+        )
+    return weights / weights.cumsum()[-1]
+
+
+def _weighted_positions(shares: Floats, draws: Floats, replace: bool) -> NDArray[np.intp]:
+    order = _heap_order(shares.tolist())
+    if replace:
+        return order[np.searchsorted(shares[order].cumsum()[:-1], draws)]
+    positions, remaining = np.empty(len(draws), np.intp), 1.0
+    for i, draw in enumerate(draws):
+        place = np.searchsorted(shares[order].cumsum()[:-1], remaining * draw)
+        positions[i] = order[place]
+        remaining -= shares[order[place]]
+        order = np.delete(order, place)
+    return positions
+
+
+def _heap_order(shares: list[float]) -> NDArray[np.intp]:
+    """Positions from the largest share down. Equal shares fall as a heapsort leaves them in R."""
+    order = list(range(len(shares)))
+
+    def sink(place: int, end: int) -> None:
+        while (child := 2 * place + 1) < end:
+            child += child + 1 < end and shares[order[child + 1]] < shares[order[child]]
+            if shares[order[child]] >= shares[order[place]]:
+                return
+            order[place], order[child] = order[child], order[place]
+            place = child
+
+    for place in reversed(range(len(order) // 2)):
+        sink(place, len(order))
+    for end in reversed(range(1, len(order))):
+        order[0], order[end] = order[end], order[0]
+        sink(0, end)
+    return np.array(order)

@@ -1,0 +1,189 @@
+"""A table as R sees it after `read.csv(stringsAsFactors = TRUE)`."""
+
+import unicodedata
+import warnings
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from labimbalance._classes import Codes
+from labimbalance._columns import Columns, Matrix
+from labimbalance.errors import InputError, did_you_mean
+
+_MOST_LEVELS = 1000
+
+
+def as_table(data: Any, argument: str = "data") -> pd.DataFrame:
+    """The DataFrame itself, or a `LabTable`'s."""
+    table = data if isinstance(data, pd.DataFrame) else getattr(data, "data", None)
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(
+            f"{argument} must be a DataFrame, not {type(data).__name__}. Read a file with "
+            "pandas.read_csv or labimbalance.read_table."
+        )
+    if table.columns.has_duplicates:
+        name = table.columns[table.columns.duplicated()][0]
+        raise InputError(f"{argument} has two columns named {name!r}. Rename or drop one.")
+    return table
+
+
+def _collation_key(level: Any) -> tuple[Any, ...]:
+    """R's order in an English locale: signs, digits, then letters, with case and accents last."""
+    text = unicodedata.normalize("NFKD", str(level))
+    plain = [letter for letter in text.casefold() if not unicodedata.combining(letter)]
+    ranks = [(letter.isalpha(), letter.isalnum(), letter) for letter in plain]
+    return ranks, text.casefold(), text.swapcase()
+
+
+def as_factor(column: pd.Series) -> pd.Categorical:
+    """R's `factor`: the levels in use, in a category's own order or else sorted."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        factor = column.array
+        is_used = np.bincount(factor.codes + 1, minlength=len(factor.categories) + 1)[1:] > 0
+        return factor if is_used.all() else factor.remove_unused_categories()
+    factor = pd.Categorical(column)
+    if factor.categories.dtype.kind != "O":
+        return factor
+    return factor.reorder_categories(sorted(factor.categories, key=_collation_key))
+
+
+def r_columns(table: pd.DataFrame, *, logical_as_factor: bool = True) -> Columns:
+    """Column kinds, with text as factors whose levels are in R's order."""
+    columns = Columns.of(table)
+    levels = list(columns.levels)
+    for position, dtype in enumerate(table.dtypes.to_numpy()):
+        if len(levels[position]) > _MOST_LEVELS:
+            raise InputError(
+                f"Column {columns.names[position]!r} has {len(levels[position]):,} different "
+                f"labels, and the limit is {_MOST_LEVELS:,}. If it is an identifier, leave it out."
+            )
+        if isinstance(dtype, pd.CategoricalDtype):
+            continue
+        if dtype.kind == "b" and logical_as_factor:
+            levels[position] = (False, True)
+        else:
+            levels[position] = tuple(sorted(levels[position], key=_collation_key))
+    return replace(columns, levels=tuple(levels))
+
+
+def refuse_cells(unusable: NDArray[np.bool_], index: pd.Index, columns: Columns, why: str) -> None:
+    if unusable.any():
+        row, position = np.argwhere(unusable)[0]
+        raise InputError(f"Column {columns.names[position]!r}, row {index[row]}, {why}")
+
+
+def encode(table: pd.DataFrame, columns: Columns) -> Matrix:
+    """The table's values for these columns, with NaN for gaps. Other columns are passed over."""
+    positions = table.columns.get_indexer(pd.Index(columns.names, tupleize_cols=False))
+    if (positions < 0).any():
+        name = columns.names[positions.argmin()]
+        raise InputError(
+            f"The new rows have no column {name!r}, which the model uses."
+            f"{did_you_mean(name, table.columns)}"
+        )
+    values = columns.encode(table.take(positions, axis=1))
+    why = "holds infinity. Replace it with a number or leave it empty."
+    refuse_cells(np.isinf(values), table.index, columns, why)
+    return values
+
+
+@dataclass(frozen=True)
+class ModelFrame:
+    """The rows of `outcome ~ .`. A gap in the outcome has the code -1."""
+
+    outcome: Hashable
+    columns: Columns
+    values: Matrix
+    levels: pd.Index
+    codes: Codes
+    index: pd.Index
+
+    @classmethod
+    def of(cls, data: Any, outcome: Hashable, *, logical_as_factor: bool = True) -> Self:
+        table = as_table(data)
+        if not isinstance(outcome, Hashable) or outcome not in table.columns:
+            hint = (
+                " In place of a formula, name the outcome and pass only the columns that you want."
+                if "~" in str(outcome)
+                else did_you_mean(outcome, table.columns)
+            )
+            raise InputError(f"data has no column {outcome!r}.{hint}")
+        if table.shape[1] < 2:
+            raise InputError(f"data has no column besides {outcome!r}. Add the predictors.")
+        columns = r_columns(table.drop(columns=[outcome]), logical_as_factor=logical_as_factor)
+        classes = as_factor(table[outcome])
+        codes = classes.codes.astype(np.intp)
+        frame = cls(
+            outcome, columns, encode(table, columns), classes.categories, codes, table.index
+        )
+        frame._check_classes()
+        return frame
+
+    def _check_classes(self) -> None:
+        if len(self.levels) < 2:
+            raise InputError(
+                f"The outcome {self.outcome!r} needs two or more classes, and the usable rows have "
+                f"{self.levels.tolist() or 'none'}."
+            )
+        if len(self.levels) > max(len(self.codes) // 2, 20):
+            raise InputError(
+                f"The outcome {self.outcome!r} has {len(self.levels):,} different values in "
+                f"{len(self.codes):,} rows. It must hold classes, such as Positive and Negative."
+            )
+
+    @property
+    def is_complete(self) -> NDArray[np.bool_]:
+        return (self.codes >= 0) & ~np.isnan(self.values).any(axis=1)
+
+    def take(self, rows: Codes) -> Self:
+        """These rows, with only the classes that they hold."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        frame = replace(
+            self,
+            values=self.values[rows],
+            levels=self.levels[used],
+            codes=codes,
+            index=self.index[rows],
+        )
+        frame._check_classes()
+        return frame
+
+    def refuse_missing_outcomes(self) -> None:
+        if (self.codes < 0).any():
+            raise InputError(
+                f"The outcome {self.outcome!r} is empty in row {self.index[self.codes.argmin()]}. "
+                "Leave out the rows with no outcome."
+            )
+
+    def refuse_gaps(self, remedy: str) -> None:
+        self.refuse_missing_outcomes()
+        refuse_cells(np.isnan(self.values), self.index, self.columns, f"is empty. {remedy}")
+
+    def without_gaps(self) -> Self:
+        """R's `na.omit`, but never in silence."""
+        rows = np.flatnonzero(self.is_complete)
+        if len(rows) == len(self.codes):
+            return self
+        warnings.warn(
+            f"{len(self.codes) - len(rows):,} of {len(self.codes):,} rows have a gap and were left "
+            "out of the fit, as in R. To use them, fill the gaps first.",
+            stacklevel=3,
+        )
+        return self.take(rows)
+
+
+def refuse_regression(data: Any, outcome: Hashable) -> None:
+    if as_table(data)[outcome].dtype.kind in "fiu":
+        raise InputError(
+            f"The outcome {outcome!r} is numeric, so R would fit a regression, which is not "
+            f"supported. For classes, use data.astype({{{outcome!r}: 'category'}})."
+        )
+
+
+def labelled(codes: Codes, levels: pd.Index, index: pd.Index, name: Hashable) -> pd.Series:
+    """Class codes as a factor. The code -1 is a gap."""
+    return pd.Series(pd.Categorical.from_codes(codes, levels), index, name=name)

@@ -1,0 +1,101 @@
+"""DMwR's `SMOTE`."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from labimbalance._streams import sample
+from labimbalance.errors import InputError, check_count, check_positive
+from labimbalance.r._arguments import check_number, refuse_unsupported
+from labimbalance.r._frames import ModelFrame, as_table, refuse_cells
+from labimbalance.r._stream import current_stream
+from labimbalance.sampling._interpolation import class_neighbours, interpolate
+
+_MOST_ROWS = 10**7
+
+
+def smote(
+    data: pd.DataFrame,
+    outcome: Hashable,
+    perc_over: float = 200,
+    k: int = 5,
+    perc_under: float = 200,
+    seed: int | None = None,
+    **unsupported: Any,
+) -> pd.DataFrame:
+    """``DMwR::SMOTE(outcome ~ ., data)``, row for row.
+
+    It keeps DMwR's choices: the majority is drawn with replacement, and rows with *different*
+    factor levels count as nearer. For new work, use `labimbalance.sampling.SMOTE`.
+
+    Parameters
+    ----------
+    data : DataFrame
+        Text, categorical and True/False columns are factors. A 0/1 column is a number.
+    outcome : str
+        Its rarest class is the minority. All others form the majority.
+    perc_over : float, default 200
+        Each minority row makes one new row for every whole 100. Below 100, that percentage of the
+        minority rows make one each.
+    k : int, default 5
+        Neighbours to choose among.
+    perc_under : float, default 200
+        Majority rows to draw, as a percentage of the new rows.
+    seed : int, optional
+
+    Returns
+    -------
+    DataFrame
+        The drawn majority, all of the minority, then the new rows, under a new index.
+    """
+    refuse_unsupported(smote, unsupported)
+    check_positive("perc_over", perc_over)
+    check_count("k", k)
+    check_number("perc_under", perc_under)
+    table = as_table(data)
+    frame = ModelFrame.of(table, outcome)
+    frame.refuse_missing_outcomes()
+    rarest = np.bincount(frame.codes).argmin()
+    minority, majority = (
+        np.flatnonzero(frame.codes == rarest),
+        np.flatnonzero(frame.codes != rarest),
+    )
+    why = "is empty, and SMOTE needs every value in the minority. Fill the gaps first."
+    refuse_cells(np.isnan(frame.values[minority]), frame.index[minority], frame.columns, why)
+
+    n_parents = min(int(perc_over / 100 * len(minority)), len(minority))
+    each = max(int(perc_over / 100), 1)
+    n_majority = int(perc_under / 100 * (n_parents * each))
+    if n_parents <= k:
+        raise InputError(
+            f"Class {frame.levels[rarest]} has {len(minority)} rows, of which "
+            f"perc_over={perc_over} uses {n_parents}, and k={k} neighbours need at least {k + 1}. "
+            "Lower k."
+        )
+    if perc_under < 0 or n_parents * each + n_majority > _MOST_ROWS:
+        raise InputError(
+            f"perc_over={perc_over} and perc_under={perc_under} ask for {n_parents * each:,} new "
+            f"rows and {n_majority:,} others. Choose percentages that give 0 to {_MOST_ROWS:,}."
+        )
+
+    stream = current_stream(seed)
+    parents = minority
+    if perc_over < 100:
+        parents = minority[sample(stream, len(minority), n_parents, False)]
+    # DMwR swaps the outcome with the last column, which changes the order of the factors' draws.
+    order, place = np.arange(table.shape[1] - 1), table.columns.get_loc(outcome)
+    order[place:] = np.roll(order[place:], 1)
+    rows, is_factor = frame.values[parents][:, order], frame.columns.is_category[order]
+    neighbours = class_neighbours(rows, is_factor, int(k), like_r=True)
+    made, _ = interpolate(rows, is_factor, np.arange(n_parents).repeat(each), neighbours, stream)
+    real = np.append(majority[sample(stream, len(majority), n_majority, True)], minority)
+
+    result = frame.columns.decode(np.vstack([frame.values[real], made[:, order.argsort()]]))
+    for position in np.flatnonzero(frame.columns.is_category):
+        name = frame.columns.names[position]
+        if table[name].dtype.kind == "b":
+            result[name] = result[name].astype(table[name].dtype)
+    result.insert(place, outcome, table[outcome].array[np.append(real, parents.repeat(each))])
+    return result

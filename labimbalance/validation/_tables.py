@@ -1,0 +1,72 @@
+"""The tables that cases run on: simulated ones that come with the package, and an analyst's own."""
+
+import numpy as np
+import pandas as pd
+
+from labimbalance.impute import SimpleImputer
+from labimbalance.tables import Cohort
+from labimbalance.validation._folder import REFERENCE
+
+# R needs minutes for an SVM on many more rows than this.
+MOST_OWN_ROWS = 4000
+
+HOLD_OUT = "new <- d[seq_len(nrow(d)) %% 4 == 0, ]\ntrain <- d[seq_len(nrow(d)) %% 4 != 0, ]\n"
+
+
+def hold_out(table: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Training rows, and every fourth row to predict. `HOLD_OUT` does the same in R."""
+    assert table is not None
+    is_new = np.arange(len(table)) % 4 == 3
+    return table[~is_new], table[is_new]
+
+
+def reference_table(path: str) -> pd.DataFrame:
+    """A CSV in `r_reference`, with its text as factors."""
+    table = pd.read_csv(REFERENCE / path, float_precision="round_trip")
+    return table.astype(dict.fromkeys(table.select_dtypes("str"), "category"))
+
+
+def continuous_table() -> pd.DataFrame:
+    """Six measurements with no ties."""
+    return reference_table("dmwr/numeric.csv")
+
+
+def routine_table(outcome: str = "hbsag") -> pd.DataFrame:
+    """Rounded results, with factors of every kind. The outcome "stage" has three classes."""
+    table = reference_table("tables/routine.csv")
+    grades = pd.CategoricalDtype(["nil", "trace", "low", "high"], ordered=True)
+    table["urine_protein"] = table["urine_protein"].astype(str).astype(grades)
+    return table.drop(columns="stage" if outcome == "hbsag" else "hbsag")
+
+
+def with_gaps(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    rows = np.arange(len(table))
+    gappy = {name: table[name].mask(rows % 17 == i) for i, name in enumerate(columns)}
+    return table.assign(**gappy)
+
+
+def own_table(cohort: Cohort) -> pd.DataFrame:
+    """A cohort as both sides can use it: no gaps, no constant columns, and none of its own text."""
+    rows = _own_rows(cohort.is_positive)
+    predictors = cohort.predictors.iloc[rows]
+    varies = hold_out(predictors)[0].nunique() > 1
+    filled = SimpleImputer().fit_transform(predictors.loc[:, varies])
+    table = {}
+    for number, (_, column) in enumerate(filled.items(), 1):
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            levels = [f"level{i}" for i in range(len(column.cat.categories))]
+            column = column.cat.rename_categories(levels)
+        table[f"x{number}"] = column.array
+    outcome = pd.Categorical.from_codes(cohort.is_positive[rows].astype(int), ["no", "yes"])
+    return pd.DataFrame({**table, "outcome": outcome})
+
+
+def _own_rows(is_positive: np.ndarray) -> np.ndarray:
+    """Rows spread evenly through each class, class by class, so that both parts hold both."""
+    rarer, commoner = sorted((np.flatnonzero(is_positive), np.flatnonzero(~is_positive)), key=len)
+    n_rarer = min(len(rarer), MOST_OWN_ROWS // 2)
+    n_commoner = min(len(commoner), MOST_OWN_ROWS - n_rarer)
+    return np.append(
+        commoner[np.arange(n_commoner) * len(commoner) // n_commoner],
+        rarer[np.arange(n_rarer) * len(rarer) // n_rarer],
+    )
