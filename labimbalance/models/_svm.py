@@ -130,9 +130,7 @@ class SVM(ClassifierMixin, BaseEstimator):
             random_state=0,  # Unused without probabilities; None would draw from numpy's own.
         )
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            return solver.fit(
-                self.kernel_.matrix(design, design) if precomputed else design, labels
-            )
+            return solver.fit(self.kernel_.matrix(design) if precomputed else design, labels)
 
     def pairwise_decision_values(self, X: Any) -> Matrix:
         """One column for each pair of `class_order_`, positive for the pair's first, as in R."""

@@ -25,13 +25,17 @@ class Kernel:
     degree: int
     coef0: float
 
-    def matrix(self, rows: Matrix, centres: Matrix) -> Matrix:
-        """The kernel's value for every row and centre."""
-        left, right = self._factors(rows, centres)
-        return self._finish(left @ right)
+    def matrix(self, rows: Matrix) -> Matrix:
+        """The kernel's value for every pair of rows."""
+        left, right = self._factors(rows, rows)
+        values = self._finish(left @ right)
+        if self.name == "radial":
+            # libsvm rounds the rest to single precision, but the diagonal's last bit steers it.
+            np.fill_diagonal(values, 1.0)
+        return values
 
     def weighted_sums(self, rows: Matrix, centres: Matrix, weights: Matrix) -> Matrix:
-        """`matrix(rows, centres) @ weights`, in blocks that stay in the processor's cache."""
+        """Each row's weighted sum of kernel values, in blocks that stay in the cache."""
         if self.name == "linear":
             return rows @ (centres.T @ weights)
         left, right = self._factors(rows, centres)

@@ -27,9 +27,7 @@ def find(study: Study, summary: pd.DataFrame) -> Finding:
     outcome, best = study.cohort.outcome, summary.loc[study.best]
     span = f"{fixed(best.auc)} (95% interval {fixed(best.auc_low)} to {fixed(best.auc_high)})"
     n_recipes = len(study.completed)
-    # The best of several recipes will often look better than chance, so share out the 5%.
-    strict = study.summary(level=1 - 0.05 / n_recipes)
-    if not strict.loc[study.best, "auc_low"] > 0.5:
+    if not study.beats_chance:
         tried = f" once we allow for having tried {n_recipes} recipes" if n_recipes > 1 else ""
         paragraph = (
             f"The highest AUC was {span}, from “{study.best}”. Guessing gives 0.50, and this "

@@ -30,6 +30,7 @@ from labimbalance.study._overview import Overview
 from labimbalance.study._recipe import Recipe
 from labimbalance.study._splits import Split, patient_codes
 from labimbalance.study._uncertainty import (
+    chance_p_value,
     counting_intervals,
     jackknife_metrics,
     metrics_of,
@@ -193,6 +194,16 @@ class Study:
     def best(self) -> str | None:
         """The name of the recipe with the highest mean AUC; None if every recipe failed."""
         return str(self._estimates["auc"].idxmax()) if self.completed else None
+
+    @cached_property
+    def beats_chance(self) -> bool:
+        """Whether the best recipe is clearly better than guessing, given how many were tried."""
+        if self.best is None:
+            return False
+        auc, replicates = self._estimates.loc[self.best, "auc"], self._replicates[self.best]["auc"]
+        rows = self.splits, self.cohort.is_positive, patient_codes(self.cohort)
+        p_value = chance_p_value(auc, replicates, self.completed[self.best], *rows)
+        return p_value * len(self.completed) < 0.025
 
     def compare(
         self, metric: str = "auc", *, reference: str | None = None, level: float = 0.95

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from labimbalance.stats import (
     METRICS,
@@ -74,6 +74,36 @@ def counting_intervals(
     variance = np.mean(variances) * np.mean([len(split.test) for split in splits]) / n_tested
     margin = ndtri((1 + level) / 2) * math.sqrt(variance)
     return intervals | {"auc": (estimates["auc"] - margin, estimates["auc"] + margin)}
+
+
+def chance_p_value(
+    auc: float,
+    replicates: pd.Series,
+    fits: Sequence[Fit],
+    splits: Sequence[Split],
+    truth: Flags,
+    patients: Rows,
+) -> float:
+    """One-sided, against an AUC of 0.5.
+
+    A few splits say little about their own spread, so the test takes the larger of that and
+    DeLong's, which rests on many rows.
+    """
+    resamples = resamples_of(splits)
+    within = np.mean(
+        [
+            delong_variance(Ranking.of(truth[test], fit.score))
+            * len(test)
+            / len(set(patients[test]))
+            for fit, (_, test) in zip(fits, splits, strict=True)
+        ]
+    )
+    factor = 1 / len(splits) + (resamples.test_to_train or 0)
+    # Perfect separation has no variance by either measure, but a few cases can do that by chance.
+    counts = np.mean([np.bincount(truth[test]) for _, test in splits], axis=0)
+    by_chance = (counts.sum() + 1) / (12 * counts.prod())
+    variances = [resamples.standard_error(replicates)[0] ** 2, within * factor, by_chance * factor]
+    return float(ndtr((0.5 - auc) / math.sqrt(np.nanmax(variances))))
 
 
 def with_intervals(

@@ -1,0 +1,61 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.svm import SVC
+from tables_for_tests import base_table, mixed_table, split_outcome
+
+from labimbalance.models import SVM, _svm
+from labimbalance.models._svm_kernels import _exponentiate
+
+KERNELS = {"radial": "rbf", "linear": "linear", "polynomial": "poly", "sigmoid": "sigmoid"}
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_scores_are_libsvms(kernel, n_classes):
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % n_classes
+    X = rng.normal(size=(200, 3)) * [1, 50, 0.01] + y[:, None] * [1, 20, 0]
+    scaled = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
+    theirs = SVC(kernel=KERNELS[kernel], gamma=1 / 3, decision_function_shape="ovo").fit(scaled, y)
+    ours = SVM(kernel=kernel).fit(X, y)
+    found = ours.decision_function(X) if n_classes == 2 else ours.pairwise_decision_values(X)
+    np.testing.assert_allclose(found, theirs.decision_function(scaled), atol=1e-6)
+
+
+def test_large_tables_get_the_same_answer_without_a_kernel_matrix(monkeypatch):
+    X, y = split_outcome(mixed_table())
+    expected = SVM(class_weight="balanced").fit(X, y).decision_function(X)
+    monkeypatch.setattr(_svm, "_MOST_ROWS_PRECOMPUTED", 0)
+    found = SVM(class_weight="balanced").fit(X, y).decision_function(X)
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("positives_first", [True, False])
+def test_the_sign_does_not_depend_on_row_order(positives_first):
+    X, y = split_outcome(base_table(200, 100, 3).sort_values("y", ascending=not positives_first))
+    scores = SVM().fit(X, y).decision_function(X)
+    assert scores[y == 1].mean() > 0.5 > -0.5 > scores[y == 0].mean()
+
+
+def test_units_storage_and_a_constant_column_change_nothing():
+    X, y = split_outcome(mixed_table())
+    other = X.assign(alt=X["alt"] / 60, lot=0.1).astype({"male": bool, "age": "Int64"})
+    expected = SVM(gamma=0.1).fit(X, y).decision_function(X)
+    found = SVM(gamma=0.1).fit(other, y).decision_function(other.assign(lot=7))
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_labels_come_back_as_given():
+    X, y = split_outcome(base_table(100, 50, 6))
+    labels = pd.Series(np.where(y, "Reactive", "Non-reactive"))
+    assert SVM().fit(X, labels).predict(X).tolist() == labels.tolist()
+
+
+@given(st.lists(st.floats(-600, 0), min_size=1, max_size=40))
+def test_the_vectorised_exponential_is_accurate(exponents):
+    values = np.array(exponents)
+    _exponentiate(values)
+    np.testing.assert_allclose(values, np.exp(exponents), rtol=2e-15)

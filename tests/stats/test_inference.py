@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from statsmodels.stats.multicomp import pairwise_tukeyhsd
+from statsmodels.stats.proportion import proportion_confint
+from tables_for_tests import mixed_table, split_outcome
+
+from labimbalance.stats import (
+    Resamples,
+    compare_pairs,
+    describe_by_outcome,
+    two_way_anova,
+    wilson_interval,
+)
+
+
+def test_overlapping_splits_turn_a_significant_difference_into_none():
+    gaps = stats.zscore(np.arange(20.0), ddof=1) + stats.t.isf(0.025 / 2, 19) / 20**0.5
+    values = pd.DataFrame({"a": gaps, "b": 0.0})
+    assert stats.ttest_rel(values["a"], values["b"]).pvalue == pytest.approx(0.025)
+    row = compare_pairs([("a", "b")], values.mean(), values, Resamples(1 / 4)).iloc[0]
+    assert row["p_value"] == pytest.approx(0.33, abs=0.005)
+    assert row["difference_low"] < 0 < row["difference_high"]
+    assert not row["clear"]
+
+
+def test_many_comparisons_get_holms_adjustment():
+    values = pd.DataFrame(
+        np.random.default_rng(0).normal([3, 1.6, 0], 1, (15, 3)), columns=[*"abc"]
+    )
+    pairs = [("a", "b"), ("a", "c"), ("b", "c")]
+    table = compare_pairs(pairs, values.mean(), values, Resamples(0.25)).sort_values("p_value")
+    expected = np.maximum.accumulate(table["p_value"].to_numpy() * [3, 2, 1])
+    np.testing.assert_allclose(table["p_adjusted"], expected)
+
+
+def test_the_jackknife_of_a_mean_is_its_usual_standard_error():
+    values = np.random.default_rng(0).normal(size=20)
+    left_out = [np.delete(values, i).mean() for i in range(20)]
+    assert Resamples(None).standard_error(left_out) == pytest.approx((stats.sem(values), 19))
+
+
+@pytest.mark.parametrize("successes", [0, 3, 12])
+def test_wilsons_interval(successes):
+    expected = proportion_confint(successes, 12, method="wilson")
+    assert wilson_interval(successes / 12, 12) == pytest.approx(expected)
+
+
+def test_anova_and_tukey_contrasts_with_awkward_labels():
+    rng = np.random.default_rng(0)
+    levels = [["a ~ b", "print(1)", "c"], ["none", "forest"], range(6)]
+    data = pd.MultiIndex.from_product(levels, names=["one", "two", "n"]).to_frame(index=False)
+    data["auc"] = rng.normal(0.7 + 0.05 * (data["two"] == "forest"), 0.02)
+    anova = two_way_anova(data, "auc", ("one", "two"))
+    assert anova.table["df"].tolist() == [2, 1, 2, 30]
+    assert anova.table["sum_sq"].sum() == pytest.approx(data["auc"].var() * 35)
+    assert anova.table.loc["two", "p_value"] < 1e-4
+    expected = pairwise_tukeyhsd(data["auc"], np.repeat(np.arange(6), 6))
+    cells = anova.contrasts.query("term == 'one x two'")
+    np.testing.assert_allclose(cells["p_adjusted"], expected.pvalues, atol=1e-8)
+    np.testing.assert_allclose(cells[["difference_low", "difference_high"]], expected.confint)
+    assert "treats the splits as independent" in repr(anova)
+
+
+def test_the_cohort_table_describes_observed_values():
+    X, y = split_outcome(mixed_table(gaps=0.1))
+    table = describe_by_outcome(X, y == 1)
+    alt = table.set_index("column").loc["alt"]
+    cases, controls = X["alt"][y == 1].dropna(), X["alt"][y == 0].dropna()
+    assert (alt["positive_n"], alt["positive_median"]) == (len(cases), cases.median())
+    assert alt["p_value"] == pytest.approx(stats.mannwhitneyu(cases, controls).pvalue)
+    assert table.query("column == 'male'")["level"].tolist() == ["0", "1"]
+    wards = table.query("column == 'ward'")
+    assert wards["positive_share"].sum() == pytest.approx(1)
+    assert wards["p_value"].iloc[0] == pytest.approx(
+        stats.chi2_contingency(pd.crosstab(y, X["ward"])).pvalue
+    )
