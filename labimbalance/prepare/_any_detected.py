@@ -1,0 +1,153 @@
+"""Merging a panel of qualitative tests into one column."""
+
+import re
+import warnings
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from labimbalance._columns import check_names, learn_names
+from labimbalance.errors import InputError, did_you_mean
+
+_FOUND = "positive pos +ve detected reactive"
+_NOT_FOUND = "negative neg -ve notdetected nonedetected undetected nonreactive notreactive"
+# Only a test is worded like this. The other words also answer questions such as "Smoker?".
+_TEST_WORDS = dict.fromkeys(_FOUND.split(), 1.0) | dict.fromkeys(_NOT_FOUND.split(), 0.0)
+_OTHER_WORDS = {"1": 1.0, "true": 1.0, "yes": 1.0, "y": 1.0, "present": 1.0, "": np.nan}
+_OTHER_WORDS |= dict.fromkeys(("0", "false", "no", "n", "absent"), 0.0)
+
+
+class AnyDetected(TransformerMixin, BaseEstimator):
+    """Replace several test columns by one: was anything detected?
+
+    The new column comes last. It is 1 if any of a row's tests is positive, 0 if all those done are
+    negative, and a gap if none was done. Positive, Detected, Reactive, Present, Yes, True and 1 are
+    read in any case, as are their negatives. Any other label is refused.
+
+    Parameters
+    ----------
+    columns : list, optional
+        The tests' names, or for an array their positions. By default, every column that holds a
+        label such as Positive, Not detected or Reactive. Columns of 0/1 or yes/no must be named.
+    name : str, default "any_detected"
+    positive, negative : list, optional
+        More labels, such as `positive=["Weak positive"]`.
+
+    Attributes
+    ----------
+    merged_ : list
+        The names of the merged columns. If none was found, the table passes through.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[Hashable] | None = None,
+        *,
+        name: str = "any_detected",
+        positive: Sequence[Any] | None = None,
+        negative: Sequence[Any] | None = None,
+    ) -> None:
+        self.columns = columns
+        self.name = name
+        self.positive = positive
+        self.negative = negative
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the columns, and check their labels. `y` is ignored."""
+        table = self._as_table(X)
+        learn_names(self, X)
+        positive, negative = ({*map(_key, _listed(x))} for x in (self.positive, self.negative))
+        if both := sorted(positive & negative):
+            raise InputError(f"{both[0]!r} is in both positive and negative. Remove it from one.")
+        self.meanings_ = _TEST_WORDS | _OTHER_WORDS
+        self.meanings_ |= dict.fromkeys(positive, 1.0) | dict.fromkeys(negative, 0.0)
+        self.is_merged_ = self._choose(table)
+        self.merged_ = table.columns[self.is_merged_].tolist()
+        if not self.merged_:
+            message = "No column holds labels such as Detected, so none is merged. Give columns=."
+            warnings.warn(message, stacklevel=2)
+        elif self.name in table.columns[~self.is_merged_]:
+            raise InputError(f"X already has a column {self.name!r}. Choose another with name=.")
+        self._merge(table)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """`X` with the merged column in place of the tests. The others stay as they are."""
+        check_is_fitted(self, "merged_")
+        table = self._as_table(X)
+        check_names(self, X)
+        result = table.take(np.flatnonzero(~self.is_merged_), axis=1)
+        if self.merged_:
+            result[self.name] = self._merge(table)
+        return result if isinstance(X, pd.DataFrame) else result.to_numpy(copy=True)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of the output's columns."""
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        return np.array([*names[~self.is_merged_], *[self.name] * bool(self.merged_)], object)
+
+    def _as_table(self, X: Any) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame):
+            return X
+        kind = object if isinstance(X, list) and np.asarray(X).dtype.kind == "U" else None
+        return pd.DataFrame(check_array(X, dtype=kind, ensure_all_finite=False, estimator=self))
+
+    def _choose(self, table: pd.DataFrame) -> NDArray[np.bool_]:
+        if self.columns is None:
+            return np.array([_is_test(column) for _, column in table.items()], bool)
+        wanted, names = _listed(self.columns), table.columns.tolist()
+        if not wanted:
+            raise InputError("columns is empty. Name the tests to merge.")
+        for name in wanted:
+            if name not in names:
+                raise InputError(
+                    f"columns names {name!r}, which is not in X.{did_you_mean(name, names)}"
+                )
+        return table.columns.isin(wanted)
+
+    def _merge(self, table: pd.DataFrame) -> NDArray[np.float64]:
+        merged = np.full(len(table), np.nan)
+        for position in np.flatnonzero(self.is_merged_):
+            column = table.iloc[:, position]
+            codes, labels = column.factorize()
+            # A gap's code is -1, which picks the NaN at the end.
+            meanings = [*(self.meanings_.get(_key(label), -1.0) for label in labels), np.nan]
+            results = np.array(meanings)[codes]
+            if (results < 0).any():
+                row = int((results < 0).argmax())
+                raise InputError(
+                    f"Column {column.name!r}, row {column.index[row]}, holds "
+                    f"{str(column.iloc[row])!r}, which is neither positive nor negative. List it "
+                    "under positive= or negative=, empty the cell, or leave the column out of "
+                    "columns=."
+                )
+            merged = np.fmax(merged, results)
+        return merged
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+
+def _key(label: object) -> str:
+    """One key for "Not detected" and "NOT_DETECTED", and one for 1 and 1.0."""
+    return re.sub(r"[\s_]+|(?<=[a-z])-(?=[a-z])|(?<=\d)\.0+$", "", str(label).casefold())
+
+
+def _listed(given: Any) -> list[Any]:
+    return [] if given is None else list(given) if pd.api.types.is_list_like(given) else [given]
+
+
+def _is_test(column: pd.Series) -> bool:
+    if column.dtype.kind != "O":
+        return False
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    labels = column.cat.categories if is_category else column.astype(str).unique()
+    return any(_key(label) in _TEST_WORDS for label in labels)

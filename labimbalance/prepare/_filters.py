@@ -1,0 +1,147 @@
+"""Steps that drop columns: the sparse, the constant and the redundant."""
+
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from labimbalance._classes import Codes, learn_classes
+from labimbalance._columns import Matrix, check_names, learn_columns
+from labimbalance.errors import InputError
+from labimbalance.prepare._spearman import has_order, mid_ranks, spearman
+
+_ROUNDING = 1e-12
+
+
+class _ColumnFilter(SelectorMixin, BaseEstimator):
+    support_: NDArray[np.bool_]
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns, in their original order. A DataFrame keeps its types and index."""
+        kept = self.get_support(indices=True)
+        if not isinstance(X, pd.DataFrame):
+            return super().transform(X)
+        check_names(self, X)
+        return X.take(kept, axis=1)
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class DropSparse(_ColumnFilter):
+    """Drop the columns that are mostly gaps, or that hold one value only, in the training rows.
+
+    Parameters
+    ----------
+    max_missing : float, default 0.9
+        A column with a larger share of gaps is dropped. The Outlier-SMOTE paper uses 0.9, and the
+        TRIM-SBR paper recommends 0.5.
+
+    Attributes
+    ----------
+    dropped_ : dict
+        "sparse" or "constant", by the name of each dropped column.
+    """
+
+    def __init__(self, max_missing: float = 0.9) -> None:
+        self.max_missing = max_missing
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the columns to drop. `y` is ignored."""
+        _check_share("max_missing", self.max_missing)
+        values, columns = learn_columns(self, X, allow_gaps=True)
+        missing = np.isnan(values).mean(axis=0)
+        is_sparse = (missing > self.max_missing) | (missing == 1)
+        varies = np.fmin.reduce(values, axis=0) < np.fmax.reduce(values, axis=0)
+        if not (varies & ~is_sparse).any():
+            raise InputError(
+                f"Every column is constant or more than {self.max_missing:.0%} gaps, in "
+                f"{len(values)} sample(s). Raise max_missing, or leave out rows with few results."
+            )
+        self.support_ = varies & ~is_sparse
+        self.dropped_ = {
+            columns.names[position]: "sparse" if is_sparse[position] else "constant"
+            for position in np.flatnonzero(~self.support_)
+        }
+        return self
+
+
+class SpearmanFilter(_ColumnFilter):
+    """Of columns that say the same thing, keep the one most closely tied to the outcome.
+
+    This is the filter of Wibowo and Fatichah (2021). Columns are taken in order of their rank
+    correlation with the outcome, and each is dropped if it correlates with one already kept.
+    Without an outcome, or in a tie, the fuller column comes first, and then the earlier one.
+
+    A pair is judged on the rows that it shares, and needs 20 of them (or all, in a smaller table).
+    A column never displaces one for which it covers under half the results. Unordered categories
+    with more than two levels have no ranks, and are always kept.
+
+    Parameters
+    ----------
+    threshold : float, default 0.7
+        The size of correlation, of either sign, from which two columns count as the same.
+
+    Attributes
+    ----------
+    dropped_ : dict
+        For each dropped column, the column kept in its place and their correlation.
+    """
+
+    def __init__(self, threshold: float = 0.7) -> None:
+        self.threshold = threshold
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the columns to drop. `y` holds classes, and may be left out."""
+        _check_share("threshold", self.threshold)
+        values, columns = learn_columns(self, X, allow_gaps=True)
+        ranks, places = mid_ranks(np.where(has_order(columns), values, np.nan))
+        correlations, shared = spearman(ranks, places)
+        counts = shared.diagonal()
+        relevance = np.zeros(len(ranks))
+        if y is not None:
+            relevance = _share_explained(ranks, places > 0, learn_classes(self, y, len(values))[1])
+        # Row i marks the columns that can stand in for column i.
+        stand_ins = np.abs(correlations) >= self.threshold - _ROUNDING
+        stand_ins &= 2 * shared >= counts[:, None]
+        self.support_ = np.zeros(len(ranks), bool)
+        self.dropped_ = {}
+        for position in np.lexsort((-counts, -relevance.round(12))):
+            rivals = np.flatnonzero(stand_ins[position] & self.support_)
+            if len(rivals):
+                closest = rivals[np.abs(correlations[position, rivals]).argmax()]
+                correlation = float(correlations[position, closest])
+                self.dropped_[columns.names[position]] = (columns.names[closest], correlation)
+            else:
+                self.support_[position] = True
+        return self
+
+
+def _share_explained(ranks: Matrix, observed: NDArray[np.bool_], codes: Codes) -> Matrix:
+    """The share of each column's rank variance that lies between classes.
+
+    With two classes this is the square of Spearman's correlation with the outcome.
+    """
+    between = [
+        (np.bincount(codes, column) ** 2 / np.maximum(np.bincount(codes, seen), 1)).sum()
+        for column, seen in zip(ranks, observed, strict=True)
+    ]
+    total = np.einsum("ij,ij->i", ranks, ranks)
+    return np.array(between) / np.where(total > 0, total, 1)
+
+
+def _check_share(argument: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{argument} must be a number from 0 to 1, such as 0.8, not {value!r}.")

@@ -1,0 +1,110 @@
+"""The rank-based inverse normal transform."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+
+from labimbalance._columns import Matrix, encode_new_rows, learn_columns
+from labimbalance._jit import kernel
+from labimbalance.errors import check_count
+
+
+class NormalScores(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Replace each result by the normal quantile of its rank among the training rows.
+
+    Rank r out of n becomes the quantile of (r - 1/2) / n, and tied results share their mean rank.
+    Skewed analytes then look alike, whatever their units. A result beyond the training range gets
+    the score of the nearest end, and a column with no spread in training becomes 0. Gaps,
+    categories and columns with two values pass through.
+
+    Parameters
+    ----------
+    n_knots : int, default 512
+        The most results remembered for a column. Scores between them are interpolated.
+
+    Attributes
+    ----------
+    knots_, scores_ : ndarray
+        The remembered results and their scores, column after column.
+    starts_ : ndarray
+        Where each column's knots start. A column that passes through has none.
+    """
+
+    def __init__(self, n_knots: int = 512) -> None:
+        self.n_knots = n_knots
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn each column's distribution. `y` is ignored."""
+        check_count("n_knots", self.n_knots, minimum=4)
+        values, self.columns_ = learn_columns(self, X, allow_gaps=True)
+        curves = [
+            np.empty((2, 0)) if is_category else _curve(column, self.n_knots)
+            for column, is_category in zip(values.T, self.columns_.is_category, strict=True)
+        ]
+        self.knots_, self.scores_ = np.hstack(curves)
+        self.starts_ = np.cumsum([0, *(curve.shape[1] for curve in curves)])
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """`X` as normal scores. A DataFrame keeps its names and index."""
+        scores = np.array(encode_new_rows(self, X, allow_gaps=True), order="F")
+        _interpolate(
+            scores.T, np.array(self.knots_), np.array(self.scores_), np.array(self.starts_)
+        )
+        return self.columns_.decode(scores, X.index) if isinstance(X, pd.DataFrame) else scores
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _curve(column: Matrix, n_knots: int) -> Matrix:
+    """Two rows: the knots, and their scores."""
+    results = np.sort(column[~np.isnan(column)])
+    edges = np.concatenate([[0], np.flatnonzero(results[1:] != results[:-1]) + 1, [len(results)]])
+    if len(edges) <= 3:
+        return np.zeros((2, 1 if len(edges) == 2 else 0))
+    shares = (edges[:-1] + edges[1:]) / (2 * len(results))
+    kept = np.arange(len(shares))
+    if len(kept) > n_knots:
+        # The results either side of evenly spaced scores. No training result is then out by more
+        # than one space, in the tails or next to a heap of ties at the detection limit.
+        marks = ndtr(np.linspace(ndtri(shares[0]), ndtri(shares[-1]), n_knots // 2)[1:-1])
+        above = shares.searchsorted(marks)
+        kept = np.unique(np.concatenate([kept[[0, -1]], above - 1, above]))
+    return np.array([results[edges[kept]], ndtri(shares[kept])])
+
+
+@kernel
+def _interpolate(columns: Matrix, knots: Matrix, scores: Matrix, starts: NDArray[np.intp]) -> None:
+    """Overwrite each column's results with their scores."""
+    places = np.empty(256, np.uint64)
+    for position in range(len(columns)):
+        first, last = starts[position], starts[position + 1] - 1
+        if last < first:
+            continue
+        for start in range(0, columns.shape[1], len(places)):
+            block = columns[position, start : start + len(places)]
+            # A block's binary searches advance together, so that none waits on a branch.
+            places[:] = first
+            span = last - first
+            while span > 1:
+                half = np.uint64(span >> 1)
+                for i in range(len(block)):
+                    places[i] += half * np.uint64(knots[places[i] + half] <= block[i])
+                span -= span >> 1
+            for i in range(len(block)):
+                value, low = block[i], places[i]
+                if value >= knots[last]:
+                    block[i] = scores[last]
+                elif value <= knots[first]:
+                    block[i] = scores[first]
+                elif not np.isnan(value):
+                    high = low + np.uint64(1)
+                    along = (value - knots[low]) / (knots[high] - knots[low])
+                    block[i] = scores[low] + along * (scores[high] - scores[low])
