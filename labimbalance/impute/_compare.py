@@ -1,0 +1,100 @@
+"""Judging imputers by how well they recover values that were hidden from them."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from labimbalance._columns import has_two_values
+from labimbalance._estimators import seeded_clone
+from labimbalance._streams import Seed, fixed_seed
+from labimbalance.errors import InputError, check_choice, check_count
+from labimbalance.impute._knn import KNNImputer
+from labimbalance.impute._mice import MICEImputer
+from labimbalance.impute._simple import SimpleImputer
+
+_OWN_COLUMNS = ("hidden", "measure", "best")
+
+
+def compare_imputers(
+    X: Any,
+    imputers: Mapping[str, Any] | None = None,
+    *,
+    hide: Literal["cells", "panels"] = "cells",
+    share: float = 0.1,
+    repeats: int = 3,
+    random_state: Seed = 0,
+) -> pd.DataFrame:
+    """Hide known values, impute them, and report each imputer's error by analyte.
+
+    Every imputer gets the same hidden cells, and never sees their values. MICE draws values with
+    their natural scatter, so its error is higher than that of an equally good average.
+
+    Parameters
+    ----------
+    X : DataFrame or array
+        The predictors, without the outcome.
+    imputers : dict of name to estimator, optional
+        By default the median, KNN and MICE.
+    hide : "cells" or "panels", default "cells"
+        "cells" hides single results at random. "panels" gives rows the gaps of other rows, so tests
+        that go missing together are hidden together; columns without gaps are then not scored.
+    share : float, default 0.1
+        The share of known cells to hide in each repeat or, for "panels", the share of rows.
+    repeats : int, default 3
+    random_state : int, Generator, RandomState or None, default 0
+
+    Returns
+    -------
+    DataFrame
+        A row for each column that was scored: how many values were `hidden`, the `measure` (mean
+        absolute error in the column's units, or share wrong for a category), each imputer's error,
+        and the `best` of them.
+    """
+    check_choice("hide", hide, ("cells", "panels"))
+    check_count("repeats", repeats)
+    if not 0 < share < 1:
+        raise InputError(f"share must lie between 0 and 1, such as 0.1, not {share!r}.")
+    if imputers is None:
+        imputers = {"median": SimpleImputer(), "knn": KNNImputer(), "mice": MICEImputer()}
+    if not isinstance(imputers, Mapping) or not imputers or set(imputers) & set(_OWN_COLUMNS):
+        raise InputError(
+            f"imputers must be a dict such as {{'knn': KNNImputer()}}, with names other than "
+            f"{_OWN_COLUMNS}."
+        )
+    values, columns = SimpleImputer()._read_training_rows(pd.DataFrame(X))
+    is_discrete = columns.is_category | has_two_values(values)
+    generator = np.random.default_rng(fixed_seed(random_state))
+    counts, totals = np.zeros(values.shape[1], int), np.zeros((len(imputers), values.shape[1]))
+    for _ in range(repeats):
+        hidden = _choose_hidden(np.isnan(values), hide, share, generator)
+        counts += hidden.sum(axis=0)
+        table, seed = columns.decode(np.where(hidden, np.nan, values)), fixed_seed(generator)
+        for total, imputer in zip(totals, imputers.values(), strict=True):
+            output = pd.DataFrame(seeded_clone(imputer, seed).fit_transform(table))
+            filled = columns.encode(output.iloc[:, : values.shape[1]])  # Indicators come last.
+            errors = np.where(is_discrete, filled != values, np.abs(filled - values))
+            total += errors.sum(axis=0, where=hidden)
+    if not counts.any():
+        raise InputError("No value could be hidden. Use more rows, a larger share or hide='cells'.")
+    names = pd.Index(columns.names, name="column", tupleize_cols=False)
+    scores = pd.DataFrame((totals / np.maximum(counts, 1)).T, names, list(imputers))
+    scores["best"] = scores.idxmin(axis=1)
+    scores.insert(0, "measure", np.where(is_discrete, "share wrong", "mean absolute error"))
+    scores.insert(0, "hidden", counts)
+    return scores[counts > 0]
+
+
+def _choose_hidden(
+    gaps: np.ndarray, hide: str, share: float, generator: np.random.Generator
+) -> np.ndarray:
+    patterns = gaps[gaps.any(axis=1)]
+    if hide == "cells":
+        hidden = generator.random(gaps.shape) < share
+    elif len(patterns):
+        hidden = generator.choice(patterns, len(gaps)) & (generator.random((len(gaps), 1)) < share)
+    else:
+        raise InputError("X has no gaps whose pattern could be copied. Use hide='cells'.")
+    # Every column keeps a value to learn from.
+    return hidden & ~gaps & ~(hidden | gaps).all(axis=0)

@@ -1,0 +1,205 @@
+"""Filling each gap from the nearest rows that have the value.
+
+Distance runs over the columns that the recipient has. Where a donor lacks one of those, the column
+adds its average over all donors, so a donor cannot come close merely by being empty.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labimbalance._columns import Matrix
+from labimbalance._jit import kernel
+from labimbalance._neighbours import TIE
+from labimbalance.impute._simple import typical_values
+
+Positions = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+# Distances are made one tile at a time, which stays in the processor's cache.
+_RECIPIENTS_PER_TILE = 256
+_DONORS_PER_TILE = 512
+_RUN = 32
+
+
+class _Points(NamedTuple):
+    """Rows as three blocks of factors, whose products sum to a squared distance less a constant."""
+
+    factors: Matrix
+    n_axes: int
+
+    def blocks(self, rows: Positions) -> list[Matrix]:
+        return np.split(self.factors[rows], [self.n_axes, 2 * self.n_axes], axis=-1)
+
+
+@dataclass(frozen=True)
+class Donors:
+    """The rows that give values, and how to measure the distance to them. Earlier rows win ties.
+
+    A category with `mismatches` adds `mismatches[recipient's level, donor's level]` to the squared
+    distance. Other columns are axes, after centring and multiplying. `unit` is about the size of a
+    difference on those axes.
+    """
+
+    values: Matrix
+    centres: Matrix
+    multipliers: Matrix
+    is_discrete: Flags
+    mismatches: dict[int, Matrix]
+    unit: float = 1.0
+
+    def fill(self, recipients: Matrix, k: int, strategy: str) -> Matrix:
+        filled, gaps = recipients.copy(), np.isnan(recipients)
+        is_placed = ~gaps[:, self.multipliers > 0].all(axis=1)
+        if not is_placed.all():  # Every donor is equally near, so all of them count.
+            typical = typical_values(
+                self.values, self.is_discrete, strategy.removeprefix("weighted_")
+            )
+            filled[~is_placed] = np.where(gaps[~is_placed], typical, recipients[~is_placed])
+        rows = np.flatnonzero(is_placed & gaps.any(axis=1))
+        if not len(rows):
+            return filled
+        donors, observed = self._donor_points(), np.ascontiguousarray(~np.isnan(self.values))
+        wanted = np.minimum(observed.sum(axis=0), k)
+        for first in range(0, len(rows), _RECIPIENTS_PER_TILE):
+            block = rows[first : first + _RECIPIENTS_PER_TILE]
+            points = self._recipient_points(recipients[block])
+            owners, columns = np.divmod(np.flatnonzero(gaps[block]), gaps.shape[1])
+            found = _nearest(points, donors, owners, columns, observed, wanted)
+            weights = np.ones(found.shape)
+            if strategy == "weighted_mean":
+                distances = self.unit * _distances(points, donors, owners, found)
+                weights = np.exp(distances.min(axis=1, keepdims=True) - distances)
+            filled[block[owners], columns] = _combine(
+                self.values[found, columns[:, None]],
+                weights,
+                wanted[columns],
+                self.is_discrete[columns],
+                strategy == "median",
+            )
+        return filled
+
+    def _on_axes(self, rows: Matrix) -> tuple[Matrix, Flags]:
+        scaled = (rows - self.centres) * (self.multipliers / self.unit)
+        if self.mismatches:
+            scaled = np.delete(scaled, list(self.mismatches), axis=1)
+        gaps = np.isnan(scaled)
+        scaled[gaps] = 0
+        return scaled, gaps
+
+    def _recipient_points(self, rows: Matrix) -> _Points:
+        scaled, gaps = self._on_axes(rows)
+        levels = [rows[:, [j]] == np.arange(len(costs)) for j, costs in self.mismatches.items()]
+        return _Points(np.hstack([-2 * scaled, ~gaps, *levels]), scaled.shape[1])
+
+    def _donor_points(self) -> _Points:
+        scaled, gaps = self._on_axes(self.values)
+        counts = len(scaled) - gaps.sum(axis=0)
+        blocks = [part + gaps * (part.sum(axis=0) / counts) for part in (scaled, scaled**2)]
+        for position, costs in self.mismatches.items():
+            codes = np.nan_to_num(self.values[:, position], nan=len(costs)).astype(np.int64)
+            frequencies = np.bincount(codes, minlength=len(costs))[: len(costs)]
+            average = costs @ frequencies / frequencies.sum()
+            blocks.append(np.vstack([costs.T, average])[codes] / self.unit**2)
+        return _Points(np.hstack(blocks), scaled.shape[1])
+
+
+def _nearest(
+    recipients: _Points,
+    donors: _Points,
+    owners: Positions,
+    columns: Positions,
+    observed: Flags,
+    wanted: Positions,
+) -> Positions:
+    """For each gap, its donors from the nearest on. A short list is padded with its first donor."""
+    found = np.full((len(owners), wanted.max()), -1)
+    kept = np.full(found.shape, np.inf)
+    starts = np.searchsorted(owners, np.arange(len(recipients.factors) + 1))
+    for first in range(0, len(observed), _DONORS_PER_TILE):
+        tile = recipients.factors @ donors.factors[first : first + _DONORS_PER_TILE].T
+        _keep_nearest(tile, first, starts, columns, observed, wanted, kept, found)
+    return np.where(found < 0, found[:, :1], found)
+
+
+def _distances(recipients: _Points, donors: _Points, owners: Positions, found: Positions) -> Matrix:
+    """Distances from differences, since products lose half their digits near zero."""
+    doubled, seen, levels = recipients.blocks(owners)
+    distances = np.empty(found.shape)
+    for rank in range(found.shape[1]):
+        means, squares, costs = donors.blocks(found[:, rank])
+        on_axes = seen * ((doubled / 2 + means) ** 2 + np.maximum(squares - means**2, 0))
+        distances[:, rank] = np.sqrt(on_axes.sum(axis=1) + (levels * costs).sum(axis=1))
+    return distances
+
+
+@kernel
+def _keep_nearest(
+    tile: Matrix,
+    first_donor: int,
+    starts: Positions,
+    columns: Positions,
+    observed: Flags,
+    wanted: Positions,
+    kept: Matrix,
+    found: Positions,
+) -> None:
+    n_donors = tile.shape[1]
+    for recipient in range(len(tile)):
+        gaps = range(starts[recipient], starts[recipient + 1])
+        bar = -np.inf
+        for gap in gaps:
+            bar = max(bar, kept[gap, wanted[columns[gap]] - 1] - TIE)
+        for run in range(0, n_donors, _RUN):
+            if run + _RUN <= n_donors:  # Most runs hold nobody near, which vector code sees fast.
+                n_near = 0
+                for step in range(_RUN):
+                    n_near += tile[recipient, np.uint64(run + step)] < bar
+                if n_near == 0:
+                    continue
+            for position in range(run, min(run + _RUN, n_donors)):
+                distance, donor = tile[recipient, np.uint64(position)], first_donor + position
+                if distance >= bar:
+                    continue
+                bar = -np.inf
+                for gap in gaps:
+                    place = last = wanted[columns[gap]] - 1
+                    if distance < kept[gap, last] - TIE and observed[donor, columns[gap]]:
+                        while place > 0 and distance < kept[gap, place - 1] - TIE:
+                            kept[gap, place] = kept[gap, place - 1]
+                            found[gap, place] = found[gap, place - 1]
+                            place -= 1
+                        kept[gap, place], found[gap, place] = distance, donor
+                    bar = max(bar, kept[gap, last] - TIE)
+
+
+@kernel
+def _combine(
+    offers: Matrix, weights: Matrix, counts: Positions, by_vote: Flags, by_median: bool
+) -> Matrix:
+    """One value from each gap's offers, which are sorted in place. Tied votes go to the lowest."""
+    combined = np.empty(len(offers))
+    for gap in range(len(offers)):
+        offer, weight, count = offers[gap], weights[gap], counts[gap]
+        for i in range(1, count):
+            while i > 0 and offer[i] < offer[i - 1]:
+                offer[i], offer[i - 1] = offer[i - 1], offer[i]
+                weight[i], weight[i - 1] = weight[i - 1], weight[i]
+                i -= 1
+        if by_vote[gap]:
+            votes = most = 0.0
+            for i in range(count):
+                votes = weight[i] + (votes if i > 0 and offer[i] == offer[i - 1] else 0.0)
+                if votes > most + TIE:
+                    most, combined[gap] = votes, offer[i]
+        elif by_median:
+            combined[gap] = (offer[(count - 1) // 2] + offer[count // 2]) / 2
+        else:
+            total = total_weight = 0.0
+            for i in range(count):
+                total += weight[i] * offer[i]
+                total_weight += weight[i]
+            combined[gap] = min(max(total / total_weight, offer[0]), offer[count - 1])
+    return combined

@@ -1,0 +1,94 @@
+"""Combining the analyses of several completed tables."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from labimbalance.errors import InputError
+
+
+def pool(
+    fits: Iterable[Any], *, confidence: float = 0.95, df_complete: float | None = None
+) -> pd.DataFrame:
+    """Pool estimates by Rubin's rules, with Barnard and Rubin's (1999) degrees of freedom.
+
+    Parameters
+    ----------
+    fits : iterable
+        The same model fitted to each completed table: statsmodels results, or anything else with
+        `params` and `bse`.
+    confidence : float, default 0.95
+    df_complete : float, optional
+        The degrees of freedom had nothing been missing. By default it is the fits' `df_resid`, or
+        infinity if they have none.
+
+    Returns
+    -------
+    DataFrame
+        A row for each term: `estimate`, `std_error`, `statistic`, `df`, `p_value`, the interval
+        `low` to `high`, the variances `within` and `between` tables, the relative increase in
+        variance `riv`, the share of variance due to gaps `lambda`, and the fraction of missing
+        information `fmi`.
+    """
+    fits = list(fits)
+    m = len(fits)
+    if m < 2:
+        raise InputError(f"Pooling needs fits to at least 2 completed tables, not {m}.")
+    if not 0 < confidence < 1:
+        raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence!r}.")
+    terms, estimates = _by_term(fits, "params")
+    _, errors = _by_term(fits, "bse")
+    if df_complete is None:
+        df_complete = max(min(getattr(fit, "df_resid", np.inf) for fit in fits), 1)
+    if not df_complete > 0:
+        raise InputError(f"df_complete must be above zero, not {df_complete!r}.")
+
+    estimate, within = estimates.mean(axis=0), (errors**2).mean(axis=0)
+    between = estimates.var(axis=0, ddof=1)
+    added = (1 + 1 / m) * between
+    std_error = np.sqrt(within + added)
+    with np.errstate(divide="ignore", invalid="ignore"):  # Either variance may be zero.
+        share = added / (within + added)
+        df_observed = (1 - share) * df_complete * (1 - 2 / (df_complete + 3))
+        df = 1 / (share**2 / (m - 1) + 1 / df_observed)
+        statistic, riv = estimate / std_error, added / within
+    margin = stdtrit(df, (1 + confidence) / 2) * std_error
+    table = {
+        "estimate": estimate,
+        "std_error": std_error,
+        "statistic": statistic,
+        "df": df,
+        "p_value": 2 * stdtr(df, -np.abs(statistic)),
+        "low": estimate - margin,
+        "high": estimate + margin,
+        "within": within,
+        "between": between,
+        "riv": riv,
+        "lambda": share,
+        "fmi": share + (1 - share) * 2 / (df + 3),
+    }
+    return pd.DataFrame(table, terms)
+
+
+def _by_term(fits: list[Any], attribute: str) -> tuple[pd.Index, np.ndarray]:
+    rows: list[pd.Series] = []
+    for number, fit in enumerate(fits, 1):
+        if not hasattr(fit, attribute):
+            raise InputError(
+                f"Fit {number} is a {type(fit).__name__}, which has no `{attribute}`. Pass fitted "
+                "statsmodels results, such as `ols(formula, table).fit()`."
+            )
+        found = getattr(fit, attribute)
+        row = pd.DataFrame(found).stack() if np.ndim(found) == 2 else pd.Series(found)
+        if rows and not row.index.equals(rows[0].index):
+            if differing := row.index.symmetric_difference(rows[0].index).tolist():
+                raise InputError(
+                    f"Fits 1 and {number} differ in the terms {differing}. "
+                    "Fit the same model to every table."
+                )
+            row = row.loc[rows[0].index]
+        rows.append(row)
+    return rows[0].index, np.array(rows, np.float64)
