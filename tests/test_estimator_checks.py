@@ -1,21 +1,27 @@
 """Every public estimator passes scikit-learn's and imbalanced-learn's own checks."""
 
 import pytest
+from imblearn.over_sampling import SMOTE
+from imblearn.under_sampling import TomekLinks
 from imblearn.utils.estimator_checks import estimator_checks_generator as imblearn_checks
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import labimbalance as li
+from labimbalance import discretize
 from labimbalance._estimators import seeded_clone
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-FAMILIES = [li.impute, li.models, li.prepare, li.sampling]
+FAMILIES = [discretize, li.impute, li.models, li.prepare, li.sampling]
 QUICK = {
     "RandomForest": {"n_estimators": 15},
     "ForestSelector": {"n_estimators": 15, "n_features": 2},
     "MultipleDownsizing": {"n_estimators": 3},
     "SMOTE": {"k": 1},
+    "OutlierSMOTE": {"k": 1},
+    "Blend": {"estimators": [LogisticRegression(), li.models.SVM()]},
+    "Adapted": {"sampler": SMOTE(k_neighbors=1)},
 }
 CLASSES = [getattr(family, name) for family in FAMILIES for name in family.__all__]
 ESTIMATORS = [cls(**QUICK.get(cls.__name__, {})) for cls in CLASSES if hasattr(cls, "fit")]
@@ -23,6 +29,8 @@ VARIANTS = [
     li.models.MultipleDownsizing(LogisticRegression(), 3),
     li.prepare.ColumnScaler("minmax"),
     li.sampling.SMOTE(k=1, ratio=1),
+    li.sampling.Adapted(TomekLinks()),
+    discretize.ChiMergeDiscretizer(variant="scorecardbundle"),
 ]
 
 

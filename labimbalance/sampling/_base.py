@@ -1,6 +1,7 @@
 """What every sampler shares: checking the input, and assembling the output."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ import pandas as pd
 from imblearn.base import BaseSampler
 from imblearn.utils import check_target_type
 
-from labimbalance._classes import Codes, learn_classes, take_rows
+from labimbalance._classes import Codes, check_ratio, learn_classes, take_rows
 from labimbalance._columns import Columns, Matrix, has_two_values, learn_columns
 from labimbalance._streams import Seed, Stream, new_stream
 
@@ -20,12 +21,18 @@ def _no_rows() -> Codes:
 
 @dataclass(frozen=True)
 class Resampling:
-    """The real rows to keep, then the synthetic rows with the positions of their two parents."""
+    """The real rows to keep, then the synthetic rows with the positions of their two parents.
+
+    `requested` is the rows asked for in each class, and `reasons` are sentences on any shortfall.
+    With no `neighbours` the parents are unknown, and `parents` are only rows of the same class.
+    """
 
     kept: Codes
     synthetic: Matrix | None = None
     parents: Codes = field(default_factory=_no_rows)
-    neighbours: Codes = field(default_factory=_no_rows)
+    neighbours: Codes | None = field(default_factory=_no_rows)
+    requested: Codes | None = None
+    reasons: Sequence[str] = ()
 
     @property
     def origins(self) -> Codes:
@@ -36,7 +43,14 @@ class Sampler(BaseSampler):
     """An imbalanced-learn sampler that understands categorical columns."""
 
     random_state: Seed
-    _allows_gaps = False
+
+    @property
+    def _allows_gaps(self) -> bool:
+        return False
+
+    def fewest_minority_rows(self) -> int:
+        """The fewest rows of the rarest class that this sampler can work with."""
+        return 1
 
     def fit(self, X: Any, y: Any) -> Self:
         """Work out the resampling, and discard the rows."""
@@ -49,7 +63,10 @@ class Sampler(BaseSampler):
         resampling = self._fit_resample(values, codes, new_stream(self.random_state))
         origins = resampling.origins
         counts = np.bincount(codes[origins], minlength=len(self.classes_))
-        self.sampling_strategy_ = dict(zip(self.classes_.tolist(), counts.tolist(), strict=True))
+        self.sampling_strategy_ = self._by_class(counts)
+        requested = resampling.requested
+        self.requested_ = None if requested is None else self._by_class(requested)
+        self.note_ = " ".join(resampling.reasons) or None
         new_y = take_rows(y, origins)
         if resampling.synthetic is None:
             self.sample_indices_ = origins
@@ -66,6 +83,18 @@ class Sampler(BaseSampler):
         self.classes_, codes = learn_classes(self, labels, len(values))
         return values, codes
 
+    def _by_class(self, counts: Codes) -> dict[Any, int]:
+        return dict(zip(self.classes_.tolist(), counts.tolist(), strict=True))
+
+    def _kept_whole(self, counts: Codes, requested: Codes, argument: str) -> list[str]:
+        """A sentence for each class that was to be thinned to more rows than it has."""
+        return [
+            f"{argument} asks for {asked} rows of class {label}, which has only {count}, so all of "
+            "them were kept."
+            for label, count, asked in zip(self.classes_, counts, requested, strict=True)
+            if asked > count
+        ]
+
     @abstractmethod
     def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling: ...
 
@@ -76,12 +105,21 @@ class Sampler(BaseSampler):
         return tags
 
 
+def rows_to_add(counts: Codes, ratio: float) -> Codes:
+    """What each class needs to reach `ratio` times the largest."""
+    check_ratio(ratio)
+    return np.maximum(round(counts.max() * ratio) - counts, 0)
+
+
 def _provenance(X: Any, resampling: Resampling) -> pd.DataFrame:
-    parents = resampling.origins
-    neighbours = np.append(resampling.kept, resampling.neighbours)
+    parents = neighbours = resampling.origins
+    if resampling.neighbours is not None:
+        neighbours = np.append(resampling.kept, resampling.neighbours)
     if isinstance(X, pd.DataFrame):
         parents, neighbours = X.index.to_numpy()[parents], X.index.to_numpy()[neighbours]
     is_synthetic = np.arange(len(parents)) >= len(resampling.kept)
+    if resampling.neighbours is None:
+        parents = neighbours = np.where(is_synthetic, np.array(None), parents.astype(object))
     return pd.DataFrame({"synthetic": is_synthetic, "parent": parents, "neighbour": neighbours})
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from labimbalance._classes import Codes, check_ratio, disjoint_downsized_rows, downsized_rows
 from labimbalance._columns import Matrix
 from labimbalance._streams import Seed, Stream, new_stream
@@ -23,19 +25,23 @@ class Downsizer(Sampler):
     ----------
     sample_indices_ : ndarray
         Positions of the rows kept.
-    sampling_strategy_ : dict
-        Rows of each class afterwards.
+    requested_, sampling_strategy_ : dict
+        Rows of each class that were asked for, and that came back.
+    note_ : str or None
+        Why fewer came back.
 
     References
     ----------
     Richardson and Lidbury (2017), on predicting hepatitis from imbalanced pathology data.
     """
 
-    _allows_gaps = True
-
     def __init__(self, ratio: float = 1.0, *, random_state: Seed = None) -> None:
         self.ratio = ratio
         self.random_state = random_state
+
+    @property
+    def _allows_gaps(self) -> bool:
+        return True
 
     def partition(self, X: Any, y: Any, *, use_all: bool = False) -> list[Codes]:
         """Split the majority into disjoint sets, and join each to the whole minority.
@@ -58,7 +64,14 @@ class Downsizer(Sampler):
 
     def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling:
         check_ratio(self.ratio)
-        return Resampling(downsized_rows(codes, self.ratio, stream))
+        counts = np.bincount(codes)
+        requested = np.full_like(counts, round(counts.min() / self.ratio))
+        requested[counts.argmin()] = counts.min()
+        return Resampling(
+            downsized_rows(codes, self.ratio, stream),
+            requested=requested,
+            reasons=self._kept_whole(counts, requested, f"ratio={self.ratio:g}"),
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,12 +1,13 @@
 """The synthetic minority over-sampling technique."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from labimbalance._classes import Codes, check_ratio
+from labimbalance._classes import Codes
 from labimbalance._columns import Matrix, has_two_values
 from labimbalance._streams import Seed, Stream, sample
 from labimbalance.errors import InputError, check_count, check_positive
-from labimbalance.sampling._base import Resampling, Sampler
+from labimbalance.sampling._base import Resampling, Sampler, rows_to_add
 from labimbalance.sampling._interpolation import class_neighbours, interpolate
 
 
@@ -36,8 +37,10 @@ class SMOTE(Sampler):
     provenance_ : DataFrame
         For each output row: `synthetic`, and the index labels of its `parent` and `neighbour`. A
         real row is its own parent and neighbour.
-    sampling_strategy_ : dict
-        Rows of each class afterwards.
+    requested_, sampling_strategy_ : dict
+        Rows of each class that were asked for, and that came back.
+    note_ : str or None
+        Why fewer came back.
 
     References
     ----------
@@ -59,9 +62,15 @@ class SMOTE(Sampler):
         self.ratio = ratio
         self.random_state = random_state
 
-    def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling:
+    def fewest_minority_rows(self) -> int:
+        """One row and its `k` neighbours."""
         check_count("k", self.k)
-        n_new, n_kept = self._plan(np.bincount(codes))
+        return int(self.k) + 1
+
+    def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling:
+        fewest = self.fewest_minority_rows()
+        counts = np.bincount(codes)
+        n_new, n_kept = self._plan(counts)
         is_category = self.columns_.is_category | has_two_values(values)
         kept = []
         made = [(values[:0], codes[:0], codes[:0])]
@@ -71,30 +80,37 @@ class SMOTE(Sampler):
             kept.append(rows[sample(stream, len(rows), n_kept[code], False)] if thinned else rows)
             if not n_new[code]:
                 continue
-            if len(rows) <= self.k:
+            if len(rows) < fewest:
                 raise InputError(
                     f"Class {label} has {len(rows)} rows, and k={self.k} neighbours need at least "
-                    f"{self.k + 1}. Lower k, or add rows of that class."
+                    f"{fewest}. Lower k, or add rows of that class."
                 )
             members = values[rows]
-            # Every row makes the same number; a random few make one more, to meet the total.
-            each, extra = divmod(n_new[code], len(rows))
-            turns = np.full(len(rows), each)
-            turns[sample(stream, len(rows), extra, False)] += 1
+            turns = self._turns(members, is_category, n_new[code], stream)
             parents = np.repeat(np.arange(len(rows)), turns)
             neighbours = class_neighbours(members, is_category, self.k)
             synthetic, partners = interpolate(members, is_category, parents, neighbours, stream)
             made.append((synthetic, rows[parents], rows[partners]))
         synthetic, parents, partners = (np.concatenate(part) for part in zip(*made, strict=True))
-        return Resampling(np.sort(np.concatenate(kept)), synthetic, parents, partners)
+        reasons = self._kept_whole(counts, n_kept, f"under={self.under}")
+        real = np.sort(np.concatenate(kept))
+        return Resampling(real, synthetic, parents, partners, n_kept + n_new, reasons)
+
+    def _turns(
+        self, members: Matrix, is_category: NDArray[np.bool_], total: int, stream: Stream
+    ) -> Codes:
+        """The rows that each member makes: the same number, and one more for a random few."""
+        each, extra = divmod(total, len(members))
+        turns = np.full(len(members), each)
+        turns[sample(stream, len(members), extra, False)] += 1
+        return turns
 
     def _plan(self, counts: Codes) -> tuple[Codes, Codes]:
-        """For each class, the rows to make and the real rows to keep."""
+        """For each class, the rows to make and the real rows asked for."""
         if self.ratio is not None:
-            check_ratio(self.ratio)
             if (self.over, self.under) not in ((400, 100), (400, None)):
                 raise InputError("Give either ratio, or over and under, but not both.")
-            return np.maximum(round(counts.max() * self.ratio) - counts, 0), counts
+            return rows_to_add(counts, self.ratio), counts
         check_positive("over", self.over)
         rarest = counts.argmin()
         n_new = np.zeros_like(counts)
@@ -102,6 +118,6 @@ class SMOTE(Sampler):
         if self.under is None:
             return n_new, counts
         check_positive("under", self.under)
-        n_kept = np.minimum(counts, max(round(n_new[rarest] * self.under / 100), 1))
+        n_kept = np.full_like(counts, max(round(n_new[rarest] * self.under / 100), 1))
         n_kept[rarest] = counts[rarest]
         return n_new, n_kept

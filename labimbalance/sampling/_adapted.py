@@ -1,0 +1,181 @@
+"""imbalanced-learn's samplers, on tables with units and categories."""
+
+from collections import defaultdict, deque
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from imblearn.over_sampling import SMOTENC
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils import get_tags
+
+from labimbalance._classes import Codes
+from labimbalance._columns import Matrix, has_two_values
+from labimbalance._estimators import seeded_clone
+from labimbalance._streams import Seed, Stream, index
+from labimbalance.errors import InputError
+from labimbalance.sampling import _foreign
+from labimbalance.sampling._base import Resampling, Sampler
+from labimbalance.sampling._coordinates import Coordinates
+
+
+class Adapted(Sampler):
+    """Run any imbalanced-learn sampler so that units do not matter and categories stay valid.
+
+    The sampler sees standardised measurements, and a 0/1 column for each level of a category or of
+    a numeric column with two values. Real rows come back exactly, and synthetic ones in the table's
+    units and range. Where the sampler finds nothing to make rows from, the class is left as it is
+    and `note_` says why.
+
+    Parameters
+    ----------
+    sampler : imbalanced-learn sampler
+        Such as `ADASYN()`, `BorderlineSMOTE()`, `TomekLinks()` or `SMOTETomek()`.
+    random_state : int, optional
+        Seeds every part of `sampler` that has no seed of its own.
+
+    Attributes
+    ----------
+    requested_ : dict or None
+        Rows of each class that were asked for. None for a sampler that only cleans.
+    sampling_strategy_ : dict
+        Rows of each class that came back.
+    note_ : str or None
+        Why fewer came back.
+    sample_indices_ : ndarray
+        Positions of the output's rows, for a sampler that only picks or repeats real rows. They
+        keep their index.
+    provenance_ : DataFrame
+        For any other sampler, as in `SMOTE`, except that the parents of a synthetic row are empty:
+        imbalanced-learn does not reveal them.
+    """
+
+    def __init__(self, sampler: Any, *, random_state: Seed = None) -> None:
+        self.sampler = sampler
+        self.random_state = random_state
+
+    @property
+    def _allows_gaps(self) -> bool:
+        return self._picks_rows and get_tags(self.sampler).input_tags.allow_nan
+
+    @property
+    def _picks_rows(self) -> bool:
+        self._check_sampler()
+        tags = getattr(get_tags(self.sampler), "sampler_tags", None)
+        is_smoothed = getattr(self.sampler, "shrinkage", None) is not None
+        return tags is not None and tags.sample_indices and not is_smoothed
+
+    def _check_sampler(self) -> None:
+        if isinstance(self.sampler, type) or not hasattr(self.sampler, "fit_resample"):
+            raise InputError(
+                f"sampler must be an imbalanced-learn sampler, such as ADASYN(), not "
+                f"{self.sampler!r}."
+            )
+        if isinstance(self.sampler, Sampler):
+            raise InputError(
+                f"{type(self.sampler).__name__} already handles units and categories. Use it "
+                "without Adapted."
+            )
+
+    def fewest_minority_rows(self) -> int:
+        """One row and the neighbours that the sampler looks for in its class."""
+        return _foreign.fewest_rows(self.sampler)
+
+    def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling:
+        sampler = seeded_clone(self.sampler, index(stream, 2**31))
+        counts = np.bincount(codes)
+        requested = _foreign.requested_rows(sampler, self.classes_, codes)
+        if requested is not None:
+            self._check_enough_rows(counts, requested)
+        coordinates = self._coordinates(sampler, values)
+        points, labels, dead_ends = self._run(sampler, coordinates.points, codes, requested)
+        new_codes = np.searchsorted(self.classes_, labels)
+        if self._picks_rows:
+            resampling = Resampling(np.asarray(sampler.sample_indices_, np.intp))
+        else:
+            resampling = _traced(coordinates, codes, points, new_codes)
+        if requested is None:
+            return resampling
+        achieved = np.bincount(new_codes, minlength=len(counts))
+        reasons = []
+        for code in np.flatnonzero(achieved < requested).tolist():
+            was_skipped = achieved[code] <= counts[code] < requested[code]
+            why = dead_ends.get(code) or _foreign.why_short(sampler, was_skipped)
+            reasons.append(
+                f"{type(sampler).__name__} gave {achieved[code]} of the {requested[code]} rows "
+                f"asked for in class {self.classes_[code]}, because {why}."
+            )
+        return replace(resampling, requested=requested, reasons=reasons)
+
+    def _check_enough_rows(self, counts: Codes, requested: Codes) -> None:
+        fewest = self.fewest_minority_rows()
+        grows = requested > counts
+        too_small = (counts < fewest) & (grows if grows.any() else (requested < counts).any())
+        if too_small.any():
+            code = too_small.argmax()
+            raise InputError(
+                f"Class {self.classes_[code]} has {counts[code]} rows, and {self.sampler!r} needs "
+                f"at least {fewest}. Ask it for fewer neighbours, or add rows of that class."
+            )
+
+    def _coordinates(self, sampler: Any, values: Matrix) -> Coordinates:
+        is_category = self.columns_.is_category | has_two_values(values)
+        declared = _foreign.declared_categories(sampler, self.columns_.names)
+        if declared is None:
+            return Coordinates(values, is_category, marks=True)
+        is_category |= declared
+        if isinstance(stage := _foreign.first_stage(sampler), SMOTENC):
+            stage.set_params(categorical_features=np.flatnonzero(is_category).tolist())
+        return Coordinates(values, is_category, marks=False)
+
+    def _run(
+        self, sampler: Any, points: Matrix, codes: Codes, requested: Codes | None
+    ) -> tuple[Matrix, NDArray[Any], dict[int, str]]:
+        """The sampler's output, and the reason for each class that it could not grow."""
+        labels = self.classes_[codes]
+        try:
+            new_points, new_labels = sampler.fit_resample(points, labels)
+            return new_points, new_labels, {}
+        except (RuntimeError, ValueError) as error:
+            if requested is None or (reason := _foreign.dead_end(error)) is None:
+                raise
+        counts = np.bincount(codes)
+        growing = np.flatnonzero(requested > counts).tolist()
+        if len(growing) == 1:
+            return points, labels, {growing[0]: reason}
+        # One class must not stop the others, so each is grown on its own.
+        all_points, all_labels, dead_ends = [points], [labels], {}
+        for code in growing:
+            alone = clone(_foreign.first_stage(sampler))
+            alone.set_params(sampling_strategy={self.classes_[code]: requested[code]})
+            aim = np.where(np.arange(len(counts)) == code, requested, counts)
+            new_points, new_labels, stopped = self._run(alone, points, codes, aim)
+            all_points.append(new_points[len(points) :])
+            all_labels.append(new_labels[len(points) :])
+            dead_ends |= stopped
+        return np.vstack(all_points), np.concatenate(all_labels), dead_ends
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.sampler_tags.sample_indices = self._picks_rows
+        return tags
+
+
+def _traced(coordinates: Coordinates, codes: Codes, points: Matrix, new_codes: Codes) -> Resampling:
+    """Tell the real rows of a sampler's output from the synthetic ones."""
+    unclaimed: dict[tuple[int, bytes], deque[int]] = defaultdict(deque)
+    for row, (code, point) in enumerate(zip(codes.tolist(), coordinates.points, strict=True)):
+        unclaimed[code, point.tobytes()].append(row)
+    points = np.asarray(points, np.float64)
+    sources = np.full(len(points), -1)
+    for place, (code, point) in enumerate(zip(new_codes.tolist(), points, strict=True)):
+        if rows := unclaimed.get((code, point.tobytes())):
+            sources[place] = rows.popleft()
+    is_new = sources < 0
+    _, one_of_each_class = np.unique(codes, return_index=True)
+    synthetic, stand_ins = (
+        coordinates.values_at(points[is_new]),
+        one_of_each_class[new_codes[is_new]],
+    )
+    return Resampling(np.sort(sources[~is_new]), synthetic, stand_ins, None)
