@@ -22,7 +22,7 @@ def hold_out(table: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def reference_table(path: str) -> pd.DataFrame:
     """A CSV in `r_reference`, with its text as factors."""
-    table = pd.read_csv(REFERENCE / path, float_precision="round_trip")
+    table = pd.read_csv(REFERENCE / path, engine="pyarrow")  # This parser rounds correctly.
     return table.astype(dict.fromkeys(table.select_dtypes("str"), "category"))
 
 
