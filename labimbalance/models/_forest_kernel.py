@@ -491,31 +491,36 @@ def _classify(
     swapped_values: Floats,
 ) -> Ints:
     """The tree's class for each of `rows`, with one variable's values replaced (-1 for none)."""
-    # All rows descend one level at a time, so that no step waits on the one before it.
-    nodes = np.zeros(len(rows), np.uint32)
-    moving = np.empty(len(rows), np.uint32)
+    # A node sorts all its rows at once, so that no step waits on the one before it. Positions pass
+    # back and forth between two lists; `pending` holds a node, its span, and the list it is in.
+    called, positions = np.empty(len(rows), np.uint32), np.empty((2, len(rows)), np.uint32)
     for i in range(len(rows)):
-        moving[i] = i
-    n_moving = unsigned(len(rows) if tree[0].variable >= 0 else 0)
-    while n_moving:
-        still_moving = unsigned(0)
-        for place in range(n_moving):
-            position = moving[place]
-            node = tree[nodes[position]]
-            value = values[rows[position], unsigned(node.variable)]
-            if node.variable == swapped_variable:
-                value = swapped_values[position]
-            goes_right = unsigned(value > node.cut)
-            if is_factor[unsigned(node.variable)]:
-                goes_right = unsigned(~int(node.cut) >> int(value) & 1)
-            child = unsigned(node.child) + goes_right
-            nodes[position] = child
-            moving[still_moving] = position
-            still_moving += unsigned(tree[child].variable >= 0)
-        n_moving = still_moving
-    for i in range(len(rows)):
-        nodes[i] = tree[nodes[i]].child
-    return nodes
+        positions[0, i] = i
+    pending = np.empty((len(tree) + 1, 4), np.uint64)
+    pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3] = 0, 0, len(rows), 0
+    top = 1
+    while top:
+        top -= 1
+        node = tree[pending[top, 0]]
+        start, stop, side = pending[top, 1], pending[top, 2], pending[top, 3]
+        if node.variable < 0:
+            for place in range(start, stop):
+                called[positions[side, place]] = node.child
+            continue
+        variable, cut, other = unsigned(node.variable), node.cut, _ONE - side
+        is_swapped, by_levels = node.variable == swapped_variable, is_factor[variable]
+        middle, last = start, stop - _ONE
+        for place in range(start, stop):
+            position = positions[side, place]
+            value = swapped_values[position] if is_swapped else values[rows[position], variable]
+            goes_right = unsigned(~int(cut) >> int(value) & 1 if by_levels else value > cut)
+            positions[other, middle] = positions[other, last] = position
+            middle, last = middle + _ONE - goes_right, last - goes_right
+        for step, low, high in ((0, start, middle), (1, middle, stop)):
+            pending[top, 0], pending[top, 1], pending[top, 2] = node.child + step, low, high
+            pending[top, 3] = other
+            top += high > low
+    return called
 
 
 @kernel
