@@ -103,8 +103,14 @@ class Columns:
 
 def has_two_values(values: Matrix) -> NDArray[np.bool_]:
     """Columns such as 0/1 or 1/2. They are categories, however they are stored."""
+    found = _distinct_up_to_three(values[:64]) < 3  # The first rows rule out most columns.
+    found[found] = _distinct_up_to_three(values[:, found]) == 2
+    return found
+
+
+def _distinct_up_to_three(values: Matrix) -> NDArray[np.int_]:
     lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-    return (lowest < highest) & ~((values > lowest) & (values < highest)).any(axis=0)
+    return 1 + (lowest < highest) + ((values > lowest) & (values < highest)).any(axis=0)
 
 
 def learn_names(estimator: Any, X: Any) -> None:
@@ -124,6 +130,14 @@ def check_names(estimator: Any, X: Any) -> None:
     known = getattr(estimator, "feature_names_in_", None)
     if known is None or not isinstance(X, pd.DataFrame) or X.columns.tolist() != known.tolist():
         validate_data(estimator, X, reset=False, skip_check_array=True)
+
+
+def pass_to_members(ensemble: Any, X: Any, *, reset: bool) -> Any:
+    """Check an ensemble's input, but not its values: members may accept gaps, or fill them."""
+    if not isinstance(X, pd.DataFrame):
+        return validate_data(ensemble, X, reset=reset, ensure_all_finite=False)
+    (learn_names if reset else check_names)(ensemble, X)
+    return X
 
 
 def learn_columns(

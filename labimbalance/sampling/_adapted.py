@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from imblearn.over_sampling import SMOTENC
-from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
@@ -89,8 +88,7 @@ class Adapted(Sampler):
         if requested is not None:
             self._check_enough_rows(counts, requested)
         coordinates = self._coordinates(sampler, values)
-        points, labels, dead_ends = self._run(sampler, coordinates.points, codes, requested)
-        new_codes = np.searchsorted(self.classes_, labels)
+        points, new_codes, dead_ends = self._run(sampler, coordinates.points, codes, requested)
         if self._picks_rows:
             resampling = Resampling(np.asarray(sampler.sample_indices_, np.intp))
         else:
@@ -131,30 +129,32 @@ class Adapted(Sampler):
 
     def _run(
         self, sampler: Any, points: Matrix, codes: Codes, requested: Codes | None
-    ) -> tuple[Matrix, NDArray[Any], dict[int, str]]:
+    ) -> tuple[Matrix, Codes, dict[int, str]]:
         """The sampler's output, and the reason for each class that it could not grow."""
-        labels = self.classes_[codes]
+        # Some samplers fail on text labels, so they get codes where those will do.
+        names = self.classes_ if _foreign.names_classes(sampler) else np.arange(len(self.classes_))
         try:
-            new_points, new_labels = sampler.fit_resample(points, labels)
-            return new_points, new_labels, {}
+            new_points, new_labels = sampler.fit_resample(points, names[codes])
+            return new_points, np.searchsorted(names, new_labels), {}
         except (RuntimeError, ValueError) as error:
             if requested is None or (reason := _foreign.dead_end(error)) is None:
                 raise
         counts = np.bincount(codes)
         growing = np.flatnonzero(requested > counts).tolist()
         if len(growing) == 1:
-            return points, labels, {growing[0]: reason}
+            return points, codes, {growing[0]: reason}
         # One class must not stop the others, so each is grown on its own.
-        all_points, all_labels, dead_ends = [points], [labels], {}
+        all_points, all_codes = [points], [codes]
+        dead_ends: dict[int, str] = {}
         for code in growing:
-            alone = clone(_foreign.first_stage(sampler))
+            alone = clone(sampler)
             alone.set_params(sampling_strategy={self.classes_[code]: requested[code]})
             aim = np.where(np.arange(len(counts)) == code, requested, counts)
-            new_points, new_labels, stopped = self._run(alone, points, codes, aim)
+            new_points, new_codes, stopped = self._run(alone, points, codes, aim)
             all_points.append(new_points[len(points) :])
-            all_labels.append(new_labels[len(points) :])
+            all_codes.append(new_codes[len(points) :])
             dead_ends |= stopped
-        return np.vstack(all_points), np.concatenate(all_labels), dead_ends
+        return np.vstack(all_points), np.concatenate(all_codes), dead_ends
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -174,8 +174,6 @@ def _traced(coordinates: Coordinates, codes: Codes, points: Matrix, new_codes: C
             sources[place] = rows.popleft()
     is_new = sources < 0
     _, one_of_each_class = np.unique(codes, return_index=True)
-    synthetic, stand_ins = (
-        coordinates.values_at(points[is_new]),
-        one_of_each_class[new_codes[is_new]],
-    )
-    return Resampling(np.sort(sources[~is_new]), synthetic, stand_ins, None)
+    kept = np.sort(sources[~is_new])
+    output = np.vstack([coordinates.values[kept], coordinates.values_at(points[is_new])])
+    return Resampling(kept, output, one_of_each_class[new_codes[is_new]], None)

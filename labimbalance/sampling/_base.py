@@ -21,14 +21,15 @@ def _no_rows() -> Codes:
 
 @dataclass(frozen=True)
 class Resampling:
-    """The real rows to keep, then the synthetic rows with the positions of their two parents.
+    """The real rows to keep, and the positions of each synthetic row's two parents.
 
+    `rows` holds the kept rows and then the synthetic ones, unless the sampler only picks rows.
     `requested` is the rows asked for in each class, and `reasons` are sentences on any shortfall.
     With no `neighbours` the parents are unknown, and `parents` are only rows of the same class.
     """
 
     kept: Codes
-    synthetic: Matrix | None = None
+    rows: Matrix | None = None
     parents: Codes = field(default_factory=_no_rows)
     neighbours: Codes | None = field(default_factory=_no_rows)
     requested: Codes | None = None
@@ -68,14 +69,13 @@ class Sampler(BaseSampler):
         self.requested_ = None if requested is None else self._by_class(requested)
         self.note_ = " ".join(resampling.reasons) or None
         new_y = take_rows(y, origins)
-        if resampling.synthetic is None:
+        if resampling.rows is None:
             self.sample_indices_ = origins
             return take_rows(X, origins), new_y
         self.provenance_ = _provenance(X, resampling)
         if isinstance(new_y, pd.Series | pd.DataFrame):
             new_y = new_y.reset_index(drop=True)
-        rows = np.vstack([values[resampling.kept], resampling.synthetic])
-        return rows_like(X, values, rows, self.columns_), new_y
+        return rows_like(X, values, resampling.rows, self.columns_), new_y
 
     def _learn(self, X: Any, y: Any) -> tuple[Matrix, Codes]:
         values, self.columns_ = learn_columns(self, X, allow_gaps=self._allows_gaps)
@@ -111,6 +111,16 @@ def rows_to_add(counts: Codes, ratio: float) -> Codes:
     return np.maximum(round(counts.max() * ratio) - counts, 0)
 
 
+def rows_with_room(values: Matrix, kept: Codes, n_new: Codes) -> tuple[Matrix, list[Matrix]]:
+    """The output with the ascending `kept` rows in place, and its part for each class's new rows.
+
+    Copying is most of a large job, so synthetic rows are written straight into those parts.
+    """
+    rows = np.empty((len(kept) + n_new.sum(), values.shape[1]))
+    rows[: len(kept)] = values if len(kept) == len(values) else values[kept]
+    return rows, np.split(rows[len(kept) :], n_new.cumsum()[:-1])
+
+
 def _provenance(X: Any, resampling: Resampling) -> pd.DataFrame:
     parents = neighbours = resampling.origins
     if resampling.neighbours is not None:
@@ -133,12 +143,17 @@ def rows_like(X: Any, values: Matrix, rows: Matrix, columns: Columns) -> Any:
     if not isinstance(X, pd.DataFrame):
         dtype = np.asarray(X).dtype
         return rows.astype(dtype, copy=False) if dtype.kind in "fb" else rows
-    table = columns.decode(rows)
-    table.columns = X.columns
+    table = pd.DataFrame(rows, columns=X.columns, copy=False)
     for position, dtype in enumerate(X.dtypes.to_numpy()):
-        if dtype == np.float64 or isinstance(dtype, pd.CategoricalDtype):
+        if dtype == np.float64:
             continue
-        keeps_type = columns.is_category[position] or dtype.kind in "fb"
-        if keeps_type or (dtype.kind in "iu" and has_two_values(values[:, [position]])[0]):
+        if levels := columns.levels[position]:
+            codes = rows[:, position].astype(np.intp)
+            table.isetitem(
+                position, pd.Series(levels, dtype=dtype).take(codes).set_axis(table.index)
+            )
+        elif dtype.kind in "fb" or (
+            dtype.kind in "iu" and has_two_values(values[:, [position]])[0]
+        ):
             table.isetitem(position, table.iloc[:, position].astype(dtype))
     return table

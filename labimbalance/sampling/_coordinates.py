@@ -18,7 +18,7 @@ class Coordinates:
     """
 
     def __init__(self, values: Matrix, is_category: NDArray[np.bool_], *, marks: bool) -> None:
-        self._values = values
+        self.values = values
         centres, multipliers = standardising(values)
         steps = np.round((values - centres) * multipliers * _STEPS_PER_DEVIATION)
         # Adding zero turns -0.0 into 0.0, so that equal rows have equal bytes.
@@ -33,12 +33,12 @@ class Coordinates:
 
     def values_at(self, points: Matrix) -> Matrix:
         """Rows in the table's units and range. A category takes the level that it is nearest."""
-        rows = np.empty((len(points), self._values.shape[1]))
+        rows = np.empty((len(points), self.values.shape[1]))
         unmarked = np.flatnonzero(~self._is_marked)
         for place, position in enumerate(unmarked):
             # Interpolating between real values gives each of them back exactly.
             known, first = np.unique(self._scaled[:, position], return_index=True)
-            rows[:, position] = np.interp(points[:, place], known, self._values[first, position])
+            rows[:, position] = np.interp(points[:, place], known, self.values[first, position])
         start = len(unmarked)
         for position, levels in zip(np.flatnonzero(self._is_marked), self._levels, strict=True):
             rows[:, position] = levels[points[:, start : start + len(levels)].argmax(axis=1)]

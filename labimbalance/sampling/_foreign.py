@@ -1,7 +1,7 @@
 """What is known about imbalanced-learn's samplers: what they ask for, need, and fail on."""
 
 from collections.abc import Hashable, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,14 @@ def first_stage(sampler: Any) -> Any:
     if not isinstance(sampler, _COMBINED):
         return sampler
     return sampler.smote or SMOTE(sampling_strategy=sampler.sampling_strategy)
+
+
+def names_classes(sampler: Any) -> bool:
+    """Whether one of its arguments may refer to a class by its label."""
+    return any(
+        name.endswith(("sampling_strategy", "func")) and not isinstance(value, str | Real)
+        for name, value in sampler.get_params().items()
+    )
 
 
 def requested_rows(sampler: Any, classes: NDArray[Any], codes: Codes) -> Codes | None:

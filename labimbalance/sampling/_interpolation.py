@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from labimbalance._classes import Codes
 from labimbalance._columns import Matrix
+from labimbalance._jit import kernel
 from labimbalance._neighbours import nearest, squared_distance_factors
 from labimbalance._streams import Stream, indices_with_uniforms
 
@@ -40,19 +41,34 @@ def class_neighbours(
 
 
 def interpolate(
-    rows: Matrix, is_category: NDArray[np.bool_], parents: Codes, neighbours: Codes, stream: Stream
+    rows: Matrix,
+    is_category: NDArray[np.bool_],
+    parents: Codes,
+    neighbours: Codes,
+    stream: Stream,
+    out: Matrix | None = None,
 ) -> tuple[Matrix, Codes]:
     """One new row for each of `parents`, and the neighbour that it was drawn towards.
 
     Measurements move one shared, random part of the way. Each category comes from either row.
     """
+    categories = np.flatnonzero(is_category)
     choices, uniforms = indices_with_uniforms(
-        stream, len(parents), neighbours.shape[1], 1 + int(is_category.sum())
+        stream, len(parents), neighbours.shape[1], 1 + len(categories)
     )
     partners = neighbours[parents, choices]
-    own, other = rows[parents], rows[partners]
-    synthetic = own + uniforms[:, :1] * (other - own)
-    synthetic[:, is_category] = np.where(
-        uniforms[:, 1:] > 0.5, own[:, is_category], other[:, is_category]
-    )
+    synthetic = np.empty((len(parents), rows.shape[1])) if out is None else out
+    _fill_between(np.ascontiguousarray(rows), categories, parents, partners, uniforms, synthetic)
     return synthetic, partners
+
+
+@kernel
+def _fill_between(
+    rows: Matrix, categories: Codes, parents: Codes, partners: Codes, uniforms: Matrix, out: Matrix
+) -> None:
+    for i in range(len(out)):
+        own, other, step = parents[i], partners[i], uniforms[i, 0]
+        for j in range(rows.shape[1]):
+            out[i, j] = rows[own, j] + step * (rows[other, j] - rows[own, j])
+        for number, j in enumerate(categories):
+            out[i, j] = rows[own if uniforms[i, 1 + number] > 0.5 else other, j]

@@ -7,7 +7,7 @@ from labimbalance._classes import Codes
 from labimbalance._columns import Matrix, has_two_values
 from labimbalance._streams import Seed, Stream, sample
 from labimbalance.errors import InputError, check_count, check_positive
-from labimbalance.sampling._base import Resampling, Sampler, rows_to_add
+from labimbalance.sampling._base import Resampling, Sampler, rows_to_add, rows_with_room
 from labimbalance.sampling._interpolation import class_neighbours, interpolate
 
 
@@ -72,29 +72,35 @@ class SMOTE(Sampler):
         counts = np.bincount(codes)
         n_new, n_kept = self._plan(counts)
         is_category = self.columns_.is_category | has_two_values(values)
-        kept = []
-        made = [(values[:0], codes[:0], codes[:0])]
-        for code, label in enumerate(self.classes_):
-            rows = np.flatnonzero(codes == code)
-            thinned = n_kept[code] < len(rows)
-            kept.append(rows[sample(stream, len(rows), n_kept[code], False)] if thinned else rows)
-            if not n_new[code]:
-                continue
-            if len(rows) < fewest:
+        by_class = [np.flatnonzero(codes == code) for code in range(len(counts))]
+        is_kept = (n_kept >= counts)[codes]
+        for code in np.flatnonzero(n_kept < counts):
+            is_kept[by_class[code][sample(stream, counts[code], n_kept[code], False)]] = True
+        kept = np.flatnonzero(is_kept)
+        output, room = rows_with_room(values, kept, n_new)
+        parents, partners = [codes[:0]], [codes[:0]]
+        for code in np.flatnonzero(n_new):
+            if counts[code] < fewest:
                 raise InputError(
-                    f"Class {label} has {len(rows)} rows, and k={self.k} neighbours need at least "
-                    f"{fewest}. Lower k, or add rows of that class."
+                    f"Class {self.classes_[code]} has {counts[code]} rows, and k={self.k} "
+                    f"neighbours need at least {fewest}. Lower k, or add rows of that class."
                 )
+            rows = by_class[code]
             members = values[rows]
             turns = self._turns(members, is_category, n_new[code], stream)
-            parents = np.repeat(np.arange(len(rows)), turns)
+            own = np.repeat(np.arange(len(rows)), turns)
             neighbours = class_neighbours(members, is_category, self.k)
-            synthetic, partners = interpolate(members, is_category, parents, neighbours, stream)
-            made.append((synthetic, rows[parents], rows[partners]))
-        synthetic, parents, partners = (np.concatenate(part) for part in zip(*made, strict=True))
-        reasons = self._kept_whole(counts, n_kept, f"under={self.under}")
-        real = np.sort(np.concatenate(kept))
-        return Resampling(real, synthetic, parents, partners, n_kept + n_new, reasons)
+            _, other = interpolate(members, is_category, own, neighbours, stream, room[code])
+            parents.append(rows[own])
+            partners.append(rows[other])
+        return Resampling(
+            kept,
+            output,
+            np.concatenate(parents),
+            np.concatenate(partners),
+            requested=n_kept + n_new,
+            reasons=self._kept_whole(counts, n_kept, f"under={self.under}"),
+        )
 
     def _turns(
         self, members: Matrix, is_category: NDArray[np.bool_], total: int, stream: Stream

@@ -107,7 +107,7 @@ class TrimSBR(Sampler):
         design, _ = self.columns_.indicators(values)
         self._found = []
         is_seed = np.zeros(len(values), bool)
-        made, reasons = [(values[:0], codes[:0])], []
+        made, reasons = [(values, codes[:0])], []
         for code in np.flatnonzero(n_new):
             regions = find_regions(design, codes == code)
             chosen = self._precise_enough(regions)
@@ -123,9 +123,9 @@ class TrimSBR(Sampler):
                 f"its {counts[code]} rows in regions where it is dense, and needs {_FEWEST_SEEDS}."
             )
         self.seed_indices_ = np.flatnonzero(is_seed)
-        synthetic, parents = (np.concatenate(part) for part in zip(*made, strict=True))
-        real = np.arange(len(values))
-        return Resampling(real, synthetic, parents, parents, counts + n_new, reasons)
+        blocks, origins = zip(*made, strict=True)
+        real, parents = np.arange(len(values)), np.concatenate(origins)
+        return Resampling(real, np.vstack(blocks), parents, parents, counts + n_new, reasons)
 
     def _check_arguments(self) -> None:
         check_positive("smoothing", self.smoothing)
