@@ -62,7 +62,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if self.empty_columns_:
             message = f"Left out, having no values to learn from: {self.empty_columns_}."
             warnings.warn(message, stacklevel=3)
-        self.indicated_ = np.flatnonzero(gaps.any(axis=0)[self.kept_] & bool(self.add_indicator))
+        self.indicated_ = np.flatnonzero(gaps[:, self.kept_].any(axis=0) & bool(self.add_indicator))
         columns = self._kept_columns()
         for name in _indicator_names(columns.names, self.indicated_):
             if name in columns.names:
@@ -78,10 +78,10 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _output(self, X: Any, values: Matrix, filled: Matrix) -> Any:
         marks = np.isnan(values[:, self.indicated_]).astype(np.float64)
         if not isinstance(X, pd.DataFrame):
-            return np.hstack([filled, marks]) if marks.size else filled
+            return np.hstack([filled, marks]) if len(self.indicated_) else filled
         given = X.take(self.kept_, axis=1) if self.empty_columns_ else X
         table = table_like(given, filled, self._kept_columns())
-        if not marks.size:
+        if not len(self.indicated_):
             return table
         names = _indicator_names(table.columns, self.indicated_)
         # scikit-learn refuses names that are partly text and partly not.
@@ -97,10 +97,18 @@ def table_like(given: pd.DataFrame, filled: Matrix, columns: Columns) -> pd.Data
     table = pd.DataFrame(filled, given.index, given.columns, copy=False)
     for position, dtype in enumerate(given.dtypes.to_numpy()):
         if levels := columns.levels[position]:
-            learned = pd.CategoricalDtype(levels, columns.ordered[position])
+            is_categorical, ordered = (
+                isinstance(dtype, pd.CategoricalDtype),
+                columns.ordered[position],
+            )
+            is_same = is_categorical and (tuple(dtype.categories.tolist()), dtype.ordered) == (
+                levels,
+                ordered,
+            )
+            learned = dtype if is_same else pd.CategoricalDtype(levels, ordered)
             labels = pd.Categorical.from_codes(filled[:, position].astype(np.int64), dtype=learned)
             # The dtype of a column with no values is an accident of how it was read.
-            if isinstance(dtype, pd.CategoricalDtype) or given.iloc[:, position].isna().all():
+            if is_categorical or given.iloc[:, position].isna().all():
                 table.isetitem(position, labels)
             else:
                 table.isetitem(position, pd.Series(labels, given.index).astype(dtype))

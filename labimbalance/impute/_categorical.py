@@ -127,7 +127,8 @@ def _weighted_gram(x: Matrix, weights: Matrix) -> Matrix:
 
 
 def _steadied(information: Matrix) -> Matrix:
-    return information + np.diag(_JITTER * (information.diagonal() + _JITTER))
+    information.flat[:: len(information) + 1] += _JITTER * (information.diagonal() + _JITTER)
+    return information
 
 
 def _maximise(likelihood: Likelihood, parameters: Matrix) -> tuple[Matrix, Matrix]:

@@ -1,7 +1,7 @@
 """A chain of imputations: each column in turn is modelled on the others, and its gaps redrawn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -72,6 +72,7 @@ class Chain:
 
     # On the standardised scale. An exact fit keeps a little noise, so rounding decides nothing.
     least_residual_variance = 1e-8
+    resamples_donors = True
     shares_ties = True
 
     def __init__(
@@ -79,12 +80,15 @@ class Chain:
     ) -> None:
         self.layout, self.ignored, self.n_donors, self.stream = layout, ignored, n_donors, stream
         self.design = layout.design(values)
-        learned = self.design[~ignored] if ignored.any() else self.design
-        self.gram = learned.T @ learned
         self.imputed: dict[int, Matrix] = {}
+        self.recount()
+
+    def recount(self) -> None:
+        learned = self.design[~self.ignored] if self.ignored.any() else self.design
+        self.gram = learned.T @ learned
 
     def start(self, targets: Sequence[Target], fit_complete: bool = False) -> list[Conditional]:
-        """Fill each column from those before it.
+        """Fill each column from those before it, by a method that needs no iteration.
 
         Random starting values would leave tests that are missing together, and nearly determine
         each other, stuck near where they began.
@@ -92,9 +96,11 @@ class Chain:
         is_filled, models = np.zeros(len(self.gram), bool), []
         for target in targets:
             if fit_complete or len(target.gaps):
-                models.append(self.visit(target, target.candidates & is_filled))
-            start = self.layout.starts[target.column]
-            is_filled[start : start + self.layout.codings[target.column].shape[1]] = True
+                quick = "lda" if len(self.layout.codings[target.column]) else "pmm"
+                models.append(
+                    self.visit(replace(target, method=quick), target.candidates & is_filled)
+                )
+            is_filled[self.layout.terms[target.column]] = True
         return models
 
     def visit(self, target: Target, candidates: Flags) -> Conditional:
@@ -112,9 +118,8 @@ class Chain:
             model = self._class_model(target, terms)
         draws = self.draw_for_gaps(model, len(target.gaps))
         self.imputed[target.column] = model.impute(self.design, self.layout, target.gaps, draws)
-        start = self.layout.starts[target.column]
-        stop = start + self.layout.codings[target.column].shape[1]
-        _linear.refresh_gram(self.gram, gram, self.design, target.learned_gaps, start, stop)
+        own = self.layout.terms[target.column]
+        _linear.refresh_gram(self.gram, gram, self.design, target.learned_gaps, own.start, own.stop)
         return model
 
     def choose_terms(self, target: Target, gram: Matrix, candidates: Flags) -> Positions:
@@ -123,8 +128,7 @@ class Chain:
         most = len(target.usable) // _ROWS_PER_PREDICTOR
         if len(terms) - 1 <= most:
             return terms
-        start = self.layout.starts[target.column]
-        own = slice(start, start + self.layout.codings[target.column].shape[1])
+        own = self.layout.terms[target.column]
         centred = gram - np.outer(gram[0], gram[0]) / gram[0, 0]
         explained = (centred[own, terms[1:]] ** 2).sum(axis=0) / centred.diagonal()[terms[1:]]
         strongest = np.argsort(-explained.round(8), kind="stable")[:most]
@@ -149,13 +153,13 @@ class Chain:
     def _linear_model(self, target: Target, gram: Matrix, terms: Positions) -> Conditional:
         column = target.column
         fitted, drawn, spread = _linear.draw_regression(
-            gram, terms, self.layout.starts[column], self.least_residual_variance, self.stream
+            gram, terms, self.layout.terms[column].start, self.least_residual_variance, self.stream
         )
         if target.method == "norm":
             return Conditional(column, NORMAL, drawn, NOTHING, NOTHING, spread)
-        values, scores = _linear.rank_donors(self.design, *self.donors(target), fitted)
-        if self.shares_ties:
-            _linear.resample_ties(values, scores, self.stream)
+        values, scores = _linear.rank_donors(
+            self.design, *self.donors(target), fitted, self.resamples_donors, self.stream
+        )
         n_donors = min(self.n_donors, len(values))
         return Conditional(column, MATCHING, drawn, values, scores, 0.0, n_donors, self.shares_ties)
 
@@ -169,13 +173,16 @@ class Chain:
         if n_classes == 1:
             kind, rows = MULTINOMIAL, np.zeros((1, len(terms)))
         elif method == "lda":
-            noise = normals(self.stream, n_classes * (len(terms) - 1)).reshape(n_classes, -1)
+            noise = normals(self.stream, n_classes * (len(terms) - 1)).reshape(
+                n_classes, len(terms) - 1
+            )
             kind, rows = MULTINOMIAL, _categorical.draw_discriminant(x, y, noise)
         else:
             if around is not None:
                 reference = x if around is target.usable else self.design[around][:, terms]
-                extra = _categorical.pseudo_rows(reference, n_classes)
-                x, y, weights = map(np.concatenate, zip((x, y, weights), extra, strict=True))
+                points, labels, lightness = _categorical.pseudo_rows(reference, n_classes)
+                x, y = np.vstack([x, points]), np.append(y, labels)
+                weights = np.append(weights, lightness)
             kind, rows = self._draw_likelihood_model(method, x, y, weights, n_classes)
         coefficients = np.zeros((len(rows), len(self.gram)))
         coefficients[:, terms] = rows

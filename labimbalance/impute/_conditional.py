@@ -58,7 +58,7 @@ class Conditional:
             self.noise,
             self.n_donors,
             self.shares_ties,
-            layout.starts[column],
+            layout.terms[column].start,
             layout.codings[column],
             layout.centres[column],
             layout.multipliers[column],
@@ -99,9 +99,9 @@ def _match(scores: Matrix, wanted: float, draw: float, n_donors: int, shares_tie
         else:
             donor, right = right, right + 1
     own = scores[donor]
-    if shares_ties and (
-        (donor > 0 and scores[donor - 1] == own) or (donor + 1 < n and scores[donor + 1] == own)
-    ):
+    is_crowded = donor >= n_donors and scores[donor - n_donors] == own
+    is_crowded |= donor + n_donors < n and scores[donor + n_donors] == own
+    if shares_ties and is_crowded:  # Steps alone would reach only the edge of a large tied group.
         first = _count_below(scores, own, False)
         donor = first + int((draw * n_donors - steps) * (_count_below(scores, own, True) - first))
     return donor

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,21 +30,20 @@ class Layout:
         return np.repeat(np.arange(len(self.codings)), [each.shape[1] for each in self.codings])
 
     @cached_property
-    def starts(self) -> list[int]:
-        """Each column's first term."""
-        return (1 + np.searchsorted(self.origins, np.arange(len(self.codings)))).tolist()
+    def terms(self) -> list[slice]:
+        """Where each column's terms stand."""
+        edges = accumulate((each.shape[1] for each in self.codings), initial=1)
+        return [slice(*pair) for pair in pairwise(edges)]
 
     def design(self, values: Matrix) -> Matrix:
         """The terms of these rows, with zeros for gaps."""
         design = np.ones((len(values), 1 + len(self.origins)))
         design[:, 1:] = ((values - self.centres) * self.multipliers).take(self.origins, axis=1)
         design[np.isnan(design)] = 0
-        for column, (start, coding) in enumerate(zip(self.starts, self.codings, strict=True)):
+        for column, terms, coding in zip(values.T, self.terms, self.codings, strict=True):
             if len(coding):
-                seen = ~np.isnan(values[:, column])
-                design[seen, start : start + coding.shape[1]] = coding[
-                    values[seen, column].astype(np.int64)
-                ]
+                seen = ~np.isnan(column)
+                design[seen, terms] = coding[column[seen].astype(np.int64)]
         return design
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labimbalance._columns import Matrix
-from labimbalance._jit import kernel
+from labimbalance._jit import inlined, kernel
 from labimbalance._neighbours import TIE
 from labimbalance.impute._simple import typical_values
 
@@ -22,6 +22,9 @@ Flags = NDArray[np.bool_]
 _RECIPIENTS_PER_TILE = 256
 _DONORS_PER_TILE = 512
 _RUN = 32
+_FEW_DONORS = 16
+_ONE = np.uint64(1)
+_FARTHEST = 1e100  # Its square is still finite.
 
 
 class _Points(NamedTuple):
@@ -87,7 +90,7 @@ class Donors:
             scaled = np.delete(scaled, list(self.mismatches), axis=1)
         gaps = np.isnan(scaled)
         scaled[gaps] = 0
-        return scaled, gaps
+        return scaled.clip(-_FARTHEST, _FARTHEST), gaps
 
     def _recipient_points(self, rows: Matrix) -> _Points:
         scaled, gaps = self._on_axes(rows)
@@ -135,6 +138,22 @@ def _distances(recipients: _Points, donors: _Points, owners: Positions, found: P
     return distances
 
 
+@inlined
+def _list_below(tile: Matrix, row: int, bar: float, listed: NDArray[np.uint32]) -> int:
+    count, width = 0, tile.shape[1]
+    for run in range(0, width, _RUN):
+        if run + _RUN <= width:  # Most runs hold nobody near, which vector code sees quickly.
+            n_near = 0
+            for step in range(_RUN):
+                n_near += tile[row, np.uint64(run + step)] < bar
+            if n_near == 0:
+                continue
+        for position in range(np.uint64(run), np.uint64(min(run + _RUN, width))):
+            listed[np.uint64(count)] = position
+            count += tile[row, position] < bar
+    return count
+
+
 @kernel
 def _keep_nearest(
     tile: Matrix,
@@ -146,33 +165,39 @@ def _keep_nearest(
     kept: Matrix,
     found: Positions,
 ) -> None:
-    n_donors = tile.shape[1]
+    """Offer a tile's donors to every gap.
+
+    One pass lists the donors near enough for any of a recipient's gaps. Each gap then goes through
+    that list, or through the donors that have its column if those are fewer.
+    """
+    n_columns, width = observed.shape[1], tile.shape[1]
+    near = n_columns  # The place of that list, after one for each column.
+    lists, sizes = np.empty((n_columns + 1, width), np.uint32), np.zeros(n_columns + 1, np.int64)
+    for position in range(width):
+        for column in range(n_columns):
+            lists[column, sizes[column]] = position
+            sizes[column] += observed[first_donor + position, column]
     for recipient in range(len(tile)):
-        gaps = range(starts[recipient], starts[recipient + 1])
-        bar = -np.inf
+        gaps, bar = range(starts[recipient], starts[recipient + 1]), -np.inf
         for gap in gaps:
-            bar = max(bar, kept[gap, wanted[columns[gap]] - 1] - TIE)
-        for run in range(0, n_donors, _RUN):
-            if run + _RUN <= n_donors:  # Most runs hold nobody near, which vector code sees fast.
-                n_near = 0
-                for step in range(_RUN):
-                    n_near += tile[recipient, np.uint64(run + step)] < bar
-                if n_near == 0:
-                    continue
-            for position in range(run, min(run + _RUN, n_donors)):
-                distance, donor = tile[recipient, np.uint64(position)], first_donor + position
-                if distance >= bar:
-                    continue
-                bar = -np.inf
-                for gap in gaps:
-                    place = last = wanted[columns[gap]] - 1
-                    if distance < kept[gap, last] - TIE and observed[donor, columns[gap]]:
-                        while place > 0 and distance < kept[gap, place - 1] - TIE:
-                            kept[gap, place] = kept[gap, place - 1]
-                            found[gap, place] = found[gap, place - 1]
-                            place -= 1
-                        kept[gap, place], found[gap, place] = distance, donor
-                    bar = max(bar, kept[gap, last] - TIE)
+            if sizes[columns[gap]] > _FEW_DONORS:
+                bar = max(bar, kept[gap, wanted[columns[gap]] - 1] - TIE)
+        sizes[near] = _list_below(tile, recipient, bar, lists[near])
+        for gap in gaps:
+            column = columns[gap]
+            chosen = column if sizes[column] <= max(sizes[near], _FEW_DONORS) else near
+            last = np.uint64(wanted[column] - 1)
+            bar = kept[gap, last] - TIE
+            for i in range(np.uint64(sizes[chosen])):
+                distance, donor = tile[recipient, lists[chosen, i]], first_donor + lists[chosen, i]
+                if distance < bar and observed[donor, column]:
+                    place = last
+                    while place > 0 and distance < kept[gap, place - _ONE] - TIE:
+                        kept[gap, place] = kept[gap, place - _ONE]
+                        found[gap, place] = found[gap, place - _ONE]
+                        place -= _ONE
+                    kept[gap, place], found[gap, place] = distance, donor
+                    bar = kept[gap, last] - TIE
 
 
 @kernel

@@ -23,10 +23,16 @@ class Run(NamedTuple):
     imputed: dict[int, Matrix]
     history: dict[int, list[tuple[float, float]]]  # The draws' mean and spread after each sweep.
 
+    def filled(self, values: Matrix) -> Matrix:
+        filled = values.copy()
+        for column, imputed in self.imputed.items():
+            filled[np.isnan(values[:, column]), column] = imputed
+        return filled
+
 
 def run_chains(chains: Sequence[Chain], targets: Sequence[Target], n_sweeps: int) -> list[Run]:
     """Sweep chains that have their starting values. They take turns, as they may share a stream."""
-    runs = [Run(chain.imputed, {target.column: [] for target in targets}) for chain in chains]
+    runs = [Run(chain.imputed, {}) for chain in chains]
     for _ in range(n_sweeps):
         for chain, run in zip(chains, runs, strict=True):
             for target in targets:
@@ -35,7 +41,7 @@ def run_chains(chains: Sequence[Chain], targets: Sequence[Target], n_sweeps: int
                 mean = drawn.sum() / len(drawn)
                 offsets = drawn - mean
                 spread = (offsets @ offsets / (len(drawn) - 1)) ** 0.5 if len(drawn) > 1 else np.nan
-                run.history[target.column].append((mean, spread))
+                run.history.setdefault(target.column, []).append((mean, spread))
     return runs
 
 
@@ -81,10 +87,7 @@ class Imputations:
         check_count("i", i)
         if i > self.m:
             raise InputError(f"i={i} is too large: the tables are numbered from 1 to {self.m}.")
-        filled = self._values.copy()
-        for column, imputed in self._runs[i - 1].imputed.items():
-            filled[np.isnan(filled[:, column]), column] = imputed
-        return self._as_table(filled)
+        return self._as_table(self._runs[i - 1].filled(self._values))
 
     def pool(self, analysis: Callable[[pd.DataFrame], Any], **options: Any) -> pd.DataFrame:
         """Fit `analysis` to every table, and pass the fits and options on to `pool`."""

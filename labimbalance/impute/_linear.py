@@ -15,6 +15,8 @@ from labimbalance._variates import chisquare, normal
 from labimbalance.impute._conditional import Positions, keyed_uniform, score
 
 _SIGN = np.uint64(1 << 63)
+# Writing this many copies of every donor, and overwriting the surplus, avoids a costly branch.
+_SPARE = 3
 
 
 @inlined
@@ -110,33 +112,38 @@ def _stable_order(numbers: Matrix) -> NDArray[np.uint32]:
 
 @kernel
 def rank_donors(
-    design: Matrix, rows: Positions, observed: Matrix, fitted: Matrix
+    design: Matrix,
+    rows: Positions,
+    observed: Matrix,
+    fitted: Matrix,
+    resample: bool,
+    stream: Stream,
 ) -> tuple[Matrix, Matrix]:
-    """The donors' values and predicted scores, by ascending score and then in the given order."""
-    scores = np.empty(len(rows))
-    for i in range(len(rows)):
-        scores[i] = score(design, rows[i], fitted, 0)
-    order = _stable_order(scores)
-    values, ascending = np.empty(len(rows)), np.empty(len(rows))
-    for i in range(len(rows)):
-        values[i], ascending[i] = observed[order[i]], scores[order[i]]
-    return values, ascending
+    """The donors' values and predicted scores, by ascending score and then in the given order.
 
-
-@kernel
-def resample_ties(values: Matrix, scores: Matrix, stream: Stream) -> None:
-    """Bootstrap the donors within each score.
-
-    Drawn coefficients cannot move a recipient about inside a large tied group, so without this the
-    imputations would take that group's values as certain (Rubin and Schenker, 1986).
+    With `resample` they are a bootstrap sample. Matching that takes the donors as certain gives
+    intervals that are too narrow, most of all where donors are scarce or tied.
     """
-    key, original, first = np.uint64(uniform(stream) * 2.0**32), values.copy(), 0
-    for end in range(1, len(scores) + 1):
-        if end == len(scores) or scores[end] != scores[first]:
-            if end - first > 1:
-                for i in range(first, end):
-                    values[i] = original[first + int(keyed_uniform(key, i) * (end - first))]
-            first = end
+    n, n_distinct = len(rows), 0
+    copies, distinct = np.empty(n, np.uint32), np.empty(n, np.uint32)
+    copies[:] = not resample
+    if resample:
+        key = np.uint64(uniform(stream) * 2.0**32)
+        for i in range(n):
+            copies[np.uint64(keyed_uniform(key, i) * n)] += 1
+    for i in range(np.uint64(n)):
+        distinct[np.uint64(n_distinct)] = i
+        n_distinct += copies[i] > 0
+    scores = np.empty(n_distinct)
+    for i in range(np.uint64(n_distinct)):
+        scores[i] = score(design, rows[distinct[i]], fitted, 0)
+    values, ascending, end = np.empty(n + _SPARE), np.empty(n + _SPARE), np.uint64(0)
+    for i in _stable_order(scores):
+        donor = distinct[i]
+        for copy in range(np.uint64(max(copies[donor], _SPARE))):
+            values[end + copy], ascending[end + copy] = observed[donor], scores[i]
+        end += copies[donor]
+    return values[:n], ascending[:n]
 
 
 @kernel

@@ -7,6 +7,8 @@ R itself is not needed. A dot in an argument's name becomes an underscore, and `
 from labimbalance.r._draws import rchisq, rnorm, runif, sample
 from labimbalance.r._forest import random_forest
 from labimbalance.r._forest_fit import ForestFit
+from labimbalance.r._knn_imputation import knn_imputation
+from labimbalance.r._mice import mice
 from labimbalance.r._smote import smote
 from labimbalance.r._stream import set_seed
 from labimbalance.r._svm import SVMFit, svm
@@ -16,6 +18,8 @@ __all__ = [
     "ForestFit",
     "SVMFit",
     "Tuning",
+    "knn_imputation",
+    "mice",
     "random_forest",
     "rchisq",
     "rnorm",

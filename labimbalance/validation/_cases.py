@@ -14,6 +14,9 @@ from labimbalance.validation._folder import REFERENCE
 # Files in r_reference/cases, in the report's order. Each defines FAMILY.
 FAMILY_NAMES = (
     "random_numbers",
+    "knn_imputation",
+    "mice",
+    "pool",
     "smote",
     "random_forest",
     "svm",

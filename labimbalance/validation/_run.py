@@ -26,7 +26,7 @@ from labimbalance.validation._validation import Validation
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "statsmodels")
 _FEWEST_OF_A_CLASS = 10
-_R_REMEDY = "Install R 4.5 with e1071, randomForest and pROC, and this package's 'r' extra."
+_R_REMEDY = "Install R 4.5 with e1071, randomForest, mice and pROC, and this package's 'r' extra."
 
 
 def validate(

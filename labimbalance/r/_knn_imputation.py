@@ -1,0 +1,84 @@
+"""DMwR's `knnImputation`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from labimbalance._columns import Matrix
+from labimbalance._scaling import standardising
+from labimbalance.errors import InputError, check_choice, check_count
+from labimbalance.impute._base import table_like
+from labimbalance.impute._donors import Donors
+from labimbalance.r._arguments import check_flags, refuse_unsupported
+from labimbalance.r._frames import as_table, encode, r_columns
+
+_STRATEGIES = {"weighAvg": "weighted_mean", "median": "median"}
+
+
+def knn_imputation(
+    data: pd.DataFrame,
+    k: int = 10,
+    scale: bool = True,
+    meth: str = "weighAvg",
+    distData: pd.DataFrame | None = None,
+    **unsupported: Any,
+) -> pd.DataFrame:
+    """``DMwR::knnImputation(data)``, cell for cell.
+
+    It keeps DMwR's choices: only complete rows are donors, and every column enters the distance,
+    an outcome too. For new work, use `labimbalance.impute.KNNImputer`.
+
+    Parameters
+    ----------
+    data : DataFrame
+        Text, categorical and True/False columns are factors. A 0/1 column is a number.
+    k : int, default 10
+    scale : bool, default True
+        Standardise the numeric columns before measuring distance.
+    meth : "weighAvg" or "median", default "weighAvg"
+        "weighAvg" weights each donor by exp(-distance).
+    distData : DataFrame, optional
+        Take donors from this table. As in DMwR, the scaling comes from both tables together, so a
+        row's result depends on the other rows of `data`.
+
+    Returns
+    -------
+    DataFrame
+        `data` with its gaps filled.
+    """
+    refuse_unsupported(knn_imputation, unsupported)
+    check_count("k", k)
+    check_flags(scale=scale)
+    check_choice("meth", meth, _STRATEGIES)
+    table = stacked = as_table(data)
+    if distData is not None:
+        source = as_table(distData, "distData")
+        if differing := source.columns.symmetric_difference(table.columns, sort=False).tolist():
+            raise InputError(f"data and distData need the same columns, but differ in {differing}.")
+        stacked = pd.concat([table, source])
+    columns = r_columns(stacked)
+    values = encode(stacked, columns)
+    candidates = values if distData is None else values[len(table) :]
+    complete = candidates[~np.isnan(candidates).any(axis=1)]
+    if len(complete) < k:
+        raise InputError(
+            f"{'data' if distData is None else 'distData'} has {len(complete)} complete rows, and "
+            f"k={k} needs as many. Lower k, or use labimbalance.impute.KNNImputer, whose donors "
+            "may have gaps."
+        )
+
+    centres, multipliers = standardising(values, ~columns.is_category)
+    unit = 1.0
+    if not scale:
+        spreads = 1 / multipliers[(multipliers > 0) & ~columns.is_category]
+        unit, multipliers = float(np.median(spreads)) if len(spreads) else 1.0, np.sign(multipliers)
+    mismatches = {j: _mismatches(len(levels)) for j, levels in enumerate(columns.levels) if levels}
+    donors = Donors(complete, centres, multipliers, columns.is_category, mismatches, unit)
+    return table_like(table, donors.fill(values[: len(table)], k, _STRATEGIES[meth]), columns)
+
+
+def _mismatches(n_levels: int) -> Matrix:
+    """A donor at a later level adds 1, but one at an earlier level adds the squared difference."""
+    codes = np.arange(n_levels, dtype=np.float64)
+    return np.minimum(codes - codes[:, None], 1) ** 2

@@ -1,0 +1,88 @@
+"""Where a chain of R's mice chooses differently from `MICEImputer`'s."""
+
+from typing import Any
+
+import numpy as np
+
+from labimbalance._columns import Columns, Matrix
+from labimbalance._streams import sample
+from labimbalance.impute._chain import Chain, Flags, Target
+from labimbalance.impute._conditional import MATCHING, Conditional, Positions
+from labimbalance.impute._linear import independent_terms
+from labimbalance.r._frames import _collation_key
+
+_LEAST_VARIANCE = 1e-4
+_MOST_CORRELATION = 0.99
+_LEAST_EIGENVALUE_RATIO = 1e-4
+
+
+class RChain(Chain):
+    """Its terms are in the columns' own units, since R's limits and draws depend on them."""
+
+    least_residual_variance = 0.0
+    resamples_donors = False
+    shares_ties = False
+
+    def __init__(self, columns: Columns, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.columns = columns
+
+    def start_at_random(self, target: Target) -> None:
+        """Fill a column with its own observed values."""
+        size = max(len(target.observed), 2)  # A lone value is drawn from a pool of two.
+        drawn = np.resize(target.observed, size)[sample(self.stream, size, len(target.gaps), True)]
+        coding = self.layout.codings[target.column]
+        terms = coding[drawn.astype(np.int64)] if len(coding) else drawn[:, None]
+        self.design[target.gaps, self.layout.terms[target.column]] = terms
+        self.imputed[target.column] = drawn
+
+    def choose_terms(self, target: Target, gram: Matrix, candidates: Flags) -> Positions:
+        n_rows, kept = len(target.usable), np.zeros(len(gram), bool)
+        offsets = np.zeros(len(self.design))
+        offsets[target.usable] = target.observed - target.observed.mean()
+        squares = offsets @ offsets
+        if n_rows > 1 and squares / (n_rows - 1) >= _LEAST_VARIANCE:
+            centred = gram - np.outer(gram[0], gram[0]) / n_rows
+            terms = np.flatnonzero(
+                candidates & (centred.diagonal() / (n_rows - 1) > _LEAST_VARIANCE)
+            )
+            sizes = np.sqrt(centred.diagonal()[terms])
+            is_loose = (offsets @ self.design)[terms] / sizes / squares**0.5 < _MOST_CORRELATION
+            terms, sizes = terms[is_loose], sizes[is_loose]
+            kept[_screened(terms, centred[terms][:, terms] / np.outer(sizes, sizes))] = True
+        # R's screen can leave terms that are exactly dependent.
+        return independent_terms(gram, kept, 0.0, 1e-10)
+
+    def donors(self, target: Target) -> tuple[Positions, Matrix]:
+        order = sample(self.stream, len(target.usable), len(target.usable), False)
+        return target.usable[order], target.observed[order]
+
+    def draw_for_gaps(self, model: Conditional, n_gaps: int) -> Matrix:
+        if model.kind != MATCHING:
+            return super().draw_for_gaps(model, n_gaps)
+        return (sample(self.stream, model.n_donors, n_gaps, True) + 0.5) / model.n_donors
+
+    def classes(self, target: Target, is_augmented: bool) -> Matrix:
+        """Adding pseudo-observations sorts an unordered factor's levels again, as text."""
+        codes, levels = super().classes(target, is_augmented), self.columns.levels[target.column]
+        if not (is_augmented and self.columns.is_nominal[target.column]):
+            return codes
+        return np.array(sorted(codes, key=lambda code: _collation_key(levels[int(code)])))
+
+    def rows_to_augment_from(self, target: Target) -> Any:
+        return None if len(self.design) - len(target.usable) == 1 else slice(None)
+
+    def draws_parameters(self, method: str) -> bool:
+        return method == "logreg"
+
+
+def _screened(terms: Positions, correlations: Matrix) -> Positions:
+    """Drop a term for each tiny eigenvalue. As in R, the eigenvectors are never recomputed."""
+    if len(terms) < 2:
+        return terms
+    sizes = np.linalg.eigvalsh(correlations)
+    n_tiny = int((sizes / sizes[-1] < _LEAST_EIGENVALUE_RATIO).sum())
+    if n_tiny:
+        for vector in np.linalg.eigh(correlations).eigenvectors.T[:n_tiny]:
+            terms = terms[np.arange(len(terms)) != np.abs(vector).argmax()]
+    return terms

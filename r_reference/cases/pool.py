@@ -1,0 +1,57 @@
+"""`li.impute.pool` against mice's `pool`."""
+
+import pandas as pd
+
+import labimbalance.r as r
+from labimbalance.validation._cases import Case, Code, Family, Outputs, r_arguments
+from labimbalance.validation._tables import reference_table
+
+NUMERIC = reference_table("dmwr/gaps_numeric.csv")
+FORMULA = "creatinine ~ age + urea + alt"
+
+
+def r_code(case: Case) -> str:
+    return f"""fit <- mice::mice(d, seed = {case.seed}, printFlag = FALSE)
+pooled <- mice::pool(with(fit, lm({FORMULA})){r_arguments(case.arguments)})
+table <- summary(pooled, conf.int = TRUE)
+list("Estimates and standard errors" = cbind(table$estimate, table$std.error),
+     "Intervals and p-values" = cbind(table$`2.5 %`, table$`97.5 %`, table$p.value),
+     "Degrees of freedom" = table$df,
+     "Missing information" = as.matrix(pooled$pooled[c("riv", "lambda", "fmi")]))"""
+
+
+def regression(table: pd.DataFrame) -> object:
+    from statsmodels.formula.api import ols
+
+    return ols(FORMULA, table).fit()
+
+
+def ours(case: Case) -> Outputs:
+    df = float(case.arguments["dfcom"]) if case.arguments else None
+    table = r.mice(case.table, seed=case.seed).pool(regression, df_complete=df)
+    return {
+        "Estimates and standard errors": table[["estimate", "std_error"]],
+        "Intervals and p-values": table[["low", "high", "p_value"]],
+        "Degrees of freedom": table["df"],
+        "Missing information": table[["riv", "lambda", "fmi"]],
+    }
+
+
+FAMILY = Family(
+    method="Pooling by Rubin's rules",
+    function="li.impute.pool",
+    package="mice",
+    tolerances={
+        "Estimates and standard errors": 1e-10,
+        "Intervals and p-values": 1e-10,
+        "Degrees of freedom": 1e-10,
+        "Missing information": 1e-10,
+    },
+    r_code=r_code,
+    ours=ours,
+    cases=[
+        Case("Linear regression", NUMERIC),
+        Case("Ten degrees of freedom", NUMERIC, {"dfcom": 10}, seed=2),
+        Case("Infinite degrees of freedom", NUMERIC, {"dfcom": Code("Inf")}, seed=3),
+    ],
+)
