@@ -7,55 +7,82 @@ from labimbalance._version import __version__
 from labimbalance.errors import InputError
 
 if TYPE_CHECKING:
-    from labimbalance import impute, models, prepare, sampling, stats
+    from labimbalance import discretize, impute, models, plots, prepare, r, sampling, stats, tables
     from labimbalance.study import (
+        ByDate,
+        BySite,
         Recipe,
         Study,
         default_recipes,
         paper_recipes,
         recipe_grid,
         run_study,
+        strong_recipes,
     )
-    from labimbalance.tables import LabTable, read_table, simulate_hepatitis
-
-# Loaded on first use, so that `import labimbalance` and `--help` do not wait for scikit-learn.
-_HOMES = {
-    "LabTable": "tables",
-    "Recipe": "study",
-    "Study": "study",
-    "default_recipes": "study",
-    "paper_recipes": "study",
-    "read_table": "tables",
-    "recipe_grid": "study",
-    "run_study": "study",
-    "simulate_hepatitis": "tables",
-}
+    from labimbalance.tables import (
+        LabTable,
+        draft_schema,
+        join_outcomes,
+        pivot_results,
+        read_table,
+        simulate_hepatitis,
+        write_table,
+    )
+    from labimbalance.validation import validate
 
 __all__ = [
+    "ByDate",
+    "BySite",
     "InputError",
     "LabTable",
     "Recipe",
     "Study",
     "__version__",
     "default_recipes",
+    "discretize",
+    "draft_schema",
     "impute",
+    "join_outcomes",
     "models",
     "paper_recipes",
+    "pivot_results",
+    "plots",
     "prepare",
+    "r",
     "read_table",
     "recipe_grid",
     "run_study",
     "sampling",
     "simulate_hepatitis",
     "stats",
+    "strong_recipes",
+    "tables",
+    "validate",
+    "write_table",
 ]
+
+# Names load on first use, so that `import labimbalance` and `--help` do not wait for scikit-learn.
+_SUBPACKAGES = (
+    "discretize",
+    "impute",
+    "models",
+    "plots",
+    "prepare",
+    "r",
+    "sampling",
+    "stats",
+    "tables",
+)
+_HOMES = ("tables", "study", "validation")  # Searched in this order, lightest first.
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    if name in __all__:
+    if name in _SUBPACKAGES:
         return import_module(f"{__name__}.{name}")
+    for home in _HOMES if name in __all__ else ():
+        package = import_module(f"{__name__}.{home}")
+        if name in package.__all__:
+            return getattr(package, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

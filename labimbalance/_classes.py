@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from labimbalance._streams import Stream, sample
-from labimbalance.errors import InputError
+from labimbalance.errors import InputError, check_choice, check_positive
 
 Codes = NDArray[np.intp]
 
@@ -34,10 +34,10 @@ def learn_classes(estimator: object, y: Any, n_rows: int) -> tuple[NDArray[Any],
         check_classification_targets(y)
     if len(y) != n_rows:
         raise InputError(f"X has {n_rows} rows and y has {len(y)}. Give one outcome for each row.")
-    classes, codes = np.unique(y, return_inverse=True)
+    classes = np.sort(pd.unique(y))  # Sorting only the labels is quicker than sorting the rows.
     if len(classes) < 2:
         raise InputError(f"y holds only one class, {classes[0]}. {name} needs at least two.")
-    return classes, codes
+    return classes, classes.searchsorted(y)
 
 
 def values_by_class(
@@ -49,6 +49,18 @@ def values_by_class(
         raise InputError(f"{argument} names {unknown[0]!r}, which is not a class. Use {labels}.")
     defaults = np.broadcast_to(default, len(labels)).tolist()
     return np.array([given.get(*pair) for pair in zip(labels, defaults, strict=True)])
+
+
+def class_weights(class_weight: Any, classes: NDArray[Any], codes: Codes) -> NDArray[np.float64]:
+    """Each class's weight, from a `class_weight` of None, "balanced" or a dict."""
+    if isinstance(class_weight, dict):
+        weights = values_by_class("class_weight", class_weight, classes, 1.0)
+        for weight in weights.tolist():
+            check_positive("class_weight", weight)
+        return weights.astype(np.float64)
+    check_choice("class_weight", class_weight, (None, "balanced"))
+    counts = np.bincount(codes)
+    return counts.mean() / counts if class_weight else np.ones(len(counts))
 
 
 def downsized_rows(codes: Codes, ratio: float, stream: Stream) -> Codes:

@@ -145,7 +145,12 @@ def learn_columns(
 ) -> tuple[Matrix, Columns]:
     """Check training input as scikit-learn expects, and find its column kinds."""
     if not isinstance(X, pd.DataFrame):
-        values = validate_data(estimator, X, dtype=np.float64, ensure_all_finite=False)
+        if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:
+            # Nothing to convert, and scikit-learn's check is slow beside a small fit.
+            values, estimator.n_features_in_ = X, X.shape[1]
+            vars(estimator).pop("feature_names_in_", None)
+        else:
+            values = validate_data(estimator, X, dtype=np.float64, ensure_all_finite=False)
         columns = Columns.numeric(values.shape[1])
     else:
         if 0 in X.shape:

@@ -9,7 +9,8 @@ from sklearn.base import clone
 
 from labimbalance._streams import child_seed
 
-_SMALLEST_PROBABILITY = 1e-6
+# Votes of 0 or 1 would give infinite log-odds. This keeps them near the rest, and keeps the order.
+_SMOOTHING = 0.001
 
 
 def unseeded_parameters(estimator: Any) -> list[str]:
@@ -28,13 +29,20 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
 
 
 def log_odds(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
-    return logit(np.clip(probabilities, _SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY))
+    return logit(0.5 + (probabilities - 0.5) * (1 - 2 * _SMOOTHING))
 
 
-def binary_score(classifier: Any, X: Any) -> NDArray[np.float64]:
-    """A continuous score that is above zero where the classifier favours its second class."""
+def class_scores(classifier: Any, X: Any) -> NDArray[np.float64]:
+    """A continuous score, above zero for the second of two classes; or a column for each class."""
     if hasattr(classifier, "decision_function"):
         return np.asarray(classifier.decision_function(X), np.float64)
     if hasattr(classifier, "predict_proba"):
-        return log_odds(classifier.predict_proba(X)[:, 1])
-    return np.where(classifier.predict(X) == classifier.classes_[1], 1.0, -1.0)
+        scores = log_odds(classifier.predict_proba(X))
+    else:
+        scores = np.where(classifier.predict(X)[:, None] == classifier.classes_, 1.0, -1.0)
+    return scores[:, 1] if scores.shape[1] == 2 else scores
+
+
+def favoured_codes(scores: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The position of the class that each row of `class_scores` points to."""
+    return (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)

@@ -79,7 +79,7 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
     )
     option("--title", help="the report's title")
     option("--folds", type=int, metavar="N", help="stratified folds (default: 5)")
-    option("--repeats", type=int, metavar="N", help="repeats of the folds or split (default: 3)")
+    option("--repeats", type=int, metavar="N", help="repeats of the folds or split (default: 2)")
     option("--test-size", type=float, metavar="SHARE", help="random splits, such as 0.3, not folds")
     option("--no-calibrate", action="store_true", help="the papers' protocol: no inner folds")
     option("--seed", type=int, default=0, help="default: 0")

@@ -3,14 +3,13 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from labimbalance._classes import (
     Codes,
@@ -20,8 +19,8 @@ from labimbalance._classes import (
     learn_classes,
     take_rows,
 )
-from labimbalance._columns import check_names, learn_names
-from labimbalance._estimators import binary_score, seeded_clone
+from labimbalance._columns import pass_to_members
+from labimbalance._estimators import class_scores, favoured_codes, seeded_clone
 from labimbalance._streams import Seed, child_seed, fixed_seed, new_stream
 from labimbalance.errors import check_count
 from labimbalance.models._svm import SVM
@@ -77,16 +76,9 @@ class MultipleDownsizing(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def _member(self) -> Any:
         return SVM() if self.estimator is None else self.estimator
 
-    def _checked(self, X: Any, *, reset: bool) -> Any:
-        # Members check the values themselves: some accept gaps, or start with an imputer.
-        if not isinstance(X, pd.DataFrame):
-            return validate_data(self, X, reset=reset, ensure_all_finite=False)
-        (learn_names if reset else check_names)(self, X)
-        return X
-
     def fit(self, X: Any, y: Any) -> Self:
         """Draw the sets, and fit a member on each."""
-        X = self._checked(X, reset=True) if y is not None else X
+        X = pass_to_members(self, X, reset=True) if y is not None else X
         self.classes_, codes = learn_classes(self, y, len(X))
         seed = fixed_seed(self.random_state)
         self.estimators_samples_ = self._draw_sets(codes, seed)
@@ -110,7 +102,7 @@ class MultipleDownsizing(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def _ask_members(self, question: Any, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        X = self._checked(X, reset=False)
+        X = pass_to_members(self, X, reset=False)
         answers = Parallel(self.n_jobs, prefer="threads")(
             delayed(question)(member, X) for member in self.estimators_
         )
@@ -128,7 +120,7 @@ class MultipleDownsizing(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         if len(self.classes_) == 2:
-            return np.median(self._ask_members(binary_score, X), axis=0)
+            return np.median(self._ask_members(class_scores, X), axis=0)
         shares = self._ask_members(_class_shares, X)
         votes = shares.argmax(axis=2)[:, :, None] == np.arange(len(self.classes_))
         return votes.sum(axis=0) + shares.mean(axis=0) / 2
@@ -147,10 +139,8 @@ class MultipleDownsizing(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with most votes."""
-        scores = self.decision_function(X)
-        return self.classes_[
-            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        ]
+        codes = favoured_codes(self.decision_function(X))
+        return self.classes_[codes]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -35,6 +35,8 @@ class RandomForest(ClassifierMixin, BaseEstimator):
     replace : bool, default True
     class_priors : dict or "balanced", optional
         The share of the total weight that each class carries (R's `classwt`).
+    oob_score : bool, default True
+        Count out-of-bag votes. With small samples from a large table, this is most of the time.
     permutation_importance : bool, default False
         Also measure the out-of-bag accuracy lost by shuffling each column.
     n_jobs : int, optional
@@ -66,6 +68,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         sample_size: int | dict[Any, int] | Literal["balanced"] | None = None,
         replace: bool = True,
         class_priors: dict[Any, float] | Literal["balanced"] | None = None,
+        oob_score: bool = True,
         permutation_importance: bool = False,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -77,6 +80,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         self.sample_size = sample_size
         self.replace = replace
         self.class_priors = class_priors
+        self.oob_score = oob_score
         self.permutation_importance = permutation_importance
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -84,6 +88,8 @@ class RandomForest(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Grow the forest, and count its out-of-bag votes."""
         codes = self._grow(X, y, importance_only=False)
+        if not self.oob_score:
+            return self
         self.oob_votes_ = self.forest_.tallies.oob_votes
         n_votes = self.oob_votes_.sum(axis=1, keepdims=True)
         self.oob_decision_function_ = self.oob_votes_ / np.where(n_votes > 0, n_votes, np.nan)
@@ -107,7 +113,9 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         rules = usual_rules(data, self.max_features, self.node_size, self.max_leaves, self.replace)
         rules = rules._replace(
             keep_trees=not importance_only,
-            out_of_bag=bool(self.permutation_importance) or not importance_only,
+            out_of_bag=bool(
+                self.permutation_importance or (self.oob_score and not importance_only)
+            ),
             permute=bool(self.permutation_importance),
         )
         seed = fixed_seed(self.random_state)

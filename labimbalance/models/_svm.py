@@ -10,8 +10,9 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
 
-from labimbalance._classes import Codes, learn_classes, values_by_class
+from labimbalance._classes import Codes, class_weights, learn_classes
 from labimbalance._columns import Matrix, encode_new_rows, learn_columns
+from labimbalance._estimators import favoured_codes
 from labimbalance._scaling import standardising
 from labimbalance.errors import InputError, check_choice, check_count, check_positive
 from labimbalance.models._svm_kernels import KERNELS, Kernel
@@ -91,7 +92,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         self.kernel_ = Kernel(self.kernel, gamma, int(self.degree), float(self.coef0))
         # libsvm stops near the optimum, at a point that depends on which class comes first.
         self.class_order_ = np.unique(codes, return_index=True)[1].argsort()
-        weights = self._class_weights(codes)[self.class_order_]
+        weights = class_weights(self.class_weight, self.classes_, codes)[self.class_order_]
         solved = self._solve(design, self.class_order_.argsort()[codes], weights)
         self.support_ = solved.support_
         self.support_vectors_ = design[solved.support_]
@@ -105,16 +106,6 @@ class SVM(ClassifierMixin, BaseEstimator):
                 "Give one for each column, or a single True or False."
             )
         return np.asarray(self.scale, bool) & ~self.columns_.is_nominal
-
-    def _class_weights(self, codes: Codes) -> NDArray[np.float64]:
-        if isinstance(self.class_weight, dict):
-            weights = values_by_class("class_weight", self.class_weight, self.classes_, 1.0)
-            for weight in weights.tolist():
-                check_positive("class_weight", weight)
-            return weights
-        check_choice("class_weight", self.class_weight, (None, "balanced"))
-        counts = np.bincount(codes)
-        return counts.mean() / counts if self.class_weight else np.ones(len(counts))
 
     def _solve(self, design: Matrix, labels: Codes, weights: NDArray[np.float64]) -> SVC:
         precomputed = len(design) <= _MOST_ROWS_PRECOMPUTED
@@ -159,10 +150,8 @@ class SVM(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class on whose side of the boundary each row lies."""
-        scores = self.decision_function(X)
-        return self.classes_[
-            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        ]
+        codes = favoured_codes(self.decision_function(X))
+        return self.classes_[codes]
 
 
 def _pair_coefficients(solved: SVC) -> tuple[Matrix, NDArray[np.float64]]:

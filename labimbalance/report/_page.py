@@ -33,7 +33,7 @@ def write_report(study: Study, path: str | os.PathLike[str], title: str | None =
         n_patients=None if cohort.patients is None else len(np.unique(cohort.patients)),
         figures={kind: draw(study, kind).as_data_url() for kind in kinds},
         comparisons=study.compare().query("recipe == @study.best"),
-        trained_on=study.scores.groupby("recipe")[["train_positives", "train_negatives"]].mean(),
+        trained_on=study.balancing(),
         cohort_table=study.cohort_table(),
         gaps=study.missingness().query("missing > 0").sort_values("missing", ascending=False),
         anovas=anovas,

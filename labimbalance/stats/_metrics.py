@@ -1,8 +1,10 @@
 """The metrics of one set of held-out predictions."""
 
 import math
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from labimbalance.stats._calibration import calibration_line
@@ -74,3 +76,40 @@ def score_predictions(
         slope, intercept = calibration_line(is_positive, risk)
         values |= {"calibration_slope": slope, "calibration_intercept": intercept}
     return values
+
+
+def against_the_rest(labels: NDArray[Any], columns: NDArray[Any]) -> list[tuple[int, Flags, Any]]:
+    """Each class's code, rows and column. With two classes, the second class's alone."""
+    if columns.ndim == 1:
+        return [(1, labels == 1, columns)]
+    return [(code, labels == code, column) for code, column in enumerate(columns.T)]
+
+
+def score_classes(
+    labels: NDArray[Any],
+    score: NDArray[np.float64],
+    call: NDArray[Any],
+    risk: NDArray[np.float64] | None = None,
+) -> dict[str, float]:
+    """`score_predictions` for any number of classes, given as codes.
+
+    With more than two, `score` and `risk` have a column for each, and a metric is the plain mean
+    over the classes, each against the rest. Accuracy, kappa and MCC use the whole confusion matrix.
+    """
+    if score.ndim == 1:
+        return score_predictions(labels == 1, score, call == 1, risk)
+    each = [
+        score_predictions(truth, column, call == code, None if risk is None else risk[:, code])
+        for code, truth, column in against_the_rest(labels, score)
+    ]
+    # A class that is never called must count against the mean, not drop out of it.
+    values = pd.DataFrame(each).fillna({"precision": 0}).mean().to_dict()
+    actual, called = (np.bincount(c, minlength=len(each)) / len(c) for c in (labels, call))
+    accuracy, by_chance = float((labels == call).mean()), float(actual @ called)
+    spreads = (1 - actual @ actual) * (1 - called @ called)
+    return values | {
+        "accuracy": accuracy,
+        "balanced_accuracy": values["sensitivity"],
+        "kappa": (accuracy - by_chance) / (1 - by_chance),
+        "mcc": (accuracy - by_chance) / math.sqrt(spreads) if spreads > 0 else 0.0,
+    }

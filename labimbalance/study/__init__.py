@@ -1,11 +1,17 @@
 """Recipes, splits, the runner, and the results."""
 
-from labimbalance.study._recipe import Recipe, default_recipes, paper_recipes, recipe_grid
+from labimbalance.study._column_splits import ByDate, BySite
+from labimbalance.study._defaults import default_recipes, paper_recipes, strong_recipes
+from labimbalance.study._indices import LabIndices
+from labimbalance.study._recipe import Recipe, recipe_grid
 from labimbalance.study._results import Study
 from labimbalance.study._run import run_study
 from labimbalance.study._splits import stratified_splitter
 
 __all__ = [
+    "ByDate",
+    "BySite",
+    "LabIndices",
     "Recipe",
     "Study",
     "default_recipes",
@@ -13,4 +19,5 @@ __all__ = [
     "recipe_grid",
     "run_study",
     "stratified_splitter",
+    "strong_recipes",
 ]

@@ -1,19 +1,19 @@
 """Checks that stop a study before any fitting."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import count
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from labimbalance.errors import InputError
-from labimbalance.study._recipe import Recipe, default_recipes
-from labimbalance.study._splits import INNER_FOLDS, Rows, Split, ever_positive
+from labimbalance.study._defaults import default_recipes
+from labimbalance.study._recipe import Recipe
+from labimbalance.study._splits import INNER_FOLDS, Rows, Split, patient_labels
 from labimbalance.tables import Cohort
 
-_FEWEST_TO_TRAIN = 2
+_FEWEST_TO_TRAIN = 2  # With inner folds, that leaves one for each of them to test on.
 
 
 def as_recipes(recipes: Recipe | Iterable[Recipe] | None) -> list[Recipe]:
@@ -35,16 +35,13 @@ def _rows_needed(recipes: list[Recipe]) -> tuple[int, str]:
     """The most rows of the rarer class that any recipe needs to train on, and why."""
     needs = [(_FEWEST_TO_TRAIN, "a model needs")]
     for recipe in recipes:
-        sampler = recipe.estimator("balance")
-        k = getattr(sampler, "k", getattr(sampler, "k_neighbors", None))
-        if isinstance(k, Integral):
-            needs.append((int(k) + 1, f"{type(sampler).__name__} with k={k} needs"))
+        for settings in recipe.candidates():
+            for step in (step for chain in recipe.chains(settings) for step in chain):
+                if hasattr(step.estimator, "fewest_minority_rows"):
+                    sampler = getattr(step.estimator, "sampler", step.estimator)
+                    reason = f"{type(sampler).__name__}'s neighbours need"
+                    needs.append((step.estimator.fewest_minority_rows(), reason))
     return max(needs)
-
-
-def _classes(cohort: Cohort) -> Iterator[tuple[bool, str]]:
-    yield True, cohort.positive_label
-    yield False, cohort.negative_label
 
 
 def check_enough_for_folds(splitter: Any, cohort: Cohort, patients: Rows) -> None:
@@ -52,8 +49,8 @@ def check_enough_for_folds(splitter: Any, cohort: Cohort, patients: Rows) -> Non
     if "StratifiedKFold" not in type(splitter).__name__:
         return
     n_folds = splitter.get_n_splits() // getattr(splitter, "n_repeats", 1)
-    labels = ever_positive(patients, cohort.is_positive)
-    for value, label in _classes(cohort):
+    labels = patient_labels(patients, cohort.labels)
+    for value, label in enumerate(cohort.classes):
         if (found := int((labels == value).sum())) < n_folds:
             raise InputError(
                 f"{cohort.outcome!r} is {label} for {found} patient{'s' * (found != 1)}, and "
@@ -66,17 +63,19 @@ def check_enough_in_splits(
 ) -> None:
     """Each test part needs both classes, and each training part enough for every recipe."""
     needed, reason = _rows_needed(recipes)
-    labels = ever_positive(patients, cohort.is_positive)
+    labels = patient_labels(patients, cohort.labels)
+
+    nested = calibrate or any(recipe.tune is not None for recipe in recipes)
 
     def fitted_on(n_training: int) -> int:
-        return n_training * (INNER_FOLDS - 1) // INNER_FOLDS if calibrate else n_training
+        return n_training * (INNER_FOLDS - 1) // INNER_FOLDS if nested else n_training
 
-    for value, label in _classes(cohort):
+    for value, label in enumerate(cohort.classes):
         for number, split in enumerate(splits, 1):
-            if not (cohort.is_positive[split.test] == value).any():
+            if not (cohort.labels[split.test] == value).any():
                 raise InputError(
                     f"The test part of split {number} has no row where {cohort.outcome!r} is "
-                    f"{label}. Give cv a stratified splitter, or larger test parts."
+                    f"{label}. Give cv stratified or larger test parts, or merge small sites."
                 )
         fewest = min(int((labels[np.unique(patients[s.train])] == value).sum()) for s in splits)
         if fitted_on(fewest) >= needed:

@@ -43,22 +43,23 @@ class Overview:
     regions: DecisionRegions | None
 
 
-def describe_table(table: pd.DataFrame, truth: NDArray[np.bool_], seed: int) -> Overview:
+def describe_table(table: pd.DataFrame, labels: NDArray[np.intp], seed: int) -> Overview:
     """Rank the predictors with a balanced forest; fit SMOTE and an SVM on the top measurements."""
-    stream = new_stream(seed)
-    rows = downsized_rows(truth.astype(np.intp), 1 / _NEGATIVES_PER_CASE, stream)
+    rows = downsized_rows(labels, 1 / _NEGATIVES_PER_CASE, new_stream(seed))
     imputer = SimpleImputer().fit(table)
-    table, truth = table.take(rows), truth[rows]
+    table, labels = table.take(rows), labels[rows]
     filled = imputer.transform(table)
     forest = ForestSelector(sample_size="balanced", random_state=child_seed(seed, 1))
-    importance = forest.fit(filled, truth).importances_.sort_values(ascending=False, kind="stable")
+    importance = forest.fit(filled, labels).importances_.sort_values(ascending=False, kind="stable")
     measured = (
         n for n in importance.index if filled[n].dtype.kind == "f" and table[n].nunique() > 2
     )
     names = [name for name, _ in zip(measured, range(3), strict=False)]
-    if len(names) < 2:
+    if len(names) < 2 or labels.max() > 1:
         return Overview(importance, None)
-    return Overview(importance, _regions(table[names], filled[names], truth, child_seed(seed, 2)))
+    return Overview(
+        importance, _regions(table[names], filled[names], labels == 1, child_seed(seed, 2))
+    )
 
 
 def _regions(

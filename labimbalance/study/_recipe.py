@@ -1,66 +1,57 @@
 """A recipe: the steps from a table with gaps to a score."""
 
-import zlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from imblearn.pipeline import Pipeline
-from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline as PlainPipeline
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
-from labimbalance._estimators import seeded_clone
-from labimbalance._streams import Seed, child_seed, fixed_seed
+from labimbalance._streams import Seed, fixed_seed
 from labimbalance.errors import InputError, check_choice
-from labimbalance.models import MultipleDownsizing
-from labimbalance.prepare import ColumnScaler, OneHot
+from labimbalance.models import Blend, MultipleDownsizing
 from labimbalance.study._catalogue import CATALOGUE
+from labimbalance.study._splits import INNER_FOLDS
+from labimbalance.study._steps import Chain, Step, as_pipeline, complete_chain
+from labimbalance.study._tuning import TUNING_METRICS, Settings, candidate_settings, with_settings
+from labimbalance.study._weighting import WEIGHT_PARAMETERS, with_class_weights
 
-_NEEDED_METHOD = {
-    "impute": "transform",
-    "scale": "transform",
-    "discretize": "transform",
-    "balance": "fit_resample",
-    "select": "transform",
-    "model": "predict",
-}
+_NEEDED_METHOD = {"balance": "fit_resample", "model": "predict"}
 _UNMENTIONED = {"impute": "median", "scale": "auto"}
-
-
-class Step(NamedTuple):
-    name: str
-    estimator: Any
-    origin: Hashable  # Equal in two recipes when they ask for the same thing.
-
-    def seeded(self, seed: int) -> Any:
-        """A fresh copy. Its seed depends on its slot, so recipes differ only where they say so."""
-        return seeded_clone(self.estimator, child_seed(seed, zlib.crc32(self.name.encode())))
 
 
 @dataclass(frozen=True)
 class Recipe:
     """A description of a pipeline. Each slot takes a short name, an estimator, or None.
 
+    The slots run in the order below. docs/recipes.md lists the short names.
+
     Parameters
     ----------
     name : str, optional
         By default made from the steps, such as "SMOTE + forest selection + SVM".
-    impute : "median", "mean" or transformer, default "median"
-    scale : "auto", "standard", "minmax" or transformer, default "auto"
+    prepare : name, transformer, or a tuple of them, optional
+        Steps that see the gaps, such as "lab_indices" or "drop_sparse".
+    impute : name or transformer, default "median"
+    scale : name or transformer, default "auto"
         "auto" standardises just before any model from another library. Ours need no scaling.
-    discretize : transformer, optional
+    discretize : name or transformer, optional
     discretize_first : bool, default True
         Whether to discretize before balancing or after it.
-    balance : "downsize", "multiple_downsize", "smote", sampler or MultipleDownsizing, optional
+    balance : name, sampler or MultipleDownsizing, optional
         Under multiple downsizing, each member fits all the later steps for itself.
-    select : "forest" or transformer, optional
-    model : "svm", "forest", "logistic" or classifier, default "svm"
+    select : name or transformer, optional
+    model : name or classifier, default "svm"
+    tune : "svm", "over", dict, or a list of them, optional
+        A grid to search on inner folds, around the whole pipeline. Keys are the model's parameters,
+        or another slot's as in "balance__over".
+    tune_metric : "average_precision" or "auc", default "average_precision"
     """
 
     name: str | None = None
     _: KW_ONLY
+    prepare: Any = None
     impute: Any = "median"
     scale: Any = "auto"
     discretize: Any = None
@@ -68,85 +59,163 @@ class Recipe:
     balance: Any = None
     select: Any = None
     model: Any = "svm"
+    tune: Any = None
+    tune_metric: str = "average_precision"
 
     def __post_init__(self) -> None:
-        for slot in CATALOGUE:
-            _check_slot(slot, getattr(self, slot))
+        if isinstance(self.prepare, list):
+            object.__setattr__(self, "prepare", tuple(self.prepare))
+        if self.members:
+            self._check_blend()
+        else:
+            for slot in CATALOGUE:
+                for value in self._values(slot):
+                    _check_slot(slot, value)
+            check_choice("tune_metric", self.tune_metric, TUNING_METRICS)
+            if self.tune is not None or self.balance == "class_weight":
+                self.chains(self.candidates()[0])  # Refuses what cannot be built.
         if self.name is None:
-            mentioned = [s for s in self.slots() if getattr(self, s) != _UNMENTIONED.get(s)]
-            name = " + ".join(self.label(slot) for slot in mentioned)
-            name += " (gaps unfilled)" if self.impute is None else ""
-            name += " (unscaled)" if self.scale is None else ""
-            object.__setattr__(self, "name", name[0].upper() + name[1:])
+            object.__setattr__(self, "name", self._own_name())
         elif not isinstance(self.name, str) or not self.name.strip():
             raise InputError(f"A recipe's name must be some text, not {self.name!r}.")
+
+    @classmethod
+    def blend(cls, recipes: Sequence["Recipe"], name: str = "Blend") -> "Recipe":
+        """The mean of these recipes' scores. In a study that also runs them, it costs nothing."""
+        if not recipes or not all(isinstance(recipe, Recipe) for recipe in recipes):
+            raise InputError("A blend needs a list of Recipe objects.")
+        return cls(name, impute=None, scale=None, model=tuple(recipes))
+
+    @property
+    def members(self) -> tuple["Recipe", ...]:
+        """The recipes in a blend; otherwise nothing."""
+        is_blend = isinstance(self.model, tuple) and all(isinstance(m, Recipe) for m in self.model)
+        return self.model if is_blend else ()
+
+    @property
+    def balances(self) -> bool | None:
+        """Whether any step resamples or weights the classes. None for a blend of both kinds."""
+        if self.members:
+            answers = {member.balances for member in self.members}
+            return answers.pop() if len(answers) == 1 else None
+        model = self.estimator("model")
+        weighted = any(getattr(model, name, None) is not None for name in WEIGHT_PARAMETERS)
+        sizes = getattr(model, "sample_size", None)
+        inside = isinstance(model, MultipleDownsizing) or isinstance(sizes, str | dict)
+        return self.balance is not None or weighted or inside
+
+    def _check_blend(self) -> None:
+        if self.slots() != ["model"] or any(r.tune is not None for r in (self, *self.members)):
+            raise InputError(
+                "A blend has no steps of its own, and cannot hold tuned recipes. Make it with "
+                "Recipe.blend, from recipes with fixed settings."
+            )
+
+    def _own_name(self) -> str:
+        mentioned = [s for s in self.slots() if getattr(self, s) != _UNMENTIONED.get(s)]
+        name = " + ".join(self.label(slot) for slot in mentioned)
+        remarks = ["gaps unfilled"] * (self.impute is None) + ["unscaled"] * (self.scale is None)
+        if tuned := [key.rpartition("__")[2] for key in self.candidates()[0]]:
+            remarks.append(f"tuned {' and '.join(tuned)}")
+        name += f" ({', '.join(remarks)})" if remarks else ""
+        return name if name.startswith("k-") else name[0].upper() + name[1:]
+
+    def _values(self, slot: str) -> tuple[Any, ...]:
+        value = getattr(self, slot)
+        return value if slot == "prepare" and isinstance(value, tuple) else (value,)
 
     def slots(self) -> list[str]:
         """The slots in use, in the order that they run."""
         middle = ["discretize", "balance"] if self.discretize_first else ["balance", "discretize"]
-        order = ["impute", "scale", *middle, "select", "model"]
-        return [slot for slot in order if getattr(self, slot) not in (None, "auto")]
+        order = ["prepare", "impute", "scale", *middle, "select", "model"]
+        return [slot for slot in order if getattr(self, slot) not in (None, "auto", ())]
 
     def label(self, slot: str) -> str:
         """What is in a slot, in words."""
-        value = getattr(self, slot)
-        if value is None:
-            return "none"
-        if isinstance(value, str):
-            return CATALOGUE[slot][value].label if value in CATALOGUE[slot] else value
-        return " ".join(repr(value).split())
+        if slot == "model" and self.members:
+            return "blend of " + ", ".join(str(member.name) for member in self.members)
+        return " + ".join(_label(slot, value) for value in self._values(slot))
 
     def explanations(self) -> list[tuple[str, str]]:
         """The label of each step, and a sentence on what it does."""
+        if self.members:
+            names = "; ".join(str(member.name) for member in self.members)
+            parts = [pair for member in self.members for pair in member.explanations()]
+            return [*parts, (str(self.name), f"The mean score of these recipes: {names}.")]
         return [
-            (self.label(slot), CATALOGUE[slot][value].explanation)
-            if isinstance(value := getattr(self, slot), str)
+            (_label(slot, value), CATALOGUE[slot][value].explanation)
+            if isinstance(value, str)
             else (type(value).__name__, f"Set by the analyst, as the {slot} step.")
             for slot in self.slots()
+            for value in self._values(slot)
         ]
-
-    def origin(self, slot: str) -> Hashable:
-        """A value that is equal in two recipes whose slots hold the same thing."""
-        value = getattr(self, slot)
-        return value if value is None or isinstance(value, str | bool) else id(value)
 
     def estimator(self, slot: str) -> Any:
         """What is in a slot, as an estimator."""
-        value = getattr(self, slot)
-        return CATALOGUE[slot][value].build() if isinstance(value, str) else value
+        return _estimator(slot, getattr(self, slot))
 
-    def steps(self) -> list[Step]:
-        """The pipeline's steps, with the coding and scaling that other libraries' ones need."""
-        steps: list[Step] = []
-        has_categories = True
-        for slot in self.slots():
-            estimator = self.estimator(slot)
-            if slot == "model" and self.scale == "auto" and not _is_self_sufficient(estimator):
-                steps.append(Step("scale", ColumnScaler(), "auto"))
-            if has_categories and not _takes_categories(estimator):
-                steps.append(Step("encode", OneHot(), "auto"))
-                has_categories = False
-            steps.append(Step(slot, estimator, self.origin(slot)))
-        for position, step in enumerate(steps):
-            if step.name == "balance" and isinstance(step.estimator, MultipleDownsizing):
-                later = [(name, estimator) for name, estimator, _ in steps[position + 1 :]]
-                member = later[0][1] if len(later) == 1 else Pipeline(later)
-                ensemble = clone(step.estimator).set_params(estimator=member)
-                return [*steps[:position], Step("model", ensemble, None)]
-        return steps
+    def candidates(self) -> list[Settings]:
+        """The settings that tuning tries; one empty setting for a recipe that is not tuned."""
+        return candidate_settings(self.tune)
+
+    def chains(self, settings: Settings | None = None) -> list[Chain]:
+        """The steps to run: one chain, or one for each member of a blend."""
+        if self.members:
+            return [chain for member in self.members for chain in member.chains()]
+        steps = [
+            Step(f"{slot}_{i + 1}" if i else slot, estimator, _origin(value))
+            for slot in self.slots()
+            for i, value in enumerate(self._values(slot))
+            if (estimator := _estimator(slot, value)) is not None
+        ]
+        steps = with_settings(steps, settings or {})
+        if self.balance == "class_weight":
+            _, model, origin = steps[-1]
+            steps[-1] = Step("model", with_class_weights(model), (origin, "weighted"))
+        return [complete_chain(steps, scale_for_model=self.scale == "auto")]
 
     def build(self, random_state: Seed = None) -> Pipeline:
-        """An unfitted imbalanced-learn pipeline. Steps that have no seed get one from this."""
+        """An unfitted imbalanced-learn pipeline. Steps that have no seed get one from this.
+
+        A tuned recipe becomes a grid search whose folds know nothing of patients. Where patients
+        repeat, use `run_study` and its `final_model` instead.
+        """
         seed = fixed_seed(random_state)
-        return Pipeline([(step.name, step.seeded(seed)) for step in self.steps()])
+        chains = [chain for settings in self.candidates() for chain in self.chains(settings)]
+        pipelines = [as_pipeline(chain, seed) for chain in chains]
+        if self.members:
+            return Pipeline([("model", Blend(pipelines, random_state=seed))])
+        if len(pipelines) == 1:
+            return pipelines[0]
+        search = GridSearchCV(
+            Pipeline([("recipe", pipelines[0])]),
+            {"recipe": pipelines},
+            scoring={"auc": "roc_auc"}.get(self.tune_metric, self.tune_metric),
+            cv=StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=seed),
+            error_score="raise",
+        )
+        return Pipeline([("model", search)])
+
+
+def _origin(value: Any) -> Hashable:
+    return value if value is None or isinstance(value, str | bool) else id(value)
+
+
+def _estimator(slot: str, value: Any) -> Any:
+    return CATALOGUE[slot][value].build() if isinstance(value, str) else value
+
+
+def _label(slot: str, value: Any) -> str:
+    if isinstance(value, str):
+        return CATALOGUE[slot][value].label if value in CATALOGUE[slot] else value
+    return "none" if value is None else " ".join(repr(value).split())
 
 
 def _check_slot(slot: str, value: Any) -> None:
+    needed = _NEEDED_METHOD.get(slot, "transform")
     if isinstance(value, str) or (value is None and slot == "model"):
-        optional = [] if slot == "model" else [None]
-        check_choice(
-            slot, value, [*(["auto"] if slot == "scale" else []), *CATALOGUE[slot], *optional]
-        )
+        names = [*["auto"] * (slot == "scale"), *CATALOGUE[slot]]
+        check_choice(slot, value, names if slot == "model" else [*names, None])
     elif isinstance(value, type):
         raise InputError(f"{slot} needs an estimator, not its class: write {value.__name__}().")
     elif slot == "balance" and isinstance(value, MultipleDownsizing):
@@ -155,55 +224,33 @@ def _check_slot(slot: str, value: Any) -> None:
                 "As balance, MultipleDownsizing takes its members from select and model. Leave out "
                 "its estimator, or pass it as model instead."
             )
-    elif value is not None and not hasattr(value, _NEEDED_METHOD[slot]):
+    elif value is not None and not hasattr(value, needed):
         raise InputError(
-            f"{slot}={value!r} has no {_NEEDED_METHOD[slot]} method. Give a short name or a "
-            "scikit-learn estimator; for several choices, use recipe_grid."
+            f"{slot}={value!r} has no {needed} method. Give a short name or a scikit-learn "
+            "estimator; for several choices, use recipe_grid."
         )
-
-
-def _first_to_see_the_table(estimator: Any) -> Any:
-    if isinstance(estimator, PlainPipeline):
-        return _first_to_see_the_table(estimator.steps[0][1])
-    if isinstance(estimator, MultipleDownsizing) and estimator.estimator is not None:
-        return _first_to_see_the_table(estimator.estimator)
-    return estimator
-
-
-def _is_self_sufficient(estimator: Any) -> bool:
-    """Our own estimators, and pipelines that choose a treatment for each column."""
-    first = _first_to_see_the_table(estimator)
-    is_ours = any(cls.__module__.startswith("labimbalance.") for cls in type(first).__mro__)
-    return is_ours or isinstance(first, ColumnTransformer)
-
-
-def _takes_categories(estimator: Any) -> bool:
-    declared = getattr(_first_to_see_the_table(estimator), "categorical_features", None)
-    return _is_self_sufficient(estimator) or declared is not None
 
 
 def recipe_grid(**slots: Any) -> list[Recipe]:
     """A recipe for every combination. Give a list for each slot that varies.
+
+    For `prepare` and `tune`, a tuple is one choice made of several parts.
 
     Examples
     --------
     >>> [recipe.name for recipe in recipe_grid(balance="smote", select=[None, "forest"])]
     ['SMOTE + SVM', 'SMOTE + forest selection + SVM']
     """
-    for slot in slots:
+    choices = []
+    for slot, value in slots.items():
         check_choice("slot", slot, [field.name for field in fields(Recipe) if field.name != "name"])
-    choices = [value if isinstance(value, list | tuple) else [value] for value in slots.values()]
-    recipes = [Recipe(**dict(zip(slots, chosen, strict=True))) for chosen in product(*choices)]
-    # With nothing to discretize or to balance, the two orders are one recipe.
-    distinct = {tuple((slot, r.origin(slot)) for slot in (*r.slots(), "scale")): r for r in recipes}
+        kinds = list if slot in ("prepare", "tune") else list | tuple
+        choices.append(value if isinstance(value, kinds) else [value])
+    distinct = {}
+    for chosen in product(*choices):
+        given = dict(zip(slots, chosen, strict=True))
+        recipe = Recipe(**given)
+        # With nothing to discretize or to balance, the two orders are one recipe.
+        origins = [_origin(value) for slot, value in given.items() if slot != "discretize_first"]
+        distinct[(*origins, *recipe.slots())] = recipe
     return list(distinct.values())
-
-
-def paper_recipes() -> list[Recipe]:
-    """Richardson and Lidbury's six: three ways to balance, with and without forest selection."""
-    return recipe_grid(balance=["downsize", "multiple_downsize", "smote"], select=[None, "forest"])
-
-
-def default_recipes() -> list[Recipe]:
-    """The paper's six, and logistic regression without balancing as the baseline."""
-    return [*paper_recipes(), Recipe(model="logistic")]

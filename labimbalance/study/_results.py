@@ -1,13 +1,8 @@
 """A finished study, and the tables made from its held-out predictions."""
 
-import math
 import os
-import platform
-from collections import Counter
 from dataclasses import dataclass
-from datetime import date
-from functools import cache, cached_property
-from importlib.metadata import version
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -15,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labimbalance._version import __version__
 from labimbalance.errors import InputError, check_choice
 from labimbalance.stats import (
     METRICS,
@@ -27,48 +21,24 @@ from labimbalance.stats import (
 )
 from labimbalance.study._fitting import Failure, Fit
 from labimbalance.study._overview import Overview
+from labimbalance.study._protocol import Protocol
 from labimbalance.study._recipe import Recipe
 from labimbalance.study._splits import Split, patient_codes
+from labimbalance.study._tables import (
+    balancing_table,
+    prediction_table,
+    score_table,
+    selection_table,
+    tuning_table,
+)
 from labimbalance.study._uncertainty import (
     chance_p_value,
     counting_intervals,
     jackknife_metrics,
-    metrics_of,
     resamples_of,
     with_intervals,
 )
 from labimbalance.tables import Cohort
-
-_LIBRARIES = (
-    "numpy",
-    "pandas",
-    "scipy",
-    "numba",
-    "scikit-learn",
-    "imbalanced-learn",
-    "statsmodels",
-)
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """How and when a study was run."""
-
-    splits: str
-    calibrated: bool
-    seed: int
-    day: date
-    versions: dict[str, str]
-
-    @classmethod
-    def now(cls, splits: str, calibrated: bool, seed: int) -> "Protocol":
-        return cls(splits, calibrated, seed, date.today(), dict(_versions()))
-
-
-@cache
-def _versions() -> dict[str, str]:
-    ours = {"labimbalance": __version__, "Python": platform.python_version()}
-    return ours | {name: version(name) for name in _LIBRARIES}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -88,8 +58,10 @@ class Study:
     recipes: list[Recipe]
     splits: list[Split]
     fits: dict[str, list[Fit | Failure]]
-    overview: Overview
     protocol: Protocol
+    overview: Overview
+    panels: pd.DataFrame | None  # split, size, auc, predictors
+    groups: pd.DataFrame  # Each cohort row's subgroups.
 
     @cached_property
     def failures(self) -> dict[str, str]:
@@ -111,46 +83,28 @@ class Study:
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """Every held-out row, by recipe and split: its `score`, `risk`, `call` and `is_positive`.
+        """Every held-out row, by recipe and split: `is_positive`, `score`, `risk` and `call`.
 
-        `row` is the row's index label in the table that was read.
+        `row` is the row's index label in the table that was read. A multiclass study has `truth`,
+        and a score and a risk for each class.
         """
-        recipes = pd.CategoricalDtype(list(self.fits))
-        parts = [
-            pd.DataFrame(
-                {
-                    "recipe": pd.Categorical.from_codes(np.full(len(test), code), dtype=recipes),
-                    "split": number,
-                    "row": self.cohort.predictors.index[test].to_flat_index(),
-                    "is_positive": self.cohort.is_positive[test],
-                    "score": fit.score,
-                    "risk": math.nan if fit.risk is None else fit.risk,
-                    "call": fit.call,
-                }
-            )
-            for code, fits in enumerate(self.fits.values())
-            for number, (fit, (_, test)) in enumerate(zip(fits, self.splits, strict=True), 1)
-            if isinstance(fit, Fit)
-        ]
-        columns = ["recipe", "split", "row", "is_positive", "score", "risk", "call"]
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+        return prediction_table(self.cohort, self.splits, self.fits)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """The metrics of each recipe in each split, with the rows trained on and any `error`."""
-        rows = []
-        for name, fits in self.fits.items():
-            for number, (fit, split) in enumerate(zip(fits, self.splits, strict=True), 1):
-                row: dict[str, Any] = {"recipe": name, "split": number}
-                if isinstance(fit, Failure):
-                    rows.append(row | {"error": fit.reason})
-                    continue
-                row |= metrics_of(fit, self.cohort.is_positive[split.test])
-                row["cutoff"] = math.nan if fit.cutoff is None else fit.cutoff
-                row["train_positives"], row["train_negatives"] = fit.trained_on
-                rows.append(row)
-        extras = ["cutoff", "train_positives", "train_negatives", "error"]
-        return pd.DataFrame(rows).reindex(columns=["recipe", "split", *METRICS, *extras])
+        """The metrics of each recipe in each split, with its cut-off, settings and any `error`."""
+        return score_table(self.cohort, self.splits, self.fits)
+
+    def balancing(self) -> pd.DataFrame:
+        """By recipe and class, the mean rows `before` balancing, `requested` and `achieved`.
+
+        `note` says why a sampler fell short.
+        """
+        return balancing_table(self.cohort, self.splits, self.completed)
+
+    def tuning(self) -> pd.DataFrame:
+        """For each candidate of each tuned recipe: its mean inner metric, and how often it won."""
+        return tuning_table(self.recipes, self.completed)
 
     @cached_property
     def _estimates(self) -> pd.DataFrame:
@@ -164,7 +118,7 @@ class Study:
             by_recipe = self.scores.set_index("split").groupby("recipe")
             return {name: by_recipe.get_group(name) for name in self.completed}
         test = self.splits[0].test
-        truth, patients = self.cohort.is_positive[test], patient_codes(self.cohort)[test]
+        truth, patients = self.cohort.labels[test], patient_codes(self.cohort)[test]
         return {
             name: jackknife_metrics(fits[0], truth, patients, self.protocol.seed)
             for name, fits in self.completed.items()
@@ -176,7 +130,7 @@ class Study:
         Intervals allow for the splits sharing rows. A failed recipe has its reason under `error`.
         """
         _check_level(level)
-        truth, patients = self.cohort.is_positive, patient_codes(self.cohort)
+        truth, patients = self.cohort.labels, patient_codes(self.cohort)
         resamples = resamples_of(self.splits)
         rows = {}
         for name, fits in self.completed.items():
@@ -201,7 +155,7 @@ class Study:
         if self.best is None:
             return False
         auc, replicates = self._estimates.loc[self.best, "auc"], self._replicates[self.best]["auc"]
-        rows = self.splits, self.cohort.is_positive, patient_codes(self.cohort)
+        rows = self.splits, self.cohort.labels, patient_codes(self.cohort)
         p_value = chance_p_value(auc, replicates, self.completed[self.best], *rows)
         return p_value * len(self.completed) < 0.025
 
@@ -249,16 +203,7 @@ class Study:
 
     def selection_frequency(self) -> pd.DataFrame:
         """For each recipe that selects, the share of its selectors that kept each predictor."""
-        shares = {}
-        for name, fits in self.completed.items():
-            if selections := [names for fit in fits for names in fit.selections]:
-                counts = Counter(column for names in selections for column in names)
-                shares[name] = pd.Series(counts) / len(selections)
-        table = pd.DataFrame(shares)
-        table = table.reindex(self.cohort.predictors.columns.union(table.index, sort=False)).fillna(
-            0
-        )
-        return table.loc[table.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+        return selection_table(self.cohort, self.completed)
 
     def cohort_table(self) -> pd.DataFrame:
         """Each predictor in positives and negatives, with tests, from one row for each patient.
@@ -309,6 +254,7 @@ def _largest_grid(recipes: list[Recipe]) -> list[Recipe]:
         rest = [slot for slot in recipe.slots() if slot not in ("balance", "select")]
         family = (
             recipe.discretize_first,
+            repr(recipe.tune),
             *((slot, recipe.label(slot)) for slot in (*rest, "scale")),
         )
         families.setdefault(family, {})[recipe.label("balance"), recipe.label("select")] = recipe

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import (
     PredefinedSplit,
@@ -15,13 +16,14 @@ from sklearn.model_selection import (
 )
 
 from labimbalance.errors import InputError, check_count
+from labimbalance.study._column_splits import ByDate, BySite
 from labimbalance.tables import Cohort
 
 Rows = NDArray[np.intp]
 
 INNER_FOLDS = 3
 MOST_SPLITS = 1000
-_DEFAULT_FOLDS, _DEFAULT_REPEATS = 5, 3
+_DEFAULT_FOLDS, _DEFAULT_REPEATS = 5, 2
 
 
 class Split(NamedTuple):
@@ -32,7 +34,7 @@ class Split(NamedTuple):
 def patient_codes(cohort: Cohort) -> Rows:
     """A code for each row's patient, in order of first appearance. Without ids, each row is one."""
     if cohort.patients is None:
-        return np.arange(len(cohort.is_positive))
+        return np.arange(len(cohort.labels))
     _, first_rows, codes = np.unique(cohort.patients, return_index=True, return_inverse=True)
     return first_rows.argsort().argsort()[codes]
 
@@ -77,7 +79,8 @@ def as_splitter(cv: Any, seed: int) -> Any:
 def describe_splitter(splitter: Any, n_splits: int) -> str:
     if isinstance(splitter, RepeatedStratifiedKFold) and splitter.n_repeats > 1:
         folds = n_splits // splitter.n_repeats
-        return f"{folds} stratified folds, repeated {splitter.n_repeats} times"
+        times = "twice" if splitter.n_repeats == 2 else f"{splitter.n_repeats} times"
+        return f"{folds} stratified folds, repeated {times}"
     if isinstance(splitter, StratifiedKFold | RepeatedStratifiedKFold):
         return f"{n_splits} stratified folds"
     if isinstance(splitter, StratifiedShuffleSplit) and isinstance(splitter.test_size, float):
@@ -108,15 +111,32 @@ def outer_splits(splitter: Any, cohort: Cohort, patients: Rows) -> list[Split]:
     return splits
 
 
+def splits_by_column(
+    cv: ByDate | BySite, values: pd.Series, patients: Rows
+) -> tuple[list[Split], str]:
+    """Splits by date or site, and their design in words."""
+    if n_blank := int(values.isna().sum()):
+        raise InputError(
+            f"cv splits by {values.name!r}, which is empty in {n_blank:,} of the study's rows. "
+            "Fill them in, or drop those rows."
+        )
+    parts, design = cv.test_parts(values)
+    splits = [
+        Split(np.flatnonzero(~np.isin(patients, patients[tested])), np.flatnonzero(tested))
+        for tested in parts
+    ]
+    return splits, design
+
+
 def _ask_splitter(splitter: Any, cohort: Cohort, patients: Rows) -> list[Split]:
-    table, truth = cohort.predictors, cohort.is_positive
+    table, truth = cohort.predictors, cohort.labels
     routing = getattr(splitter, "get_metadata_routing", None)
     takes_groups = routing is not None and routing().consumes("split", ["groups"])
     arguments: tuple[Any, ...] = (table, truth, patients)
     if not takes_groups:
         # Any other splitter is shown one row for each patient.
         first_rows = np.unique(patients, return_index=True)[1]
-        arguments = (table.take(first_rows), ever_positive(patients, truth))
+        arguments = (table.take(first_rows), patient_labels(patients, truth))
     splits = []
     try:
         for parts in splitter.split(*arguments):
@@ -128,17 +148,20 @@ def _ask_splitter(splitter: Any, cohort: Cohort, patients: Rows) -> list[Split]:
     return splits
 
 
-def inner_splits(train: Rows, truth: NDArray[np.bool_], patients: Rows, seed: int) -> list[Split]:
+def inner_splits(train: Rows, truth: Rows, patients: Rows, seed: int) -> list[Split]:
     """Folds within a training part, whose held-out rows calibrate the score."""
     codes = np.unique(patients[train], return_inverse=True)[1]
-    labels = ever_positive(codes, truth[train])
+    labels = patient_labels(codes, truth[train])
     folds = StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=seed).split(labels, labels)
     return [Split(*(train[_rows_of(part, codes)] for part in parts)) for parts in folds]
 
 
-def ever_positive(patients: Rows, truth: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """For each patient, whether any of their rows is positive."""
-    return np.bincount(patients, weights=truth) > 0
+def patient_labels(patients: Rows, labels: Rows) -> Rows:
+    """For each patient, the rarest class among their rows."""
+    commonest_first = np.argsort(-np.bincount(labels), kind="stable")
+    rarity = np.zeros(patients.max() + 1, np.intp)
+    np.maximum.at(rarity, patients, commonest_first.argsort()[labels])
+    return commonest_first[rarity]
 
 
 def _rows_of(chosen: Rows, patients: Rows) -> Rows:

@@ -2,24 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from labimbalance.stats import (
     METRICS,
     Ranking,
     Resamples,
+    against_the_rest,
     confusion_counts,
     delong_variance,
     proportions,
-    score_predictions,
+    score_classes,
     wilson_interval,
 )
-from labimbalance.study._fitting import Fit, Flags
-from labimbalance.study._splits import Rows, Split, ever_positive
+from labimbalance.study._fitting import Fit, Labels
+from labimbalance.study._splits import Rows, Split, patient_labels
 
 JACKKNIFE_GROUPS = 20
 
@@ -30,49 +31,60 @@ def resamples_of(splits: Sequence[Split]) -> Resamples:
     return Resamples(float(np.mean([len(test) / len(train) for train, test in splits])))
 
 
-def metrics_of(fit: Fit, truth: Flags, rows: Flags | slice = slice(None)) -> dict[str, float]:
-    """The metrics of some of a split's test rows, whose outcomes are `truth`."""
+def metrics_of(fit: Fit, labels: Labels, rows: Any = slice(None)) -> dict[str, float]:
+    """The metrics of some of a split's test rows, whose outcomes are `labels`."""
     assert fit.call is not None
     risk = None if fit.risk is None else fit.risk[rows]
-    return score_predictions(truth[rows], fit.score[rows], fit.call[rows], risk)
+    return score_classes(labels[rows], fit.score[rows], fit.call[rows], risk)
 
 
-def jackknife_metrics(fit: Fit, truth: Flags, patients: Rows, seed: int) -> pd.DataFrame:
+def jackknife_metrics(fit: Fit, labels: Labels, patients: Rows, seed: int) -> pd.DataFrame:
     """The metrics of a lone test set, leaving out each group of its patients in turn."""
     codes = np.unique(patients, return_inverse=True)[1]
-    labels = ever_positive(codes, truth)
-    n_groups = min(JACKKNIFE_GROUPS, int(np.bincount(labels, minlength=2).min()))
+    classes = patient_labels(codes, labels)
+    n_groups = min(JACKKNIFE_GROUPS, int(np.bincount(classes, minlength=labels.max() + 1).min()))
     # Dealing the patients out class by class gives every group its share of the cases.
-    order = np.lexsort([np.random.default_rng(seed).random(len(labels)), labels])
+    order = np.lexsort([np.random.default_rng(seed).random(len(classes)), classes])
     groups = (order.argsort() % max(n_groups, 1))[codes]
     kept = (groups != group for group in range(n_groups if n_groups > 1 else 0))
-    return pd.DataFrame([metrics_of(fit, truth, rows) for rows in kept], columns=list(METRICS))
+    return pd.DataFrame([metrics_of(fit, labels, rows) for rows in kept], columns=list(METRICS))
+
+
+def _auc_variance(fits: Sequence[Fit], splits: Sequence[Split], labels: Labels) -> float:
+    """DeLong's variance within one test part. The classes of a mean AUC count as independent."""
+    variances = [
+        [delong_variance(Ranking.of(y, x)) for _, y, x in against_the_rest(labels[test], fit.score)]
+        for fit, (_, test) in zip(fits, splits, strict=True)
+    ]
+    return float(np.mean(variances)) / len(variances[0])
 
 
 def counting_intervals(
     estimates: pd.Series,
     fits: Sequence[Fit],
     splits: Sequence[Split],
-    truth: Flags,
+    labels: Labels,
     patients: Rows,
     level: float,
 ) -> dict[str, tuple[float, float]]:
     """What the number of patients alone allows. Splits can agree by chance, and be narrower."""
-    n_patients = len(np.unique(np.concatenate([patients[split.test] for split in splits])))
-    patients_per_row = n_patients / sum(len(split.test) for split in splits)
-    counts: NDArray[np.float64] = np.zeros(4)
-    variances = []
-    for fit, split in zip(fits, splits, strict=True):
-        assert fit.call is not None
-        counts += confusion_counts(truth[split.test], fit.call)
-        variances.append(delong_variance(Ranking.of(truth[split.test], fit.score)))
-    intervals = {
-        metric: wilson_interval(estimates[metric], whole, level)
-        for metric, (_, whole) in proportions(*counts * patients_per_row).items()
-    }
-    n_tested = np.unique(np.concatenate([split.test for split in splits])).size
-    variance = np.mean(variances) * np.mean([len(split.test) for split in splits]) / n_tested
-    margin = ndtri((1 + level) / 2) * math.sqrt(variance)
+    tested = np.concatenate([split.test for split in splits])
+    calls = np.concatenate([fit.call for fit in fits if fit.call is not None])
+    patients_per_row = np.count_nonzero(np.bincount(patients[tested])) / len(tested)
+    codes = [code for code, *_ in against_the_rest(labels, fits[0].score)]
+    each = [proportions(*confusion_counts(labels[tested] == code, calls == code)) for code in codes]
+    intervals = {}
+    for metric in each[0]:
+        wholes = np.array([found[metric][1] for found in each]) * patients_per_row
+        # A mean of proportions is as precise as one proportion from this many rows.
+        size = len(codes) ** 2 / (1 / wholes).sum() if wholes.all() else 0
+        intervals[metric] = wilson_interval(
+            estimates[metric], wholes[0] if metric == "accuracy" else size, level
+        )
+    share_per_split = len(tested) / len(splits) / np.count_nonzero(np.bincount(tested))
+    margin = ndtri((1 + level) / 2) * math.sqrt(
+        _auc_variance(fits, splits, labels) * share_per_split
+    )
     return intervals | {"auc": (estimates["auc"] - margin, estimates["auc"] + margin)}
 
 
@@ -81,29 +93,24 @@ def chance_p_value(
     replicates: pd.Series,
     fits: Sequence[Fit],
     splits: Sequence[Split],
-    truth: Flags,
+    labels: Labels,
     patients: Rows,
 ) -> float:
     """One-sided, against an AUC of 0.5.
 
-    A few splits say little about their own spread, so the test takes the larger of that and
-    DeLong's, which rests on many rows.
+    A few splits say little about their own spread, so the test takes the largest of that, DeLong's,
+    and the spread of a random ranking.
     """
     resamples = resamples_of(splits)
-    within = np.mean(
-        [
-            delong_variance(Ranking.of(truth[test], fit.score))
-            * len(test)
-            / len(set(patients[test]))
-            for fit, (_, test) in zip(fits, splits, strict=True)
-        ]
-    )
+    tested = np.concatenate([split.test for split in splits])
+    rows_per_patient = len(np.unique(tested)) / len(np.unique(patients[tested]))
+    classes = against_the_rest(labels[tested], fits[0].score)
+    sizes = np.array([np.bincount(truth) for _, truth, _ in classes]) / len(splits)
+    at_random = np.mean((sizes.sum(axis=1) + 1) / (12 * sizes.prod(axis=1))) / len(classes)
+    within = np.fmax(_auc_variance(fits, splits, labels), at_random) * rows_per_patient
     factor = 1 / len(splits) + (resamples.test_to_train or 0)
-    # Perfect separation has no variance by either measure, but a few cases can do that by chance.
-    counts = np.mean([np.bincount(truth[test]) for _, test in splits], axis=0)
-    by_chance = (counts.sum() + 1) / (12 * counts.prod())
-    variances = [resamples.standard_error(replicates)[0] ** 2, within * factor, by_chance * factor]
-    return float(ndtr((0.5 - auc) / math.sqrt(np.nanmax(variances))))
+    variance = np.fmax(resamples.standard_error(replicates)[0] ** 2, within * factor)
+    return float(ndtr((0.5 - auc) / math.sqrt(variance)))
 
 
 def with_intervals(

@@ -6,8 +6,9 @@ from labimbalance.tables._export import write_table
 from labimbalance.tables._join import join_outcomes
 from labimbalance.tables._levels import match_levels
 from labimbalance.tables._long import pivot_results
+from labimbalance.tables._names import find_name
 from labimbalance.tables._reader import TableWarning, read_table
-from labimbalance.tables._schema import Schema, load_schema, schema_names
+from labimbalance.tables._schema import Schema, find_analytes, load_schema, schema_names
 from labimbalance.tables._simulate import simulate_hepatitis
 from labimbalance.tables._table import LabTable
 
@@ -17,6 +18,8 @@ __all__ = [
     "Schema",
     "TableWarning",
     "draft_schema",
+    "find_analytes",
+    "find_name",
     "join_outcomes",
     "load_schema",
     "match_levels",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -26,12 +27,15 @@ class Cohort:
     ----------
     predictors : pandas.DataFrame
         float64 columns with NaN for gaps, and categoricals (ordered for graded results).
-    is_positive : numpy.ndarray of bool
+    labels : numpy.ndarray of int
+        Each row's position in `classes`.
+    classes : tuple of str
+        The negative label and then the positive; or three or more classes, in order.
     patients : numpy.ndarray of int, or None
         Rows with the same code are one patient.
     kept : numpy.ndarray of bool
         Which rows of `LabTable.data` these are.
-    outcome, positive_label, negative_label : str
+    outcome : str
     rows_read : int
     rows_left_out : dict
         A count for each reason. Each row is counted once.
@@ -48,12 +52,11 @@ class Cohort:
     """
 
     predictors: pd.DataFrame
-    is_positive: np.ndarray
+    labels: np.ndarray
+    classes: tuple[str, ...]
     patients: np.ndarray | None
     kept: np.ndarray
     outcome: str
-    positive_label: str
-    negative_label: str
     rows_read: int
     rows_left_out: dict[str, int]
     columns_left_out: dict[str, str]
@@ -63,9 +66,33 @@ class Cohort:
     source: str | None
     simulated: bool
 
+    @property
+    def is_multiclass(self) -> bool:
+        return len(self.classes) > 2
+
+    @cached_property
+    def is_positive(self) -> np.ndarray:
+        """Whether each row is positive. Only an outcome with two classes has this."""
+        if self.is_multiclass:
+            raise InputError(
+                f"This needs an outcome with two classes, and '{self.outcome}' has "
+                f"{len(self.classes)}. Run the study with positive= to set some against the rest."
+            )
+        return self.labels == 1
+
+    @property
+    def positive_label(self) -> str:
+        return self.classes[1]
+
+    @property
+    def negative_label(self) -> str:
+        return self.classes[0]
+
     def __repr__(self) -> str:
         rows, columns = self.predictors.shape
         size = f"{rows:,} of {counted(self.rows_read, 'row')}, {counted(columns, 'predictor')}"
+        if self.is_multiclass:
+            return f"Cohort: {size}, {len(self.classes)} classes of {self.outcome}"
         cases = f"{self.is_positive.sum():,} with {self.outcome} {self.positive_label}"
         return f"Cohort: {size}, {cases}"
 
@@ -87,6 +114,7 @@ def prepare_cohort(
         The column to predict. Column names match regardless of case and padding.
     positive : label, list of labels, or cut-off such as ``">=1.6"``, optional
         Needed unless the labels are an unmistakable pair, such as Positive and Negative.
+        Without it, three or more other labels are each a class of their own.
     patient_id : str or False, optional
         The column, or named index, that identifies patients. False says that every row is a
         different patient, whatever the columns suggest.
@@ -142,10 +170,13 @@ def prepare_cohort(
     measured = screening.measurements(candidates)
     leave_out("nearly empty", screening.nearly_empty_rows(candidates, measured, kept))
     if patient_id is None:
-        leave_out("copy of an earlier row", screening.copied_rows(measured, labelled.status, kept))
+        leave_out("copy of an earlier row", screening.copied_rows(measured, labelled.labels, kept))
     predictors = _predictors(table, candidates, kept, left_out)
 
-    is_positive = labelled.status[kept] == Status.POSITIVE
+    present, labels = np.unique(labelled.labels[kept], return_inverse=True)
+    giveaways: dict[str, str] = {}
+    for code in range(len(present)) if len(present) > 2 else [1]:
+        giveaways |= find_giveaways(predictors, labels == code)
     cautions = [*table._notes, *labelled.cautions]
     cautions += [caution for name in predictors for caution in columns[name].cautions]
     if sparse := rows_left_out.get("nearly empty"):
@@ -156,16 +187,15 @@ def prepare_cohort(
         )
     return Cohort(
         predictors=predictors,
-        is_positive=is_positive,
+        labels=labels,
+        classes=tuple(labelled.classes[code] for code in present),
         patients=None if patients is None else pd.factorize(patients[kept])[0],
         kept=kept,
         outcome=outcome,
-        positive_label=labelled.positive_label,
-        negative_label=labelled.negative_label,
         rows_read=len(kept),
         rows_left_out=rows_left_out,
         columns_left_out={name: left_out[name] for name in columns if name in left_out},
-        giveaways=find_giveaways(predictors, is_positive),
+        giveaways=giveaways,
         cautions=cautions,
         changes=table.changes,
         source=table.source,
@@ -186,6 +216,13 @@ def _index_columns(table: LabTable) -> dict[str, Column]:
 def _check_two_classes(
     name: str, outcome: Outcome, kept: np.ndarray, left_out: dict[str, int]
 ) -> None:
+    if outcome.several:
+        if len(np.unique(outcome.labels[kept])) < 3:
+            raise InputError(
+                f"Fewer than three classes of '{name}' are left after leaving out rows "
+                f"({', '.join(left_out)}). Give positive= to set one against the rest."
+            )
+        return
     positives, negatives = (
         int((outcome.status[kept] == status).sum()) for status in (Status.POSITIVE, Status.NEGATIVE)
     )

@@ -44,6 +44,19 @@ class Outcome:
     positive_label: str
     negative_label: str
     cautions: list[str] = field(default_factory=list)
+    #: With three or more classes: their names, and each row's position among them.
+    several: tuple[tuple[str, ...], np.ndarray] | None = None
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.several[0] if self.several else (self.negative_label, self.positive_label)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each row's position in `classes`, or -1."""
+        if self.several:
+            return self.several[1]
+        return np.where(self.status <= Status.POSITIVE, self.status, -1)
 
 
 def read_outcome(table: LabTable, column: Column, positive: object) -> Outcome:
@@ -96,6 +109,13 @@ def _by_label(column: Column, wanted: list[str]) -> Outcome:
                 f"positive={label!r} is not found in '{column.name}', which holds {shown}."
                 f"{did_you_mean(label, spelling.values())}"
             )
+    if not chosen and _are_several_classes(others):
+        numbered = all(key.lstrip("-").isdigit() for key in others)
+        ordered = sorted(others, key=int) if numbered else sorted(others)
+        labels = np.array([ordered.index(key) if key in ordered else -1 for key in keys])
+        states = np.array([status[key] or Status.NEGATIVE for key in keys], np.int8)
+        classes = tuple(spelling[key] for key in ordered)
+        return Outcome(states[cells.codes], "", "", several=(classes, labels[cells.codes]))
     if not chosen:
         chosen = [key for key in others if key in POSITIVE]
         if not set(others) <= POSITIVE | NEGATIVE:
@@ -120,6 +140,14 @@ def _by_label(column: Column, wanted: list[str]) -> Outcome:
             f"The negative class joins {len(negatives)} different values of '{column.name}'."
         )
     return outcome
+
+
+def _are_several_classes(keys: list[str]) -> bool:
+    """Whether these are diagnoses or stages, and not one test's result with some odd spellings."""
+    words = {key for key in keys if not key.isdigit()}
+    is_a_test = words & POSITIVE or set(keys) <= POSITIVE | NEGATIVE | _UNKNOWN_CODES
+    is_measured = any(split_result(key) for key in words if not key.lstrip("-").isdigit())
+    return 3 <= len(keys) <= _MOST_LABELS and not is_a_test and not is_measured
 
 
 def _class_others(chosen: list[str], others: list[str]) -> dict[str, Status]:

@@ -138,6 +138,15 @@ def built_in(name: str = "routine") -> Schema:
     return _from_file(_folder() / f"{name}.json")
 
 
+def find_analytes(names: Iterable[object]) -> dict[str, str]:
+    """For each built-in analyte that is recognised among these column names, its first column."""
+    found: dict[str, str] = {}
+    for name in names:
+        if isinstance(name, str) and (fields := built_in().match(name)):
+            found.setdefault(fields[0].name, name)
+    return found
+
+
 def _folder() -> Path:
     """Inside the package once installed, and beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent

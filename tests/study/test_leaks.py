@@ -80,3 +80,16 @@ def test_given_splits_that_share_a_patient_are_refused():
     table = repeated_patients(base_table(300, 40), 2)
     with pytest.raises(li.InputError, match="Split 1 has the same patient"):
         li.run_study(table, "y", patient_id="mrn", cv=KFold(3).split(table), progress=False)
+
+
+def test_tuning_never_sees_the_test_rows_or_splits_a_patient():
+    table = repeated_patients(base_table(300, 40), 2)
+    Spy.seen.clear()
+    recipe = li.Recipe(impute=Spy(), balance="downsize", tune={"cost": [0.1, 1]})
+    split = [(np.flatnonzero(table["mrn"] < 200), np.flatnonzero(table["mrn"] >= 200))]
+    li.run_study(table, "y", patient_id="mrn", recipes=[recipe], cv=split, progress=False, n_jobs=1)
+    *inner, outer = [(set(table["mrn"][a]), set(table["mrn"][b])) for a, b, _ in Spy.seen]
+    assert len(inner) == 3
+    for train, test in inner:
+        assert not train & test
+        assert train | test == outer[0]

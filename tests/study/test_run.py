@@ -150,7 +150,7 @@ def test_given_splits_count_rows_in_the_whole_table():
         (base_table().rename(columns={"y": "z"}), {}, "'y'"),
         (base_table(n_positive=0), {}, "one class"),
         (base_table(n_positive=4), {"cv": 5}, "4 patients, and 5 folds need at least 5"),
-        (base_table(n_positive=7), {"cv": 5}, r"7 patients.*SMOTE.* needs 6.*about 12"),
+        (base_table(n_positive=7), {"cv": 5}, r"7 patients.*SMOTE.* need 6.*about 12"),
         (base_table(n_positive=7), {"cv": 5, "calibrate": False}, r"leaves 5.*about 8"),
         (base_table().replace({"a": {base_table()["a"][3]: np.inf}}), {}, r"'a'.*row 3"),
         (

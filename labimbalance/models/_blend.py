@@ -1,0 +1,59 @@
+"""An average of several classifiers."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import MetaEstimatorMixin
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from labimbalance._classes import learn_classes
+from labimbalance._columns import pass_to_members
+from labimbalance._estimators import class_scores, seeded_clone
+from labimbalance._streams import Seed, child_seed, fixed_seed
+from labimbalance.errors import InputError
+from labimbalance.models._log_odds import LogOddsClassifier
+
+
+class Blend(MetaEstimatorMixin, LogOddsClassifier):
+    """The mean of several classifiers' log-odds, or of their decision values.
+
+    Members that were balanced overstate a rare outcome, and so does their blend until it is
+    calibrated. That shifts every patient alike, so it does not affect the order.
+
+    Parameters
+    ----------
+    estimators : list of classifiers
+    random_state : int, optional
+        Seeds the members that have no seed of their own.
+    """
+
+    def __init__(self, estimators: Sequence[Any], *, random_state: Seed = None) -> None:
+        self.estimators = estimators
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit every member on all the rows."""
+        if not len(self.estimators):
+            raise InputError("estimators is empty. Give the classifiers to blend.")
+        X = pass_to_members(self, X, reset=True) if y is not None else X
+        self.classes_, codes = learn_classes(self, y, len(X))
+        seed = fixed_seed(self.random_state)
+        self.estimators_ = [
+            seeded_clone(member, child_seed(seed, number)).fit(X, codes)
+            for number, member in enumerate(self.estimators)
+        ]
+        return self
+
+    def _log_odds(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        X = pass_to_members(self, X, reset=False)
+        scores = np.mean([class_scores(member, X) for member in self.estimators_], axis=0)
+        return scores.reshape(len(scores), -1)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = all(get_tags(m).input_tags.allow_nan for m in self.estimators)
+        return tags

@@ -1,0 +1,61 @@
+"""Trees whose leaves hold numbers, scored by adding them up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import uint64 as unsigned
+from numpy.typing import NDArray
+
+from labimbalance._columns import Matrix
+from labimbalance._jit import kernel
+
+Positions = NDArray[np.uint32]
+
+_ROWS_PER_BATCH = 256
+
+
+@dataclass(frozen=True)
+class TreeSum:
+    """The nodes of all trees, end to end. A leaf is its own child on both sides."""
+
+    variables: Positions
+    cuts: NDArray[np.float64]  # A value at or below the cut goes to the first child.
+    children: Positions  # node x side
+    outputs: Matrix  # node x output
+    roots: Positions
+    depths: Positions
+
+    def __call__(self, values: Matrix) -> Matrix:
+        parts = self.variables, self.cuts, self.children, self.outputs, self.roots, self.depths
+        return _add_leaves(
+            *(np.require(part, requirements=("C", "W")) for part in (values, *parts))
+        )
+
+
+@kernel
+def _add_leaves(
+    values: Matrix,
+    variables: Positions,
+    cuts: Matrix,
+    children: Positions,
+    outputs: Matrix,
+    roots: Positions,
+    depths: Positions,
+) -> Matrix:
+    sums = np.zeros((len(values), outputs.shape[1]))
+    nodes = np.empty(_ROWS_PER_BATCH, np.uint32)
+    for first in range(0, len(values), _ROWS_PER_BATCH):
+        size = unsigned(min(_ROWS_PER_BATCH, len(values) - first))
+        for tree in range(len(roots)):
+            for i in range(size):
+                nodes[i] = roots[tree]
+            # All rows descend one level at a time, so that no step waits on a branch.
+            for _ in range(depths[tree]):
+                for i in range(size):
+                    node = nodes[i]
+                    value = values[unsigned(first) + i, variables[node]]
+                    nodes[i] = children[node, unsigned(value > cuts[node])]
+            for output in range(outputs.shape[1]):
+                for i in range(size):
+                    sums[unsigned(first) + i, output] += outputs[nodes[i], output]
+    return sums

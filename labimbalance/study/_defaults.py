@@ -1,0 +1,36 @@
+"""The recipes that a study runs unless told otherwise."""
+
+from labimbalance.study._recipe import Recipe, recipe_grid
+
+
+def paper_recipes() -> list[Recipe]:
+    """Richardson and Lidbury's six: three ways to balance, with and without forest selection."""
+    return recipe_grid(balance=["downsize", "multiple_downsize", "smote"], select=[None, "forest"])
+
+
+def strong_recipes() -> list[Recipe]:
+    """Four recipes that usually beat the paper's, and their blend."""
+    indices = "lab_indices"
+    members = [
+        Recipe("Gradient boosting", prepare=indices, model="boosting"),
+        Recipe(
+            "Spline logistic regression",
+            prepare=indices,
+            scale="normal_scores",
+            model="spline_logistic",
+        ),
+        Recipe("Balanced forest", prepare=indices, model="balanced_forest"),
+        Recipe(
+            "Multiple downsizing + SVM on normal scores",
+            prepare=indices,
+            scale="normal_scores",
+            balance="multiple_downsize",
+        ),
+    ]
+    return [*members, Recipe.blend(members)]
+
+
+def default_recipes() -> list[Recipe]:
+    """The paper's six; logistic regression, as the baseline and with SMOTE; and the strong five."""
+    baselines = recipe_grid(balance=[None, "smote"], model="logistic")
+    return [*paper_recipes(), *baselines, *strong_recipes()]

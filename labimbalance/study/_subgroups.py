@@ -1,0 +1,45 @@
+"""The groups of patients that results are broken down by."""
+
+import numpy as np
+import pandas as pd
+
+from labimbalance._pages import significant
+from labimbalance.errors import InputError
+from labimbalance.tables import Cohort, find_analytes
+
+_MOST_GROUPS = 100
+_MOST_CODES = (
+    6  # A numeric column with more distinct values is a measurement, and is cut in thirds.
+)
+_FEWEST_ROWS_PER_GROUP = 10  # Smaller groups, on average, would be identifiers.
+
+
+def subgroup_labels(asked: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
+    """A categorical column for sex and age, where they are recognised, and for each of `asked`."""
+    known = find_analytes(cohort.predictors.columns)
+    columns = {
+        known[each]: cohort.predictors[known[each]] for each in ("sex", "age") if each in known
+    }
+    groups = {name: _as_groups(column) for name, column in (columns | dict(asked.items())).items()}
+    for name in asked:
+        n_groups = len(groups[name].categories)
+        if n_groups > min(_MOST_GROUPS, len(asked) / _FEWEST_ROWS_PER_GROUP):
+            raise InputError(
+                f"subgroups names {name!r}, which has {n_groups:,} different values. Give a column "
+                "with a few large groups, such as a site or a ward."
+            )
+    return pd.DataFrame(groups, index=range(len(cohort.labels)))
+
+
+def _as_groups(column: pd.Series) -> pd.Categorical:
+    if column.dtype.kind == "M":
+        column = column.dt.strftime("%Y")
+    if column.dtype.kind != "f":
+        return pd.Categorical(column.array).remove_unused_categories()
+    if column.nunique() <= _MOST_CODES:
+        return pd.Categorical(column.array).rename_categories(lambda value: f"{value:.10g}")
+    edges = np.unique(np.nanquantile(column, [1 / 3, 2 / 3], method="nearest"))
+    shown = [significant(edge) for edge in edges]
+    middle = [f"over {shown[0]}, up to {shown[1]}"] if len(edges) > 1 else []
+    names = [f"up to {shown[0]}", *middle, f"over {shown[-1]}"]
+    return pd.cut(column.to_numpy(), [-np.inf, *edges, np.inf], labels=names)
