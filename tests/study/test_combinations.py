@@ -17,7 +17,9 @@ QUICK_SELECTOR = li.models.ForestSelector(3, n_estimators=20)
 def failures_and_aucs(recipes, table=None):
     table = mixed_table(gaps=0.05) if table is None else table
     study = li.run_study(table, "y", recipes=recipes, **SETTINGS)
-    return study.failures, study.scores.set_index("recipe")["auc"]
+    aucs = study.scores.set_index("recipe")["auc"]
+    # A pruned C4.5 tree has too few leaves to rank rows; its own tests compare it with J48.
+    return study.failures, aucs[~aucs.index.str.endswith("C4.5")]
 
 
 def test_every_model_with_every_kind_of_balancing():
