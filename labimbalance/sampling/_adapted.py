@@ -82,6 +82,7 @@ class Adapted(Sampler):
         return _foreign.fewest_rows(self.sampler)
 
     def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling:
+        self._check_levels()
         sampler = seeded_clone(self.sampler, index(stream, 2**31))
         counts = np.bincount(codes)
         requested = _foreign.requested_rows(sampler, self.classes_, codes)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,9 @@ from imblearn.utils import check_target_type
 from labimbalance._classes import Codes, check_ratio, learn_classes, take_rows
 from labimbalance._columns import Columns, Matrix, has_two_values, learn_columns
 from labimbalance._streams import Seed, Stream, new_stream
+from labimbalance.errors import InputError
+
+_MOST_LEVELS = 500
 
 
 def _no_rows() -> Codes:
@@ -72,16 +75,36 @@ class Sampler(BaseSampler):
         if resampling.rows is None:
             self.sample_indices_ = origins
             return take_rows(X, origins), new_y
-        self.provenance_ = _provenance(X, resampling)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        self._lineage = index, replace(resampling, rows=None)
         if isinstance(new_y, pd.Series | pd.DataFrame):
             new_y = new_y.reset_index(drop=True)
         return rows_like(X, values, resampling.rows, self.columns_), new_y
+
+    @property
+    def provenance_(self) -> pd.DataFrame:
+        """For each output row: whether it is `synthetic`, and its `parent` and `neighbour`."""
+        if not hasattr(self, "_lineage"):
+            raise AttributeError(
+                "provenance_ exists after fit_resample, if the sampler makes rows."
+            )
+        return _provenance(*self._lineage)
 
     def _learn(self, X: Any, y: Any) -> tuple[Matrix, Codes]:
         values, self.columns_ = learn_columns(self, X, allow_gaps=self._allows_gaps)
         labels = check_target_type(y) if np.ndim(y) == 2 else y
         self.classes_, codes = learn_classes(self, labels, len(values))
         return values, codes
+
+    def _check_levels(self) -> None:
+        """Each level becomes a column, so one of identifiers would fill the memory."""
+        for position in np.flatnonzero(self.columns_.is_nominal):
+            if (n_levels := len(self.columns_.levels[position])) > _MOST_LEVELS:
+                raise InputError(
+                    f"Column {self.columns_.names[position]!r} has {n_levels} categories, and "
+                    f"{type(self).__name__} takes at most {_MOST_LEVELS}. Leave it out if it "
+                    "identifies patients, or else group its categories."
+                )
 
     def _by_class(self, counts: Codes) -> dict[Any, int]:
         return dict(zip(self.classes_.tolist(), counts.tolist(), strict=True))
@@ -121,12 +144,12 @@ def rows_with_room(values: Matrix, kept: Codes, n_new: Codes) -> tuple[Matrix, l
     return rows, np.split(rows[len(kept) :], n_new.cumsum()[:-1])
 
 
-def _provenance(X: Any, resampling: Resampling) -> pd.DataFrame:
+def _provenance(index: pd.Index | None, resampling: Resampling) -> pd.DataFrame:
     parents = neighbours = resampling.origins
     if resampling.neighbours is not None:
         neighbours = np.append(resampling.kept, resampling.neighbours)
-    if isinstance(X, pd.DataFrame):
-        parents, neighbours = X.index.to_numpy()[parents], X.index.to_numpy()[neighbours]
+    if index is not None:
+        parents, neighbours = index.to_numpy()[parents], index.to_numpy()[neighbours]
     is_synthetic = np.arange(len(parents)) >= len(resampling.kept)
     if resampling.neighbours is None:
         parents = neighbours = np.where(is_synthetic, np.array(None), parents.astype(object))

@@ -68,6 +68,7 @@ class SMOTE(Sampler):
         return int(self.k) + 1
 
     def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling:
+        self._check_levels()
         fewest = self.fewest_minority_rows()
         counts = np.bincount(codes)
         n_new, n_kept = self._plan(counts)

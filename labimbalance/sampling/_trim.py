@@ -115,6 +115,7 @@ def rule(lower: Matrix, upper: Matrix, columns: Columns) -> str:
     conditions = []
     for position in np.unique(origins[np.isfinite(lower) | np.isfinite(upper)]):
         name, levels = columns.names[position], columns.levels[position]
+        name = name if isinstance(name, str) else f"column {name}"
         low, high = lower[origins == position], upper[origins == position]
         if levels:
             each_level = np.arange(len(levels), dtype=np.float64)[:, None]

@@ -102,6 +102,7 @@ class TrimSBR(Sampler):
 
     def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling:
         self._check_arguments()
+        self._check_levels()
         counts = np.bincount(codes)
         n_new = rows_to_add(counts, self.ratio)
         design, _ = self.columns_.indicators(values)

@@ -131,6 +131,13 @@ def test_a_gap_is_refused_by_column(sampler, base):
         seeded(sampler).fit_resample(X, y)
 
 
+@each(MAKERS)
+def test_a_column_of_identifiers_is_refused(sampler):
+    X = pd.DataFrame({"mrn": [f"P{i}" for i in range(600)], "age": 40.0})
+    with pytest.raises(InputError, match="'mrn' has 600 categories"):
+        seeded(sampler).fit_resample(X, np.arange(600) < 20)
+
+
 @each([sampler for sampler in MAKERS if not isinstance(sampler, TrimSBR)])
 def test_the_fewest_minority_rows_are_just_enough(sampler, base):
     X, _ = base
