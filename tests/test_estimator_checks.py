@@ -8,12 +8,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import labimbalance as li
-from labimbalance import discretize
 from labimbalance._estimators import seeded_clone
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-FAMILIES = [discretize, li.impute, li.models, li.prepare, li.sampling]
+FAMILIES = [li.discretize, li.impute, li.models, li.prepare, li.sampling]
 QUICK = {
     "RandomForest": {"n_estimators": 15},
     "ForestSelector": {"n_estimators": 15, "n_features": 2},
@@ -30,7 +29,7 @@ VARIANTS = [
     li.prepare.ColumnScaler("minmax"),
     li.sampling.SMOTE(k=1, ratio=1),
     li.sampling.Adapted(TomekLinks()),
-    discretize.ChiMergeDiscretizer(variant="scorecardbundle"),
+    li.discretize.ChiMergeDiscretizer(variant="scorecardbundle"),
 ]
 
 
