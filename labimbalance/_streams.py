@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from labimbalance._jit import kernel
+from labimbalance._jit import inlined, kernel
 from labimbalance.errors import InputError
 
 Stream: TypeAlias = NDArray[np.uint32]
@@ -54,14 +54,32 @@ def new_stream(random_state: Seed, *place: int) -> Stream:
     return stream_from_key(sequence.generate_state(_WORDS))
 
 
+@inlined
+def _mixed(word: int, following: int, lagged: int) -> int:
+    joined = (word & 0x80000000) | (following & 0x7FFFFFFF)
+    return lagged ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF)
+
+
 @kernel
 def _twist(stream: Stream) -> None:
-    for i in range(_WORDS):
-        following = i + 1 if i + 1 < _WORDS else 0
-        lagged = i + _LAG if i + _LAG < _WORDS else i + _LAG - _WORDS
-        joined = (stream[i] & 0x80000000) | (stream[following] & 0x7FFFFFFF)
-        stream[i] = stream[lagged] ^ (joined >> 1) ^ ((joined & 1) * 0x9908B0DF)
+    # Loops that never wrap round can be vectorised.
+    rest = _WORDS - _LAG
+    for i in range(rest):
+        stream[i] = _mixed(stream[i], stream[i + 1], stream[i + _LAG])
+    for i in range(_LAG - 1):
+        stream[i + rest] = _mixed(stream[i + rest], stream[i + rest + 1], stream[i])
+    stream[_WORDS - 1] = _mixed(stream[_WORDS - 1], stream[0], stream[_LAG - 1])
     stream[_WORDS] = 0
+
+
+@inlined
+def _as_uniform(state: int) -> float:
+    word = np.int64(state)
+    word ^= word >> 11
+    word ^= (word << 7) & 0x9D2C5680
+    word ^= (word << 15) & 0xEFC60000
+    word ^= word >> 18
+    return max(float(np.uint32(word)) * 2.0**-32, 0.5 / (2.0**32 - 1))
 
 
 @kernel
@@ -69,26 +87,45 @@ def uniform(stream: Stream) -> float:
     """A number in (0, 1), from one 32-bit word."""
     if stream[_WORDS] >= _WORDS:
         _twist(stream)
-    word = np.int64(stream[stream[_WORDS]])
     stream[_WORDS] += 1
-    word ^= word >> 11
-    word ^= (word << 7) & 0x9D2C5680
-    word ^= (word << 15) & 0xEFC60000
-    word ^= word >> 18
-    return max(float(word) * 2.0**-32, 0.5 / (2.0**32 - 1))
+    return _as_uniform(stream[np.uint64(stream[_WORDS] - 1)])
+
+
+@kernel
+def fill_uniform(stream: Stream, drawn: NDArray[np.float64]) -> None:
+    """The same numbers as `uniform` gives, several at a time."""
+    while len(drawn):
+        if stream[_WORDS] >= _WORDS:
+            _twist(stream)
+        words = stream[stream[_WORDS] : _WORDS][: len(drawn)]
+        for i in range(len(words)):
+            drawn[i] = _as_uniform(words[i])
+        stream[_WORDS] += len(words)
+        drawn = drawn[len(words) :]
+
+
+@kernel
+def _bits_below(n: int) -> int:
+    bits = 0
+    while (1 << bits) < n:
+        bits += 1
+    return bits
+
+
+@inlined
+def _random_bits(stream: Stream, bits: int) -> int:
+    drawn = 0
+    for _ in range((bits >> 4) + 1):
+        drawn = (drawn << 16) | int(uniform(stream) * 65536)
+    return drawn & ((1 << bits) - 1)
 
 
 @kernel
 def index(stream: Stream, n: int) -> int:
     """A position below `n`, by rejection, so that every one is equally likely."""
-    bits = 0
-    while (1 << bits) < n:
-        bits += 1
+    bits = _bits_below(n)
     while True:
-        drawn = 0
-        for _ in range(bits // 16 + 1):
-            drawn = (drawn << 16) | int(uniform(stream) * 65536)
-        drawn &= (1 << bits) - 1
+        drawn = _random_bits(stream, bits)
         if drawn < n:
             return drawn
 
@@ -98,16 +135,19 @@ def sample(stream: Stream, n: int, size: int, replace: bool) -> NDArray[np.int64
     """`size` positions below `n`, in the order drawn."""
     if size > n and (not replace or n == 0):
         raise ValueError("cannot draw more rows than there are")
-    drawn = np.empty(size, np.int64)
-    if replace:
+    drawn, count, bits = np.empty(size, np.int64), 0, _bits_below(n)
+    # As in `index`, but a rejected draw is overwritten, which spares an unpredictable branch.
+    while count < size:
+        limit = n if replace else n - count
+        if 2 * limit <= 1 << bits:
+            bits = _bits_below(limit)
+        drawn[count] = position = _random_bits(stream, bits)
+        count += position < limit
+    if not replace:
+        pool = np.arange(0, n, 1, dtype=np.uint32)
         for i in range(size):
-            drawn[i] = index(stream, n)
-        return drawn
-    pool = np.arange(n)
-    for i in range(size):
-        position = index(stream, n - i)
-        drawn[i] = pool[position]
-        pool[position] = pool[n - i - 1]
+            position = drawn[i]
+            drawn[i], pool[position] = pool[position], pool[n - i - 1]
     return drawn
 
 

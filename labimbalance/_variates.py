@@ -9,8 +9,8 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from labimbalance._jit import kernel
-from labimbalance._streams import Stream, uniform
+from labimbalance._jit import inlined, kernel
+from labimbalance._streams import Stream, fill_uniform, uniform
 
 # Wichura (1988), algorithm AS 241: numerators and denominators, lowest power first.
 # fmt: off
@@ -37,6 +37,8 @@ _FAR_TAIL = (
      2.04426310338993978564e-15),
 )
 # fmt: on
+_CENTRAL_REACH = 0.425
+_BLOCK = 1024
 
 # Ahrens and Dieter (1972 and 1982).
 _LOG_2 = math.log(2)
@@ -45,30 +47,42 @@ _GAMMA_A = (0.3333333, -0.250003, 0.2000062, -0.1662921, 0.1423657, -0.1367177, 
 _GAMMA_B = (0.04166669, 0.02083148, 0.00801191, 0.00144121, -0.00007388, 0.00024511, 0.0002424)
 
 
-@kernel
+@inlined
 def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
-    total = 0.0
-    for coefficient in coefficients[::-1]:
-        total = total * x + coefficient
+    total = coefficients[-1]
+    for power in range(len(coefficients) - 2, -1, -1):
+        total = total * x + coefficients[power]
     return total
+
+
+@inlined
+def _central_quantile(p: float) -> float:
+    x = 0.180625 - (p - 0.5) * (p - 0.5)
+    return (p - 0.5) * _polynomial(_CENTRE[0], x) / _polynomial(_CENTRE[1], x)
 
 
 @kernel
 def _normal_quantile(p: float) -> float:
-    offset = p - 0.5
-    if abs(offset) <= 0.425:
-        x = 0.180625 - offset * offset
-        return offset * _polynomial(_CENTRE[0], x) / _polynomial(_CENTRE[1], x)
+    if abs(p - 0.5) <= _CENTRAL_REACH:
+        return _central_quantile(p)
     x = math.sqrt(-math.log(min(p, 1 - p)))
-    (above, below), x = (_TAIL, x - 1.6) if x <= 5 else (_FAR_TAIL, x - 5)
-    return math.copysign(_polynomial(above, x) / _polynomial(below, x), offset)
+    if x <= 5:
+        size = _polynomial(_TAIL[0], x - 1.6) / _polynomial(_TAIL[1], x - 1.6)
+    else:
+        size = _polynomial(_FAR_TAIL[0], x - 5) / _polynomial(_FAR_TAIL[1], x - 5)
+    return math.copysign(size, p - 0.5)
+
+
+@inlined
+def _refined(coarse: float, fine: float) -> float:
+    """One uniform from two, because one has too few bits for the normal's tails."""
+    return (np.floor(coarse * 2**27) + fine) / 2**27
 
 
 @kernel
 def normal(stream: Stream) -> float:
-    """A standard normal number, from two uniforms: one has too few bits for the tails."""
-    coarse = int(uniform(stream) * 2**27)
-    return _normal_quantile((coarse + uniform(stream)) / 2**27)
+    """A standard normal number."""
+    return _normal_quantile(_refined(uniform(stream), uniform(stream)))
 
 
 @kernel
@@ -143,16 +157,27 @@ def chisquare(stream: Stream, df: float) -> float:
 @kernel
 def uniforms(stream: Stream, n: int) -> NDArray[np.float64]:
     drawn = np.empty(n)
-    for i in range(n):
-        drawn[i] = uniform(stream)
+    fill_uniform(stream, drawn)
     return drawn
 
 
 @kernel
 def normals(stream: Stream, n: int) -> NDArray[np.float64]:
-    drawn = np.empty(n)
-    for i in range(n):
-        drawn[i] = normal(stream)
+    """The same numbers as `normal` gives. The centre is vectorised, and the tails follow."""
+    drawn, pairs = np.empty(n), np.empty(2 * _BLOCK)
+    shares, tails = np.empty(_BLOCK), np.empty(_BLOCK, np.uint32)
+    for start in range(0, n, _BLOCK):
+        block, n_tails = drawn[start : start + _BLOCK], 0
+        fill_uniform(stream, pairs[: 2 * len(block)])
+        for i in range(len(block)):
+            shares[i] = _refined(pairs[2 * i], pairs[2 * i + 1])
+        for i in range(len(block)):
+            block[i] = _central_quantile(shares[i])
+        for i in range(len(block)):
+            tails[n_tails] = i
+            n_tails += abs(shares[i] - 0.5) > _CENTRAL_REACH
+        for position in tails[:n_tails]:
+            block[position] = _normal_quantile(shares[position])
     return drawn
 
 
