@@ -65,8 +65,11 @@ def main() -> None:
     import rpy2.rinterface as r
 
     r.initr()
-    while sys.stdin.buffer.peek(1):
-        code, tables = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            code, tables = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         try:
             reply = "value", evaluate(r, code, tables)
         except Exception as error:

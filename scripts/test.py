@@ -42,7 +42,15 @@ def install_r() -> "str | None":
         return "none of micromamba, mamba and conda is on the PATH"
     print("Installing R from conda-forge in .r-env", flush=True)
     shutil.rmtree(R_ENV, ignore_errors=True)
-    command = [installer, "env", "create", "--quiet", "--yes", "-p", R_ENV, "-f", R_PACKAGES]
+    command = [
+        installer,
+        "env",
+        "create",
+        "--quiet",
+        "--yes",
+        f"--prefix={R_ENV}",
+        f"--file={R_PACKAGES}",
+    ]
     if subprocess.run(command, env=os.environ | {"CONDA_CHANNELS": "conda-forge"}).returncode:
         return f"{Path(installer).name} could not install it"
     (R_ENV / ".installed").write_text(wanted)
@@ -60,6 +68,10 @@ def r_variables() -> "dict[str, str]":
     }
 
 
+def run_python(arguments: "list[str]", variables: "dict[str, str]") -> int:
+    return subprocess.run([PYTHON, *arguments], cwd=ROOT, env=variables).returncode
+
+
 def install_package(extras: str, variables: "dict[str, str]") -> None:
     wanted = fingerprint(ROOT / "pyproject.toml", extras)
     if PYTHON.exists() and is_installed(VENV, wanted):
@@ -67,8 +79,8 @@ def install_package(extras: str, variables: "dict[str, str]") -> None:
     print("Installing labimbalance in .venv", flush=True)
     if not PYTHON.exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]
-    if subprocess.run([*pip, "--editable", f".[{extras}]"], cwd=ROOT, env=variables).returncode:
+    pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]
+    if run_python([*pip, "--editable", f".[{extras}]"], variables):
         sys.exit("pip could not install the package. Its message is above.")
     (VENV / ".installed").write_text(wanted)
 
@@ -84,9 +96,8 @@ def main(arguments: "list[str]") -> int:
     if arguments == ["--install-only"]:
         return 0
     if arguments == ["--record-r"]:
-        return subprocess.run([PYTHON, "r_reference/record.py"], cwd=ROOT, env=variables).returncode
-    pytest = [PYTHON, "-m", "pytest", "--numprocesses", "auto", *arguments]
-    status = subprocess.run(pytest, cwd=ROOT, env=variables).returncode
+        return run_python(["r_reference/record.py"], variables)
+    status = run_python(["-m", "pytest", "--numprocesses", "auto", *arguments], variables)
     if why_no_r:
         print(f"\nR was not installed, because {why_no_r}.")
         print("Agreement with R was checked against its recorded outputs.")

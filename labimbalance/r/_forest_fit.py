@@ -16,7 +16,7 @@ from labimbalance.models._forest_growth import Forest
 from labimbalance.models._forest_kernel import pick_largest
 from labimbalance.r._arguments import by_level, check_flags, refuse_unsupported
 from labimbalance.r._frames import ModelFrame, as_table, encode, labelled
-from labimbalance.r._stream import current_stream
+from labimbalance.r._stream import unsaved_stream
 
 PerClass = Sequence[float] | Mapping[Any, float] | None
 
@@ -135,7 +135,8 @@ class ForestFit:
     ) -> pd.Series | pd.DataFrame:
         """Classes, or each class's share of the votes. A row with a gap gets an empty result.
 
-        As in R, tied votes are settled by drawing from the current stream.
+        As in R, tied votes are settled at random, so a second call may differ. An odd `ntree`
+        avoids ties between two classes.
 
         Parameters
         ----------
@@ -155,10 +156,10 @@ class ForestFit:
         values = encode(table, self._frame.columns)
         is_complete = ~np.isnan(values).any(axis=1)
         votes, called = np.full((len(values), len(levels)), np.nan), np.full(len(values), -1)
-        votes[is_complete] = self._forest.votes(values[is_complete], n_jobs=-1)
-        # R settles ties for every type, so later draws depend on it.
+        votes[is_complete] = self._forest.votes(values[is_complete])
+        # R settles ties for every type, so a later prediction depends on it.
         merits = votes[is_complete] / self.ntree / cutoffs
-        called[is_complete] = _winners(merits, current_stream(seed))
+        called[is_complete] = _winners(merits, unsaved_stream(seed))
         if type not in ("prob", "vote"):
             return labelled(called, levels, table.index, self._frame.outcome)
         as_shares = type == "prob" or norm_votes

@@ -15,6 +15,7 @@ from labimbalance._columns import Columns, Matrix
 from labimbalance.errors import InputError, did_you_mean
 
 _MOST_LEVELS = 1000
+_SIGNS = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"  # In Unicode's collation order.
 
 
 def as_table(data: Any, argument: str = "data") -> pd.DataFrame:
@@ -35,7 +36,7 @@ def _collation_key(level: Any) -> tuple[Any, ...]:
     """R's order in an English locale: signs, digits, then letters, with case and accents last."""
     text = unicodedata.normalize("NFKD", str(level))
     plain = [letter for letter in text.casefold() if not unicodedata.combining(letter)]
-    ranks = [(letter.isalpha(), letter.isalnum(), letter) for letter in plain]
+    ranks = [(letter.isalpha(), letter.isalnum(), _SIGNS.find(letter), letter) for letter in plain]
     return ranks, text.casefold(), text.swapcase()
 
 

@@ -32,7 +32,7 @@ def set_seed(seed: int) -> None:
 
     Each thread has its own stream. numpy's and the native estimators' are not affected.
     """
-    _session.stream = r_stream(seed)
+    _session.stream, _session.unsaved = r_stream(seed), None
 
 
 def current_stream(seed: int | None = None) -> Stream:
@@ -41,4 +41,15 @@ def current_stream(seed: int | None = None) -> Stream:
         set_seed(seed)
     elif not hasattr(_session, "stream"):
         set_seed(secrets.randbelow(2**31))
+    _session.unsaved = None
     return _session.stream
+
+
+def unsaved_stream(seed: int | None = None) -> Stream:
+    """A copy of the stream that runs on until the next ordinary draw, and is then forgotten.
+
+    randomForest's `predict` draws without saving R's state.
+    """
+    if seed is not None or getattr(_session, "unsaved", None) is None:
+        _session.unsaved = current_stream(seed).copy()
+    return _session.unsaved

@@ -11,7 +11,8 @@ ONE_FACTOR = routine_table()[["age", "alt", "albumin", "ward", "platelets", "hbs
 def r_code(case: Case) -> str:
     return f"""{HOLD_OUT}fit <- e1071::svm({case.outcome} ~ ., train{r_arguments(case.arguments)})
 values <- attr(predict(fit, new, decision.values = TRUE), "decision.values")
-list("Decision values" = if (fit$labels[1] == 2) values else -values, Classes = predict(fit, new))"""
+list("Decision values" = if (fit$labels[1] == 2) values else -values,
+     Classes = predict(fit, new))"""
 
 
 def ours(case: Case) -> Outputs:
