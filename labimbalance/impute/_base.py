@@ -88,6 +88,14 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return pd.concat([table.rename(columns=str), pd.DataFrame(marks, X.index, names)], axis=1)
 
 
+def as_frame(X: Any) -> pd.DataFrame:
+    """A DataFrame that later changes to `X`, which may be a `LabTable`, do not reach."""
+    is_lab_table = not isinstance(X, pd.DataFrame) and isinstance(
+        getattr(X, "data", None), pd.DataFrame
+    )
+    return pd.DataFrame(X.data if is_lab_table else X, copy=True)
+
+
 def _indicator_names(names: Any, positions: NDArray[np.intp]) -> list[str]:
     return [f"{names[position]}_missing" for position in positions]
 

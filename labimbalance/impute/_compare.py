@@ -10,6 +10,7 @@ from labimbalance._columns import has_two_values
 from labimbalance._estimators import seeded_clone
 from labimbalance._streams import Seed, fixed_seed
 from labimbalance.errors import InputError, check_choice, check_count
+from labimbalance.impute._base import as_frame
 from labimbalance.impute._knn import KNNImputer
 from labimbalance.impute._mice import MICEImputer
 from labimbalance.impute._simple import SimpleImputer
@@ -33,7 +34,7 @@ def compare_imputers(
 
     Parameters
     ----------
-    X : DataFrame or array
+    X : DataFrame, LabTable or array
         The predictors, without the outcome.
     imputers : dict of name to estimator, optional
         By default the median, KNN and MICE.
@@ -63,7 +64,7 @@ def compare_imputers(
             f"imputers must be a dict such as {{'knn': KNNImputer()}}, with names other than "
             f"{_OWN_COLUMNS}."
         )
-    values, columns = SimpleImputer()._read_training_rows(pd.DataFrame(X))
+    values, columns = SimpleImputer()._read_training_rows(as_frame(X))
     is_discrete = columns.is_category | has_two_values(values)
     generator = np.random.default_rng(fixed_seed(random_state))
     counts, totals = np.zeros(values.shape[1], int), np.zeros((len(imputers), values.shape[1]))

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 from sklearn.base import clone
 
 from labimbalance._columns import Columns, Matrix
 from labimbalance._streams import Seed, fixed_seed, new_stream
 from labimbalance.errors import InputError, check_choice, check_count
-from labimbalance.impute._base import Imputer
+from labimbalance.impute._base import Imputer, as_frame
 from labimbalance.impute._chain import Chain, Flags, Target, find_targets
 from labimbalance.impute._conditional import NORMAL, keyed_uniforms, row_keys
 from labimbalance.impute._design import ONE_AXIS, Layout, dummy_coding
@@ -79,7 +78,7 @@ class MICEImputer(Imputer):
 
         Parameters
         ----------
-        X : DataFrame or array
+        X : DataFrame, LabTable or array
             For inference, include every variable of the analysis, its outcome too.
         m : int, default 5
         ignore : array of bool, optional
@@ -91,7 +90,7 @@ class MICEImputer(Imputer):
         """
         check_count("m", m)
         seed, imputer = fixed_seed(self.random_state), clone(self)
-        X = X.copy() if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
+        X = as_frame(X)
         ignored = ignored_rows(ignore, X)
         values, columns = imputer._read_training_rows(X, ignored)
         layout, targets = imputer._plan(values, columns, ignored)

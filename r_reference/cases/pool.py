@@ -1,5 +1,6 @@
 """`li.impute.pool` against mice's `pool`."""
 
+import numpy as np
 import pandas as pd
 
 import labimbalance.r as r
@@ -16,7 +17,7 @@ pooled <- mice::pool(with(fit, lm({FORMULA})){r_arguments(case.arguments)})
 table <- summary(pooled, conf.int = TRUE)
 list("Estimates and standard errors" = cbind(table$estimate, table$std.error),
      "Intervals and p-values" = cbind(table$`2.5 %`, table$`97.5 %`, table$p.value),
-     "Degrees of freedom" = table$df,
+     "Log degrees of freedom" = log(table$df),
      "Missing information" = as.matrix(pooled$pooled[c("riv", "lambda", "fmi")]))"""
 
 
@@ -32,7 +33,8 @@ def ours(case: Case) -> Outputs:
     return {
         "Estimates and standard errors": table[["estimate", "std_error"]],
         "Intervals and p-values": table[["low", "high", "p_value"]],
-        "Degrees of freedom": table["df"],
+        # They have no upper bound, so the comparison is relative.
+        "Log degrees of freedom": np.log(table["df"]),
         "Missing information": table[["riv", "lambda", "fmi"]],
     }
 
@@ -44,7 +46,7 @@ FAMILY = Family(
     tolerances={
         "Estimates and standard errors": 1e-10,
         "Intervals and p-values": 1e-10,
-        "Degrees of freedom": 1e-10,
+        "Log degrees of freedom": 1e-10,
         "Missing information": 1e-10,
     },
     r_code=r_code,

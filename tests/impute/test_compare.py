@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.impute import KNNImputer as PeerImputer
 
-from labimbalance import InputError
+from labimbalance import InputError, read_table
 from labimbalance.impute import compare_imputers
 
 
@@ -31,6 +31,11 @@ def test_tests_that_go_missing_together_are_hidden_together():
     scores = compare_imputers(table, hide="panels")
     assert scores.index.tolist() == ["alt", "ast"]
     assert set(scores["best"]) == {"median"}
+
+
+def test_a_lab_table_is_read_as_its_data():
+    table = read_table(related(100))
+    assert compare_imputers(table).equals(compare_imputers(table.data))
 
 
 def test_any_imputer_can_take_part():

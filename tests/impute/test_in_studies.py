@@ -20,9 +20,7 @@ def test_both_imputers_run_once_a_split_on_real_data(real_data, monkeypatch, sou
             original(self, values, columns)
 
         monkeypatch.setattr(imputer, "_learn", learn)
-    recipes = li.recipe_grid(
-        impute=[KNNImputer(), MICEImputer()], balance=[None, "smote"], model=["logistic"]
-    )
+    recipes = li.recipe_grid(impute=["knn", "mice"], balance=[None, "smote"], model=["logistic"])
     options = {"cv": 3, "calibrate": False, "n_jobs": 1, "progress": False}
     study = li.run_study(data, outcome, positive=positive, recipes=recipes, **options)
     assert (study.summary()["auc"] > 0.65).tolist() == [True] * 4
