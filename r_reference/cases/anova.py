@@ -40,7 +40,7 @@ FAMILY = Family(
     method="ANOVA and Tukey's contrasts",
     function="li.stats.two_way_anova",
     package="stats",
-    # R documents its studentised range to eight digits, and the quantile to four decimal places.
+    # Both sides find the studentised range by numerical integration, each in its own way.
     tolerances={
         "ANOVA table": 1e-9,
         "Tukey's differences": 1e-12,
