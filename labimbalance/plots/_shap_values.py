@@ -1,0 +1,196 @@
+"""SHAP values for any fitted classifier, through the shap package."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from labimbalance._columns import Columns, Matrix, encode_new_rows
+from labimbalance._streams import Seed, fixed_seed
+from labimbalance.errors import InputError, check_count, did_you_mean
+from labimbalance.models import RandomForest
+from labimbalance.plots._forest_shap import explain_forest
+from labimbalance.plots._input import as_frame, named_columns
+
+_FOREST_BACKGROUND, _OTHER_BACKGROUND = 5000, 25
+_MEANINGS = {
+    "predict_proba": "probability of",
+    "decision_function": "score for",
+    "predict": "call of",
+}
+
+
+def shap_values(
+    model: Any,
+    X: Any,
+    *,
+    positive: Any = None,
+    background: Any = None,
+    max_background: int | None = None,
+    max_rows: int | None = None,
+    n_permutations: int = 1,
+    random_state: Seed = 0,
+) -> Any:
+    """How far each of a row's results moves the model's output from its base value.
+
+    The output is the probability, or the decision score of a model that has none. A row's values
+    and the base value add up to it. Values are exact for `RandomForest`, by shap's TreeExplainer.
+    For any other classifier or pipeline they are estimated, by its PermutationExplainer.
+
+    Parameters
+    ----------
+    model : fitted classifier or pipeline
+    X : DataFrame, LabTable or array
+        It may have gaps if the model takes them. Columns that the model never saw are ignored.
+    positive : label, optional
+        The class whose output is explained. By default the second of two, or all of several.
+    background : DataFrame, LabTable or array, optional
+        The rows to compare with, usually the training rows; by default `X`.
+    max_background : int, optional
+        A larger background is sampled: by default to 5,000 rows for the forest, and to 25 for
+        other models, whose time grows in proportion.
+    max_rows : int, optional
+        Explain a random sample of this many rows, in their order in `X`.
+    n_permutations : int, default 1
+        Orders of the columns tried for each row, each forwards and backwards. One is exact if
+        columns interact only in pairs.
+    random_state : int, default 0
+
+    Returns
+    -------
+    shap.Explanation
+        `values` is row x column, or row x column x class. `output_names` says what was explained,
+        and `instance_names` holds the rows' labels. In `data` a category is its level's position.
+    """
+    shap = _import_shap()
+    check_count("n_permutations", n_permutations)
+    if max_background is not None:
+        check_count("max_background", max_background, minimum=2)
+    outputs = chosen_classes(model, positive)
+    table = model_columns(model, X)
+    reference = table if background is None else model_columns(model, background)
+    if len(table) == 0 or len(reference) < 2:
+        raise InputError(
+            "SHAP values need a row to explain, and at least two to compare it with. Give the "
+            "training rows as background=."
+        )
+    rng = np.random.default_rng(fixed_seed(random_state))
+    if max_rows is not None:
+        check_count("max_rows", max_rows)
+        table = _sample(table, max_rows, rng)
+    method = next(name for name in _MEANINGS if hasattr(model, name))
+    predict = _predictor(model, method, outputs)
+    predict(table)  # So that the model names the row, if it refuses one.
+    if isinstance(model, RandomForest):
+        reference = _sample(reference, max_background or _FOREST_BACKGROUND, rng)
+        rows, others = (encode_new_rows(model, _as_fitted(model, t)) for t in (table, reference))
+        effects, base = explain_forest(shap, model.forest_, rows, others, outputs)
+    else:
+        reference = _sample(reference, max_background or _OTHER_BACKGROUND, rng)
+        predict(reference)
+        effects, base = _permute(shap, predict, table, reference, n_permutations, rng)
+    names = [f"{_MEANINGS[method]} {label}" for label in np.asarray(model.classes_)[outputs]]
+    kept: Any = 0 if len(outputs) == 1 else slice(None)
+    return shap.Explanation(
+        effects[:, :, kept],
+        base_values=np.tile(base, (len(table), 1))[:, kept],
+        data=Columns.of(table).encode(table),
+        instance_names=table.index.tolist(),
+        feature_names=[name if isinstance(name, str) else f"x{name}" for name in table],
+        output_names=names[kept],
+    )
+
+
+def chosen_classes(model: Any, positive: Any) -> NDArray[np.intp]:
+    if not hasattr(model, "classes_"):
+        raise InputError(
+            f"model must be a fitted classifier or pipeline, and this {type(model).__name__} has "
+            "no classes_. Call its fit first; for a recipe, recipe.build().fit(X, y)."
+        )
+    labels = np.asarray(model.classes_).tolist()
+    if positive is None:
+        return np.arange(1 if len(labels) == 2 else 0, len(labels))
+    if positive not in labels:
+        raise InputError(
+            f"positive={positive!r} is not a class. Use one of {labels}."
+            f"{did_you_mean(positive, labels)}"
+        )
+    return np.array([labels.index(positive)])
+
+
+def model_columns(model: Any, X: Any) -> pd.DataFrame:
+    table, names = as_frame(X), getattr(model, "feature_names_in_", None)
+    if names is None:
+        return table
+    if isinstance(X, np.ndarray | list) and table.shape[1] == len(names):
+        return table.set_axis(names, axis=1)
+    return named_columns(table, names)
+
+
+def _import_shap() -> Any:
+    try:
+        with warnings.catch_warnings():
+            # shap sets up its own colour maps in a way that matplotlib means to retire.
+            warnings.filterwarnings("ignore", category=PendingDeprecationWarning, module="shap")
+            import shap
+    except ImportError as error:
+        raise ImportError(
+            "SHAP values need the shap package. Install the extra: pip install 'labimbalance[shap]'"
+        ) from error
+    return shap
+
+
+def _sample(table: pd.DataFrame, size: int, rng: np.random.Generator) -> pd.DataFrame:
+    return table.take(np.sort(rng.permutation(len(table))[:size]))
+
+
+def _as_fitted(model: Any, table: pd.DataFrame) -> Any:
+    is_numeric = all(dtype.kind in "fiub" for dtype in table.dtypes)
+    return table.to_numpy() if is_numeric and not hasattr(model, "feature_names_in_") else table
+
+
+def _predictor(model: Any, method: str, outputs: NDArray[np.intp]) -> Callable[[Any], Matrix]:
+    def predict(table: pd.DataFrame) -> Matrix:
+        result = np.asarray(getattr(model, method)(_as_fitted(model, table)))
+        if method == "predict":
+            result = result[:, None] == np.asarray(model.classes_)
+        elif result.ndim == 1:
+            result = np.column_stack([-result, result])
+        return result[:, outputs].astype(np.float64)
+
+    return predict
+
+
+def _permute(
+    shap: Any,
+    predict: Callable[[Any], Matrix],
+    table: pd.DataFrame,
+    reference: pd.DataFrame,
+    n_permutations: int,
+    rng: np.random.Generator,
+) -> tuple[Matrix, Matrix]:
+    # shap mixes rows as floats, and takes close ones for equal. So it is given each cell's place
+    # among its column's distinct values, and the model gets back the cells, gaps and types intact.
+    both = pd.concat([reference, table])
+    coded = [column.factorize(use_na_sentinel=False) for _, column in both.items()]
+    places = np.column_stack([codes for codes, _ in coded]).astype(np.float64)
+
+    def predict_places(mixed: Matrix) -> Matrix:
+        cells = {i: coded[i][1].take(column) for i, column in enumerate(mixed.astype(np.intp).T)}
+        return predict(pd.DataFrame(cells).set_axis(table.columns, axis=1))
+
+    n_orders = n_permutations * (2 * table.shape[1] + 1)
+    state = np.random.get_state()  # noqa: NPY002 - shap seeds and draws from the global generator.
+    try:
+        explainer = shap.PermutationExplainer(
+            predict_places,
+            shap.maskers.Independent(places[: len(reference)], len(reference)),
+            seed=int(rng.integers(2**31)),
+        )
+        found = explainer(places[len(reference) :], max_evals=n_orders, batch_size=n_orders)
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
+    return found.values.reshape(*table.shape, -1), predict(reference).mean(axis=0)
