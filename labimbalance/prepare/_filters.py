@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from labimbalance._classes import Codes, learn_classes
-from labimbalance._columns import Matrix, check_names, learn_columns
+from labimbalance._classes import learn_classes
+from labimbalance._columns import check_names, learn_columns
 from labimbalance.errors import InputError
-from labimbalance.prepare._spearman import has_order, mid_ranks, spearman
+from labimbalance.prepare._spearman import has_order, mid_ranks, share_explained, spearman
 
 _ROUNDING = 1e-12
 
@@ -107,15 +107,16 @@ class SpearmanFilter(_ColumnFilter):
         """Find the columns to drop. `y` holds classes, and may be left out."""
         _check_share("threshold", self.threshold)
         values, columns = learn_columns(self, X, allow_gaps=True)
-        ranks, places = mid_ranks(np.where(has_order(columns), values, np.nan))
+        ranks, places = mid_ranks(values)
         correlations, shared = spearman(ranks, places)
         counts = shared.diagonal()
         relevance = np.zeros(len(ranks))
         if y is not None:
-            relevance = _share_explained(ranks, places > 0, learn_classes(self, y, len(values))[1])
+            relevance = share_explained(ranks, places, learn_classes(self, y, len(values))[1])
         # Row i marks the columns that can stand in for column i.
         stand_ins = np.abs(correlations) >= self.threshold - _ROUNDING
         stand_ins &= 2 * shared >= counts[:, None]
+        stand_ins &= np.outer(has_order(columns), has_order(columns))
         self.support_ = np.zeros(len(ranks), bool)
         self.dropped_ = {}
         for position in np.lexsort((-counts, -relevance.round(12))):
@@ -127,19 +128,6 @@ class SpearmanFilter(_ColumnFilter):
             else:
                 self.support_[position] = True
         return self
-
-
-def _share_explained(ranks: Matrix, observed: NDArray[np.bool_], codes: Codes) -> Matrix:
-    """The share of each column's rank variance that lies between classes.
-
-    With two classes this is the square of Spearman's correlation with the outcome.
-    """
-    between = [
-        (np.bincount(codes, column) ** 2 / np.maximum(np.bincount(codes, seen), 1)).sum()
-        for column, seen in zip(ranks, observed, strict=True)
-    ]
-    total = np.einsum("ij,ij->i", ranks, ranks)
-    return np.array(between) / np.where(total > 0, total, 1)
 
 
 def _check_share(argument: str, value: object) -> None:

@@ -1,5 +1,7 @@
 """Spearman's correlation between columns that have gaps."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,9 +32,11 @@ def spearman(ranks: Matrix, places: NDArray[np.uint32]) -> tuple[Matrix, Matrix]
 
     A pair has NaN if it shares too few rows, or if either column is constant on them.
     """
-    observed = (places > 0).astype(np.float64)
-    shared = observed @ observed.T
-    products = ranks @ ranks.T
+    marks = np.packbits(places > 0, axis=1)
+    shared = np.full((len(ranks), len(ranks)), float(ranks.shape[1]))
+    for position in np.flatnonzero(~places.all(axis=1)):
+        shared[position] = shared[:, position] = np.bitwise_count(marks & marks[position]).sum(1)
+    products = _products(ranks)
     sizes = np.sqrt(products.diagonal())
     with np.errstate(invalid="ignore"):
         correlations = products / np.outer(sizes, sizes)
@@ -44,6 +48,25 @@ def spearman(ranks: Matrix, places: NDArray[np.uint32]) -> tuple[Matrix, Matrix]
         reranked = _on_shared_rows(places, first.copy(), second.copy())
         correlations[first, second] = correlations[second, first] = reranked
     return np.where(is_enough, correlations.clip(-1, 1), np.nan), shared
+
+
+@kernel
+def share_explained(ranks: Matrix, places: NDArray[np.uint32], codes: NDArray[np.intp]) -> Matrix:
+    """The share of each column's rank variance that lies between classes.
+
+    With two classes this is the square of Spearman's correlation with the outcome.
+    """
+    shares, n_classes = np.zeros(len(ranks)), codes.max() + 1
+    for position in range(len(ranks)):
+        sums, counts, total = np.zeros(n_classes), np.zeros(n_classes, np.int64), 0.0
+        for row, code in enumerate(codes):
+            sums[code] += ranks[position, row]
+            counts[code] += places[position, row] > 0
+            total += ranks[position, row] ** 2
+        for code in range(n_classes):
+            if total and counts[code]:
+                shares[position] += sums[code] ** 2 / counts[code] / total
+    return shares
 
 
 @kernel
@@ -61,6 +84,19 @@ def _rank(columns: Matrix, orders: NDArray[np.intp]) -> tuple[Matrix, NDArray[np
                     ranks[position, row], places[position, row] = (start + stop - count) / 2, place
                 start, place = stop, place + 1
     return ranks, places
+
+
+# At this size, starting BLAS's threads can take longer than the sums.
+@partial(kernel, fastmath={"reassoc"})
+def _products(ranks: Matrix) -> Matrix:
+    products = np.empty((len(ranks), len(ranks)))
+    for one in range(len(ranks)):
+        for other in range(one + 1):
+            product = 0.0
+            for row in range(ranks.shape[1]):
+                product += ranks[one, row] * ranks[other, row]
+            products[one, other] = products[other, one] = product
+    return products
 
 
 @kernel
