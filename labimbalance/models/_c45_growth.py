@@ -30,10 +30,8 @@ class Tree:
         return np.repeat(np.arange(len(self.nodes)), self.nodes["n_branches"])
 
     def predict(self, values: Matrix) -> Matrix:
-        nodes, shares, values = (
-            np.require(array, requirements=("C", "W"))
-            for array in (self.nodes, self.shares, values)
-        )
+        nodes, shares = self.nodes.copy(), self.shares.copy()  # Read-only ones would compile anew.
+        values = np.require(values, requirements=("C", "W"))
         return class_shares(nodes, self.counts.sum(axis=1), shares, values)
 
 

@@ -71,7 +71,9 @@ def _information(below: Floats, start: int, stop: int) -> float:
 
 
 @kernel
-def _tabulate(cases: Cases, variable: int, rows: Ints, weights: Floats, scratch: Scratch) -> int:
+def _tabulate(
+    cases: Cases, variable: int, rows: Ints, weights: Floats, scratch: Scratch
+) -> np.int64:
     """Fill `scratch.ranks` and `scratch.below`, and give the number of distinct known values."""
     histogram, rank_bits, word_bits, ranks, below, _ = scratch
     by_row, labels = cases.ranks[variable], cases.labels
@@ -80,11 +82,11 @@ def _tabulate(cases: Cases, variable: int, rows: Ints, weights: Floats, scratch:
     if 2 * len(rows) >= gap:
         for i in range(len(rows)):
             histogram[by_row[rows[i]] * n_classes + labels[rows[i]]] += weights[i]
-        for rank in range(gap):
+        for value in range(gap):
             weight = 0.0
             for label in range(n_classes):
-                weight += histogram[rank * n_classes + label]
-            ranks[count] = rank
+                weight += histogram[value * n_classes + label]
+            ranks[count] = value
             count += unsigned(weight > 0)
     else:
         for i in range(len(rows)):
@@ -152,7 +154,7 @@ def _split_in_two(
             for place in range(start, stop):
                 excess = below[place, label] - share * below[place, unsigned(n_classes)]
                 bounds[place] += excess * excess * inverse
-    likeliest, highest = first, 0.0
+    likeliest, highest = np.int64(first), 0.0
     for place in range(start, stop):
         left = below[place, unsigned(n_classes)]
         bounds[place] *= known / (left * (known - left))
