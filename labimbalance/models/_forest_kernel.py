@@ -32,6 +32,7 @@ MAX_LEVELS = 53  # The bits that a float64 holds exactly.
 _ALL_SUBSETS_UP_TO = 10
 _RANDOM_SUBSETS = 512
 _ATTEMPTS = 31
+_ROUNDING = 1e-10
 _ROWS_PER_BATCH = 1024
 _ONE = unsigned(1)
 
@@ -243,7 +244,7 @@ def _mark_words(
 
 
 @inlined
-def _score_cuts(
+def _survey_cuts(
     histogram: Floats,
     rank_bits: Ints,
     word_bits: Ints,
@@ -251,20 +252,21 @@ def _score_cuts(
     class_bits: int,
     totals: Floats,
     node: int,
-    right: float,
-    right_squares: float,
-    moved: Floats,
-    scores: Floats,
+    total: float,
+    excesses: Floats,
+    gains: Floats,
     present: Ints,
+    moved: Floats,
 ) -> tuple[Any, float]:
-    """Score a cut above each rank present, emptying the histogram. Give the count and the top."""
-    n_classes = unsigned(totals.shape[1])
-    # The first two classes live in registers, which halves the time of the usual case.
-    left_0 = left_1 = left = left_squares = 0.0
-    right_0, right_1 = totals[node, 0], totals[node, 1]
-    for label in range(2, totals.shape[1]):
-        moved[0, label], moved[1, label] = 0.0, totals[node, label]
-    count, top, score = unsigned(0), -1.0, -1.0
+    """Empty the histogram into `present` and `moved`, rank by rank, and rate a cut above each.
+
+    A cut's Gini gain is proportional to the sum, over classes, of the squared excess of the class
+    on the left, divided by the two sides' weights. Gives the number of cuts and the top rating.
+    """
+    n_classes, first_total = unsigned(totals.shape[1]), totals[node, 0]
+    for label in range(n_classes if n_classes > 2 else 0):
+        excesses[label] = 0.0
+    count, left, excess, top, gain = unsigned(0), 0.0, 0.0, -1.0, -1.0
     for block in range((n_words >> 6) + 1):
         words, word_bits[block] = word_bits[block], 0
         while words:
@@ -274,31 +276,75 @@ def _score_cuts(
             while bits:
                 rank = word * unsigned(64) + _lowest_bit(bits)
                 bits &= bits - _ONE
-                cell = rank << unsigned(class_bits)
-                weight_0, weight_1 = histogram[cell], histogram[cell + _ONE]
+                cell, place = rank << unsigned(class_bits), count << unsigned(class_bits)
+                first, second = histogram[cell], histogram[cell + _ONE]
                 histogram[cell] = histogram[cell + _ONE] = 0.0
-                left_squares += weight_0 * (2 * left_0 + weight_0) + weight_1 * (
-                    2 * left_1 + weight_1
-                )
-                right_squares += weight_0 * (weight_0 - 2 * right_0) + weight_1 * (
-                    weight_1 - 2 * right_1
-                )
-                left_0, right_0 = left_0 + weight_0, right_0 - weight_0
-                left_1, right_1 = left_1 + weight_1, right_1 - weight_1
-                weight = weight_0 + weight_1
-                for other in range(unsigned(2), n_classes):
-                    extra, histogram[cell + other] = histogram[cell + other], 0.0
-                    left_squares += extra * (2 * moved[0, other] + extra)
-                    right_squares += extra * (extra - 2 * moved[1, other])
-                    moved[0, other] += extra
-                    moved[1, other] -= extra
-                    weight += extra
-                left, right = left + weight, right - weight
-                top = score if score > top else top  # One step late: the last rank is no cut.
-                score = left_squares / left + right_squares / right
-                scores[count], present[count] = score, rank
+                moved[place], moved[place + _ONE], present[count] = first, second, rank
+                weight, squares = first + second, 0.0
+                # With two classes the second's excess mirrors the first's, so one will do.
+                if n_classes > 2:
+                    for other in range(unsigned(2), n_classes):
+                        moved[place + other], histogram[cell + other] = histogram[cell + other], 0.0
+                        weight += moved[place + other]
+                    for other in range(_ONE, n_classes):
+                        excesses[other] += (
+                            moved[place + other] * total - weight * totals[node, other]
+                        )
+                        squares += excesses[other] * excesses[other]
+                left += weight
+                excess += first * total - weight * first_total
+                top = gain if gain > top else top  # One step late: the last rank is no cut.
+                gain = gains[count] = (squares + excess * excess) / (left * (total - left))
                 count += _ONE
     return np.int64(count) - 1, top
+
+
+@inlined
+def _score_as_r(
+    moved: Floats,
+    class_bits: int,
+    totals: Floats,
+    node: int,
+    right: float,
+    right_squares: float,
+    sides: Floats,
+    scores: Floats,
+    n_cuts: int,
+) -> None:
+    """The same cuts' scores with R's rounding, which decides its ties and so its draws."""
+    left = left_squares = 0.0
+    for label in range(totals.shape[1]):
+        sides[0, label], sides[1, label] = 0.0, totals[node, label]
+    for cut in range(unsigned(n_cuts)):
+        for label in range(unsigned(totals.shape[1])):
+            weight = moved[(cut << unsigned(class_bits)) + label]
+            left_squares += weight * (2 * sides[0, label] + weight)
+            right_squares += weight * (weight - 2 * sides[1, label])
+            sides[0, label] += weight
+            sides[1, label] -= weight
+            left, right = left + weight, right - weight
+        scores[cut] = left_squares / left + right_squares / right
+
+
+@inlined
+def _choose_cut(
+    scores: Floats, n_cuts: int, best: float, bar: float, stream: Stream, like_r: bool
+) -> tuple[int, float]:
+    """The cut that beats `best` or wins a tie, among those that reach `bar`; -1 for none."""
+    chosen, n_tied = -1, 1
+    for cut in range(n_cuts):
+        score = scores[unsigned(cut)]
+        if score < bar:
+            continue
+        taken = improved = score > best
+        if improved:
+            best, bar, n_tied = score, score, 1
+        if like_r or not improved:
+            n_tied += 1
+            taken |= uniform(stream) < 1.0 / n_tied
+        if taken:
+            chosen = cut
+    return chosen, best
 
 
 @kernel
@@ -370,17 +416,14 @@ def _grow_tree(
     gini_decrease: Floats,
 ) -> int:
     """Split nodes breadth-first, from the sample in `weights` and `totals[0]`. Count the nodes."""
-    cells, class_bits, n_ranks, is_factor = (
-        data.cells,
-        data.class_bits,
-        data.n_ranks,
-        data.is_factor,
-    )
+    cells, class_bits = data.cells, data.class_bits
+    n_ranks, is_factor = data.n_ranks, data.is_factor
     n_variables, n_classes, most_ranks = len(cells), totals.shape[1], n_ranks.max()
     rank_bits = np.zeros(most_ranks // 64 + 1, np.uint64)
     word_bits = np.zeros(most_ranks // 4096 + 2, np.uint64)
     scores, present = np.empty(most_ranks), np.empty(most_ranks, np.int64)
-    moved, subsets = np.empty((2, n_classes)), np.empty(_RANDOM_SUBSETS, np.int64)
+    moved, sides = np.empty(len(histogram)), np.empty((2, n_classes))
+    excesses, subsets = np.empty(n_classes), np.empty(_RANDOM_SUBSETS, np.int64)
     untried, spans = np.empty(n_variables, np.int32), np.empty((len(tree), 2), np.int64)
     rows, spare = np.zeros(len(weights) + 2, np.uint32), np.empty(len(weights), np.uint32)
     n_rows = 0
@@ -408,9 +451,15 @@ def _grow_tree(
 
         # `split` is the highest rank that goes left, or the mask of a factor's left levels.
         best, best_variable, split, next_rank = -1.0, -1, 0, 0
+        unsplit, gain_scale = squares / total, (2 if n_classes == 2 else 1) / total
+        # R draws among tied variables. They come in random order, so keeping the first is as fair,
+        # and then nothing can beat a split into pure children.
+        margin = total * (-_ROUNDING if rules.like_r else _ROUNDING)
         for variable in range(n_variables):
             untried[variable] = variable
         for n_untried in range(n_variables, n_variables - rules.n_tried, -1):
+            if best + margin > total:
+                break
             position = int(uniform(stream) * n_untried)
             variable, untried[position] = untried[position], untried[n_untried - 1]
             _fill_histogram(
@@ -427,7 +476,7 @@ def _grow_tree(
                             score = _subset_score(
                                 subsets[i] & levels, histogram, class_bits, totals, node
                             )
-                            if score > best:
+                            if score > best + max(margin, 0):
                                 best, best_variable, split = score, variable, subsets[i]
                 for cell in range(n_ranks[variable] << class_bits):
                     histogram[cell] = 0.0
@@ -435,26 +484,20 @@ def _grow_tree(
                 continue
             n_words = (n_ranks[variable] + 63) >> 6
             _mark_words(cells, variable, rows, start, stop, class_bits, n_words, word_bits)
-            n_cuts, top = _score_cuts(
-                histogram, rank_bits, word_bits, n_words, class_bits, totals, node, total, squares,
-                moved, scores, present,
+            n_cuts, top = _survey_cuts(
+                histogram, rank_bits, word_bits, n_words, class_bits, totals, node, total,
+                excesses, scores, present, moved,
             )  # fmt: skip
-            if top < best:
+            reach = unsplit + top * gain_scale
+            if n_cuts == 0 or reach < best + margin:
                 continue
-            # R draws at every running best. Otherwise only cuts that reach the top can matter.
-            bar, n_tied = best if rules.like_r else top, 1
-            for cut in range(n_cuts):
-                score = scores[unsigned(cut)]
-                if score < bar:
-                    continue
-                taken = improved = score > best
-                if improved:
-                    best, bar, n_tied = score, score, 1
-                if rules.like_r or not improved:
-                    n_tied += 1
-                    taken |= uniform(stream) < 1.0 / n_tied
-                if taken:
-                    best_variable, split, next_rank = variable, present[cut], present[cut + 1]
+            if rules.like_r:
+                _score_as_r(moved, class_bits, totals, node, total, squares, sides, scores, n_cuts)
+                cut, best = _choose_cut(scores, n_cuts, best, best, stream, rules.like_r)
+            else:
+                cut, best = _choose_cut(scores, n_cuts, -1.0, top, stream, rules.like_r)[0], reach
+            if cut >= 0:
+                best_variable, split, next_rank = variable, present[cut], present[cut + 1]
         if best_variable < 0:
             continue
 
@@ -472,7 +515,7 @@ def _grow_tree(
         else:
             low, high = data.distinct[best_variable, split], data.distinct[best_variable, next_rank]
             tree[node].cut = _midpoint(low, high, rules.like_r)
-        gini_decrease[best_variable] += best - squares / total
+        gini_decrease[best_variable] += best - unsplit
         n_nodes += 2
 
     for node in range(n_nodes):
