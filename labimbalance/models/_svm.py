@@ -16,6 +16,7 @@ from labimbalance._estimators import favoured_codes
 from labimbalance._scaling import standardising
 from labimbalance.errors import InputError, check_choice, check_count, check_positive
 from labimbalance.models._svm_kernels import KERNELS, Kernel
+from labimbalance.models._svm_landmarks import solve_on_landmarks
 
 _LIBSVM_NAMES = {"radial": "rbf", "linear": "linear", "polynomial": "poly", "sigmoid": "sigmoid"}
 
@@ -43,11 +44,14 @@ class SVM(ClassifierMixin, BaseEstimator):
         Whether to standardise, for all columns or for each.
     tolerance : float, default 0.001
     shrinking : bool, default True
+    exact_up_to : int, optional
+        With more training rows than this, approximate the kernel from about 512 of them, so that
+        time grows only in step with the rows. By default the solution is always exact.
 
     Attributes
     ----------
     support_ : ndarray
-        Positions of the training rows that are support vectors.
+        Positions of the training rows that are support vectors, or landmarks.
     class_order_ : ndarray
         Positions in `classes_`, in order of first appearance in the training rows.
     """
@@ -64,6 +68,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         scale: bool | Sequence[bool] = True,
         tolerance: float = 0.001,
         shrinking: bool = True,
+        exact_up_to: int | None = None,
     ) -> None:
         self.cost = cost
         self.gamma = gamma
@@ -74,6 +79,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         self.scale = scale
         self.tolerance = tolerance
         self.shrinking = shrinking
+        self.exact_up_to = exact_up_to
 
     def fit(self, X: Any, y: Any) -> Self:
         """Scale the columns, and solve with libsvm."""
@@ -83,6 +89,8 @@ class SVM(ClassifierMixin, BaseEstimator):
         check_count("degree", self.degree)
         if self.gamma is not None:
             check_positive("gamma", self.gamma)
+        if self.exact_up_to is not None:
+            check_count("exact_up_to", self.exact_up_to)
         values, self.columns_ = learn_columns(self, X)
         self.classes_, codes = learn_classes(self, y, len(values))
         design, origins = self.columns_.indicators(values)
@@ -93,11 +101,19 @@ class SVM(ClassifierMixin, BaseEstimator):
         # libsvm stops near the optimum, at a point that depends on which class comes first.
         self.class_order_ = np.unique(codes, return_index=True)[1].argsort()
         weights = class_weights(self.class_weight, self.classes_, codes)[self.class_order_]
-        solved = self._solve(design, self.class_order_.argsort()[codes], weights)
-        self.support_ = solved.support_
-        self.support_vectors_ = design[solved.support_]
-        self.pair_weights_, self.pair_intercepts_ = _pair_coefficients(solved)
+        labels = self.class_order_.argsort()[codes]
+        if self.approximates(len(design)):
+            solution = solve_on_landmarks(design, labels, self.cost * weights, self.kernel_)
+        else:
+            solved = self._solve(design, labels, weights)
+            solution = (solved.support_, *_pair_coefficients(solved))
+        self.support_, self.pair_weights_, self.pair_intercepts_ = solution
+        self.support_vectors_ = design[self.support_]
         return self
+
+    def approximates(self, n_rows: int) -> bool:
+        """Whether a fit on this many rows is approximate."""
+        return self.exact_up_to is not None and n_rows > self.exact_up_to
 
     def _scaled_columns(self) -> NDArray[np.bool_]:
         if np.ndim(self.scale) and np.shape(self.scale) != self.columns_.is_nominal.shape:

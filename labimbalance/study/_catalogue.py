@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from labimbalance import discretize, impute, models, prepare, sampling
 from labimbalance.study._indices import LabIndices
 
+EXACT_SVM_ROWS = 6000
+
 
 class Method(NamedTuple):
     label: str
@@ -165,9 +167,14 @@ CATALOGUE: dict[str, dict[str, Method]] = {
     "model": {
         "svm": Method(
             "SVM",
-            models.SVM,
+            lambda: models.SVM(exact_up_to=EXACT_SVM_ROWS),
             "A support vector machine with a radial kernel, on standardised measurements: cost 1, "
             "and gamma 1 over the number of columns.",
+        ),
+        "exact_svm": Method(
+            "exact SVM",
+            models.SVM,
+            "A support vector machine with a radial kernel, solved exactly at any size.",
         ),
         "forest": Method(
             "random forest",

@@ -3,12 +3,19 @@
 from labimbalance.study._recipe import Recipe, recipe_grid
 
 
-def paper_recipes() -> list[Recipe]:
-    """Richardson and Lidbury's six: three ways to balance, with and without forest selection."""
-    return recipe_grid(balance=["downsize", "multiple_downsize", "smote"], select=[None, "forest"])
+def paper_recipes(*, exact: bool = False) -> list[Recipe]:
+    """Richardson and Lidbury's six: three ways to balance, with and without forest selection.
+
+    `exact` insists on an exact SVM, however large the table.
+    """
+    return recipe_grid(
+        balance=["downsize", "multiple_downsize", "smote"],
+        select=[None, "forest"],
+        model=_svm(exact),
+    )
 
 
-def strong_recipes() -> list[Recipe]:
+def strong_recipes(*, exact: bool = False) -> list[Recipe]:
     """Four recipes that usually beat the paper's, and their blend."""
     indices = "lab_indices"
     members = [
@@ -25,12 +32,17 @@ def strong_recipes() -> list[Recipe]:
             prepare=indices,
             scale="normal_scores",
             balance="multiple_downsize",
+            model=_svm(exact),
         ),
     ]
     return [*members, Recipe.blend(members)]
 
 
-def default_recipes() -> list[Recipe]:
+def default_recipes(*, exact: bool = False) -> list[Recipe]:
     """The paper's six; logistic regression, as the baseline and with SMOTE; and the strong five."""
     baselines = recipe_grid(balance=[None, "smote"], model="logistic")
-    return [*paper_recipes(), *baselines, *strong_recipes()]
+    return [*paper_recipes(exact=exact), *baselines, *strong_recipes(exact=exact)]
+
+
+def _svm(exact: bool) -> str:
+    return "exact_svm" if exact else "svm"

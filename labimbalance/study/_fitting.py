@@ -37,6 +37,7 @@ class Fit:
     trained_on: tuple[int, ...] = ()  # Rows of each class that a model saw, after balancing.
     requested: tuple[int, ...] = ()  # Rows of each class that the sampler aimed at.
     note: str | None = None  # Why the sampler fell short.
+    approximate: bool = False  # Whether an SVM was fitted on landmarks.
     settings: Settings = field(default_factory=dict)  # What tuning chose.
     tuning: tuple[float, ...] = ()  # Each candidate's metric on the inner folds.
     pipelines: tuple[Pipeline, ...] = ()  # The fitted steps without samplers, if they were kept.
@@ -72,8 +73,12 @@ def fit_recipes(
     recipes: list[list[Chain]],
     seed: int,
     wanted: Wanted,
+    share: float,
 ) -> list[Fit | Failure]:
-    """Fit each recipe's chains. Steps that chains have in common are fitted once."""
+    """Fit each recipe's chains on `train`, which is this `share` of the study's rows.
+
+    Steps that chains have in common are fitted once.
+    """
     chains = {_path(chain): chain for recipe in recipes for chain in recipe}
     results: dict[Path, Fit | Failure] = {}
     # In this order a stage is finished with once its branch is, so only one branch is in memory.
@@ -88,7 +93,9 @@ def fit_recipes(
                     _advance(stages[-1], step.name, step.seeded(seed))._replace(path=so_far)
                 )
             step = chains[path][-1]
-            results[path] = _finish(stages[-1], step.seeded(seed), train.columns, wanted)
+            results[path] = _finish(
+                stages[-1], _for_share(step.seeded(seed), share), train.columns, wanted
+            )
         except Exception as error:  # One recipe's failure must not cost the others their results.
             results[path] = Failure(f"In the {step.name} step, {type(error).__name__}: {error}")
     return [_blended([results[_path(chain)] for chain in recipe], wanted) for recipe in recipes]
@@ -96,6 +103,19 @@ def fit_recipes(
 
 def _path(chain: Chain) -> Path:
     return tuple((step.name, step.origin) for step in chain)
+
+
+def _for_share(model: Any, share: float) -> Any:
+    """Scale an SVM's size limit to the part, so that it is exact in every fold or in none.
+
+    Otherwise a curve learned from exact inner fits could be applied to approximate scores.
+    """
+    limits = {
+        name: max(round(limit * share), 1)
+        for name, limit in model.get_params().items()
+        if name.endswith("exact_up_to") and limit
+    }
+    return model.set_params(**limits)
 
 
 def _advance(stage: _Stage, name: str, estimator: Any) -> _Stage:
@@ -127,6 +147,7 @@ def _finish(stage: _Stage, model: Any, names: pd.Index, wanted: Wanted) -> Fit:
     selections = [
         _selected_names([*stage.fitted, *getattr(member, "steps", ())], names) for member in members
     ]
+    last = members[0][-1] if isinstance(members[0], Pipeline) else members[0]
     return Fit(
         score,
         call,
@@ -134,6 +155,7 @@ def _finish(stage: _Stage, model: Any, names: pd.Index, wanted: Wanted) -> Fit:
         selections=tuple(filter(None, selections)),
         trained_on=tuple(np.bincount(labels).tolist()),
         requested=tuple((getattr(stage.sampler, "requested_", None) or {}).values()),
+        approximate=isinstance(last, SVM) and last.approximates(len(labels)),
         note=getattr(stage.sampler, "note_", None),
         pipelines=(Pipeline([*stage.fitted, ("model", model)]),) if wanted.pipelines else (),
     )

@@ -173,7 +173,8 @@ def _fit_fold(
     test = table.take(split.test)
     if imprecision:
         test = pd.concat([test, remeasured(test, imprecision, noise_seed)])
-    results = fit_recipes(table.take(split.train), labels[split.train], test, recipes, seed, wanted)
+    train, share = table.take(split.train), len(split.train) / len(table)
+    results = fit_recipes(train, labels[split.train], test, recipes, seed, wanted, share)
     n_real = len(split.test)
     return [
         replace(fit, score=fit.score[:n_real], noisy_score=fit.score[n_real:])

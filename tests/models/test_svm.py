@@ -59,3 +59,17 @@ def test_the_vectorised_exponential_is_accurate(exponents):
     values = np.array(exponents)
     _exponentiate(values)
     np.testing.assert_allclose(values, np.exp(exponents), rtol=2e-15)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("class_weight", [None, {1: 3}])
+def test_landmarks_come_close_to_the_exact_answer(n_classes, class_weight):
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.arange(3000) % n_classes)
+    X = rng.normal(size=(3000, 3)) * (1 + y[:, None]) + y[:, None]
+    exact = SVM(class_weight=class_weight).fit(X, y)
+    approximate = SVM(class_weight=class_weight, exact_up_to=1000).fit(X, y)
+    assert len(approximate.support_) < 520 < len(exact.support_)
+    gaps = approximate.pairwise_decision_values(X) - exact.pairwise_decision_values(X)
+    assert np.median(np.abs(gaps)) < 0.02
+    assert (approximate.predict(X) == exact.predict(X)).mean() > 0.99

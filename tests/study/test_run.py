@@ -175,3 +175,10 @@ def test_the_progress_bar_can_be_turned_off(capsys):
     assert capsys.readouterr().err == ""
     run(base_table(), recipes=LOGISTIC, progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("limit", "approximate"), [(550, True), (650, False)])
+def test_the_whole_tables_size_decides_whether_an_svm_is_exact(limit, approximate):
+    recipes = [li.Recipe("svm", model=li.models.SVM(exact_up_to=limit))]
+    fits = run(base_table(600, 200), recipes=recipes).completed["svm"]
+    assert [fit.approximate for fit in fits] == [approximate] * 3
