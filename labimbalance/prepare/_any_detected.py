@@ -1,6 +1,5 @@
 """Merging a panel of qualitative tests into one column."""
 
-import re
 import warnings
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
@@ -12,14 +11,15 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from labimbalance._columns import check_names, learn_names
+from labimbalance._labels import NEGATIVE, POSITIVE, level_key, word_set
 from labimbalance.errors import InputError, did_you_mean
 
-_FOUND = "positive pos +ve detected reactive"
-_NOT_FOUND = "negative neg -ve notdetected nonedetected undetected nonreactive notreactive"
+_MEANINGS = dict.fromkeys(sorted(POSITIVE), 1.0) | {"": np.nan}
+_MEANINGS |= dict.fromkeys(sorted(NEGATIVE - {"-"}), 0.0)  # A dash can also mean "not done".
 # Only a test is worded like this. The other words also answer questions such as "Smoker?".
-_TEST_WORDS = dict.fromkeys(_FOUND.split(), 1.0) | dict.fromkeys(_NOT_FOUND.split(), 0.0)
-_OTHER_WORDS = {"1": 1.0, "true": 1.0, "yes": 1.0, "y": 1.0, "present": 1.0, "": np.nan}
-_OTHER_WORDS |= dict.fromkeys(("0", "false", "no", "n", "absent"), 0.0)
+_TEST_WORDS = word_set(
+    "positive, negative, detected, not detected, none detected, reactive, non reactive"
+)
 
 
 class AnyDetected(TransformerMixin, BaseEstimator):
@@ -61,11 +61,10 @@ class AnyDetected(TransformerMixin, BaseEstimator):
         """Find the columns, and check their labels. `y` is ignored."""
         table = self._as_table(X)
         learn_names(self, X)
-        positive, negative = ({*map(_key, _listed(x))} for x in (self.positive, self.negative))
+        positive, negative = ({*map(level_key, _listed(x))} for x in (self.positive, self.negative))
         if both := sorted(positive & negative):
             raise InputError(f"{both[0]!r} is in both positive and negative. Remove it from one.")
-        self.meanings_ = _TEST_WORDS | _OTHER_WORDS
-        self.meanings_ |= dict.fromkeys(positive, 1.0) | dict.fromkeys(negative, 0.0)
+        self.meanings_ = _MEANINGS | dict.fromkeys(positive, 1.0) | dict.fromkeys(negative, 0.0)
         self.is_merged_ = self._choose(table)
         self.merged_ = table.columns[self.is_merged_].tolist()
         if not self.merged_:
@@ -116,7 +115,7 @@ class AnyDetected(TransformerMixin, BaseEstimator):
             column = table.iloc[:, position]
             codes, labels = column.factorize()
             # A gap's code is -1, which picks the NaN at the end.
-            meanings = [*(self.meanings_.get(_key(label), -1.0) for label in labels), np.nan]
+            meanings = [*(self.meanings_.get(level_key(label), -1.0) for label in labels), np.nan]
             results = np.array(meanings)[codes]
             if (results < 0).any():
                 row = int((results < 0).argmax())
@@ -136,11 +135,6 @@ class AnyDetected(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _key(label: object) -> str:
-    """One key for "Not detected" and "NOT_DETECTED", and one for 1 and 1.0."""
-    return re.sub(r"[\s_]+|(?<=[a-z])-(?=[a-z])|(?<=\d)\.0+$", "", str(label).casefold())
-
-
 def _listed(given: Any) -> list[Any]:
     return [] if given is None else list(given) if pd.api.types.is_list_like(given) else [given]
 
@@ -150,4 +144,4 @@ def _is_test(column: pd.Series) -> bool:
         return False
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
     labels = column.cat.categories if is_category else column.astype(str).unique()
-    return any(_key(label) in _TEST_WORDS for label in labels)
+    return any(level_key(label) in _TEST_WORDS for label in labels)

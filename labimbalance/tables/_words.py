@@ -1,26 +1,21 @@
-"""What laboratories write in place of a number, and which spellings mean the same."""
+"""What laboratories write in place of a number."""
 
 import re
-import unicodedata
-from functools import lru_cache
 
-_SEPARATORS = re.compile(r"[\s_]+|(?<=[a-z])-(?=[a-z])")
+from labimbalance._labels import NEGATIVE, POSITIVE, UNDETECTED, fold, level_key, word_set
 
+__all__ = [
+    "EQUIVOCAL",
+    "NEGATIVE",
+    "POSITIVE",
+    "UNDETECTED",
+    "fold",
+    "grade",
+    "is_comment",
+    "level_key",
+]
 
-@lru_cache(maxsize=4096)
-def fold(text: str) -> str:
-    """Text without its case, accents, padding or choice of word separator."""
-    if not text.isascii():
-        letters = unicodedata.normalize("NFKD", text.replace("−", "-").replace("–", "-"))
-        text = "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf"))
-    return _SEPARATORS.sub(" ", text.casefold()).strip()
-
-
-def _words(listed: str) -> frozenset[str]:
-    return frozenset(word.strip() for word in listed.split(","))
-
-
-_PLACEHOLDERS = _words(
+_PLACEHOLDERS = word_set(
     """na, n/a, n.a, n\\a, <na>, nan, nat, null, (null), \\n, missing, blank, (blank), unknown, unk,
     nd, n/d, n.d, nt, np, tnp, qns, q.n.s, tbd, tba, error, err, invalid, failed, void, deleted,
     no result, no results, no data, no value, no sample, no specimen, nao realizado, no realizado,
@@ -35,12 +30,6 @@ _NO_RESULT = re.compile(
     r"|not (yet )?(done|tested|performed|measured|available|applicable|requested|ordered|received"
     r"|collected|reported|recorded|known|run|processed|stated|calculated))\b.*"
 )
-# Below the assay's range, with no limit given.
-UNDETECTED = _words(
-    """not detected, undetected, undetectable, none detected, target not detected, tnd, bdl, bld,
-    blq, <lod, < lod, <loq, < loq, <lloq, <dl, below detection, below detection limit,
-    below limit of detection"""
-)
 
 
 def is_comment(text: str) -> bool:
@@ -51,35 +40,6 @@ def is_comment(text: str) -> bool:
     return bool(_NO_RESULT.fullmatch(folded)) and not folded.startswith(("non ", "not h", "no h"))
 
 
-_SPELLINGS = {
-    spelling: meaning
-    for meaning, spellings in {
-        "male": "m, man, masculine, masculino, mannlich, homme, maschio",
-        "female": "f, woman, feminine, feminino, femenino, weiblich, femme, femmina",
-        "positive": "pos, +ve, positivo, positiv, positif",
-        "negative": "neg, -ve, negativo, negativ, negatif",
-        "non reactive": "nonreactive, not reactive, unreactive",
-        "not detected": "undetected, notdetected, non detected",
-        "yes": "y",
-        "no": "n",
-        "1": "true",
-        "0": "false",
-    }.items()
-    for spelling in _words(spellings)
-}
-
-
-def level_key(label: object) -> str:
-    """One key for all spellings of a label: "M", "m" and "Male ", or 1, 1.0, "1" and True."""
-    folded = fold(str(label))
-    if re.fullmatch(r"[+-]?\d+[.,]0{1,2}|[+-]?\d+\.0+|\+\d+", folded):
-        return re.split("[.,]", folded)[0].lstrip("+")
-    folded = folded.rstrip(".") or folded
-    return _SPELLINGS.get(folded, folded)
-
-
-POSITIVE = _words("positive, reactive, detected, present, yes, 1, +")
-NEGATIVE = _words("negative, non reactive, not detected, absent, no, 0, -") | UNDETECTED
 EQUIVOCAL = re.compile(
     r".*\b(equiv(ocal)?|indet(erminate)?|inconclusive|undetermined|gr[ae]y ?zone)\b.*"
     r"|(weak(ly)?|low|faint(ly)?|borderline|presumptive|probable|possible|\?) ?"
@@ -99,7 +59,7 @@ _GRADES = {
         3.0: "large, lg, many, marked, severe, heavy, 3",
         4.0: "4",
     }.items()
-    for word in _words(words)
+    for word in word_set(words)
 }
 
 

@@ -87,3 +87,10 @@ def test_the_outlier_smote_papers_13_percent(real_data):
     table = DropSparse().fit_transform(table.drop(columns=["Patient ID", "SARS-Cov-2 exam result"]))
     step = AnyDetected().fit(table)
     assert round(100 * (step.transform(table)["any_detected"] == 1).mean()) == 13
+
+
+def test_it_knows_the_spellings_that_the_reader_knows():
+    table = pd.DataFrame({"flu": ["Positivo", "négatif", "Neg.", "Target not detected"]})
+    assert AnyDetected().fit_transform(table)["any_detected"].tolist() == [1, 0, 0, 0]
+    with pytest.raises(InputError, match="holds '-'"):
+        AnyDetected().fit(pd.DataFrame({"flu": ["Positive", "-"]}))
