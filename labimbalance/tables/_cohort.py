@@ -16,6 +16,7 @@ from labimbalance.tables._names import find_name, tidy_name
 from labimbalance.tables._outcome import REASONS, Outcome, Status, read_outcome
 from labimbalance.tables._patients import identifier_codes
 from labimbalance.tables._reader import TableLike, listed, read_table
+from labimbalance.tables._rules import ColumnRule, OutcomeRule, ReadingRules
 from labimbalance.tables._table import LabTable
 
 
@@ -49,6 +50,8 @@ class Cohort:
     source : str or None
         The file's name, without its folder.
     simulated : bool
+    rules : ReadingRules
+        How to read more rows of the same kind.
     """
 
     predictors: pd.DataFrame
@@ -65,6 +68,7 @@ class Cohort:
     changes: pd.DataFrame
     source: str | None
     simulated: bool
+    rules: ReadingRules
 
     @property
     def is_multiclass(self) -> bool:
@@ -135,7 +139,8 @@ def prepare_cohort(
     columns = table.current_columns()
     outcome = find_name(outcome, columns, "outcome")
     excluded = {find_name(name, columns, "exclude") for name in listed(exclude)}
-    labelled = read_outcome(table, columns.pop(outcome), positive)
+    outcome_column = columns.pop(outcome)
+    labelled = read_outcome(table, outcome_column, positive)
     screening.check_not_long([column for name, column in columns.items() if name not in excluded])
     identifying = _index_columns(table) | columns
 
@@ -200,6 +205,12 @@ def prepare_cohort(
         changes=table.changes,
         source=table.source,
         simulated=table.simulated,
+        rules=ReadingRules.learn(
+            table,
+            tuple(ColumnRule.learn(columns[str(name)], each) for name, each in predictors.items()),
+            OutcomeRule.learn(outcome_column, labelled, kept, labels),
+            patient_id,
+        ),
     )
 
 

@@ -1,5 +1,6 @@
 """One column as read, with the record of what was done to it."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -59,6 +60,11 @@ class Column:
     #: Sentences that quote no cell, fit for a report.
     cautions: list[str] = field(default_factory=list)
     problem: Problem | None = None
+    #: The unit that a schema converted from, and other units that cells stated.
+    written_unit: str | None = None
+    cell_units: tuple[str, ...] = ()
+    #: The possible values, where a schema's limits were applied.
+    limits: tuple[float, float] = (-math.inf, math.inf)
 
     def written(self) -> Cells:
         """The cells before any cleaning. Outcomes and patient ids are read from these."""

@@ -60,6 +60,7 @@ def _blank_impossible(column: Column, low: float, high: float) -> bool:
             "in another unit or standardised. It was left as it is."
         )
         return False
+    column.limits = (low, high)
     if count:
         blank_numbers(column, impossible, "impossible value read as missing")
         column.cautions.append(
@@ -81,6 +82,8 @@ def _convert(column: Column, factor: float, unit: str, taken: set[str]) -> None:
     column.values = pd.Series(scale(column.values.to_numpy(), factor))
     if column.censoring:
         column.censoring = column.censoring._replace(limits=scale(column.censoring.limits, factor))
+    low, high = scale(np.array(column.limits), factor).tolist()
+    column.written_unit, column.limits = column.unit, (low, high)
     column.unit, column.cells = unit, None
     stem, stated = split_unit(column.name)
     if stated:  # The old name would now be false.
@@ -89,6 +92,6 @@ def _convert(column: Column, factor: float, unit: str, taken: set[str]) -> None:
         taken.add(column.name)
 
 
-def scale(values: np.ndarray, factor: float) -> np.ndarray:
+def scale(values: np.ndarray, factor: float | np.ndarray) -> np.ndarray:
     """Multiply without the last-digit noise that would put 1.6 on the wrong side of a cut-off."""
     return np.round(values * factor, 12)

@@ -1,6 +1,6 @@
 """Turning a column of labels into a category with one level per meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from labimbalance.tables._names import name_words, names_a_test
 from labimbalance.tables._numbers import is_rare, note_unreadable
 from labimbalance.tables._results import Reading, Results
 from labimbalance.tables._settings import Settings
-from labimbalance.tables._words import fold, grade, is_comment, level_key
+from labimbalance.tables._words import NEGATIVE, POSITIVE, fold, grade, is_comment, level_key
 
 _ABOUT_THE_SPECIMEN = {"quality", "appearance", "condition", "haemolysis", "hemolysis"}
 _MOST_STEPS = 12
@@ -110,12 +110,22 @@ def match_levels(values: pd.Series, levels: Sequence[object]) -> pd.Series:
     pandas.Series
         A categorical with exactly those levels. A label that matches none is missing.
     """
+    codes, labels = pd.factorize(values)
+    recoded = np.array([*level_codes(labels, levels), -1])
+    matched = pd.Categorical.from_codes(recoded[codes], list(levels))
+    return pd.Series(matched, index=values.index, name=values.name)
+
+
+def level_codes(labels: Iterable[object], levels: Sequence[object]) -> list[int]:
+    """Each label's position among the levels, or -1."""
     known = {level_key(level): code for code, level in enumerate(levels)}
     by_grade = {grade(key): code for key, code in known.items()}
     if None in by_grade or len(by_grade) < len(known):
         by_grade = {}
-    codes, labels = pd.factorize(values)
-    keys = [level_key(label) for label in labels]
-    recoded = np.array([*(known.get(key, by_grade.get(grade(key), -1)) for key in keys), -1])
-    matched = pd.Categorical.from_codes(recoded[codes], list(levels))
-    return pd.Series(matched, index=values.index, name=values.name)
+    yes, no = POSITIVE & known.keys(), NEGATIVE & known.keys()
+    if len(yes) == len(no) == 1:
+        # Beside a third level, a 1 may be a code or a grade.
+        spare = {"0", "1", "+", "-"} if len(known) > 2 else set()
+        for words, (level,) in ((POSITIVE, yes), (NEGATIVE, no)):
+            known = dict.fromkeys(words - spare, known[level]) | known
+    return [known.get(key, by_grade.get(grade(key), -1)) for key in map(level_key, labels)]

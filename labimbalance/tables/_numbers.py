@@ -98,7 +98,7 @@ def _to_one_unit(column: Column, results: Results, numbers: np.ndarray, settings
             why = f"has results in {unit} as well as {target}"
             column.refuse(other, why, "Use one unit, or give a schema with the conversion")
             return False
-    column.unit = target
+    column.unit, column.cell_units = target, tuple(results.units)
     column.log("unit removed", stated & ~converted)
     column.log(f"converted to {target}", converted)
     return True

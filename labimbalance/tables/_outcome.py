@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from labimbalance.errors import InputError, did_you_mean
-from labimbalance.tables._cells import as_text
+from labimbalance.tables._cells import Cells, as_text
 from labimbalance.tables._column import Column, counted
 from labimbalance.tables._numbers import fill_numbers
 from labimbalance.tables._reader import listed
@@ -46,6 +46,7 @@ class Outcome:
     cautions: list[str] = field(default_factory=list)
     #: With three or more classes: their names, and each row's position among them.
     several: tuple[tuple[str, ...], np.ndarray] | None = None
+    by_cut_off: bool = False
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -77,6 +78,24 @@ def read_outcome(table: LabTable, column: Column, positive: object) -> Outcome:
             + (f" The first is {first}." if first.endswith("file") else "")
         )
     return outcome
+
+
+def read_known_labels(cells: Cells, known: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's `Status` and class (or -1), given the class of each label seen in training."""
+    keys = [level_key(text) for text in cells.texts.to_pylist()]
+    status = {key: _set_aside(key, "+" in keys) for key in keys if key not in known}
+    several = max(known.values()) > 1
+    if not several:
+        others = [key for key, found in status.items() if found is None]
+        negatives, positives = ([k for k in known if known[k] == code] for code in (0, 1))
+        status |= _class_others(positives, [*negatives, *others])
+    status |= {key: Status.NEGATIVE if several else Status(code) for key, code in known.items()}
+    states = [Status.UNRECOGNISED if (found := status[key]) is None else found for key in keys]
+    labels = [
+        known.get(key, state if state <= Status.POSITIVE else -1)
+        for key, state in zip(keys, states, strict=True)
+    ]
+    return np.array(states)[cells.codes], np.array(labels)[cells.codes]
 
 
 def _set_aside(key: str, has_plus: bool = False) -> Status | None:
@@ -227,4 +246,6 @@ def _by_cut_off(table: LabTable, column: Column, comparator: str, digits: str) -
         ]
         status[unread] = np.array(found)[worded.codes]
     shown = as_text(cut_off)
-    return Outcome(status, f"{comparator}{shown}", f"{_OPPOSITE[comparator]}{shown}")
+    return Outcome(
+        status, f"{comparator}{shown}", f"{_OPPOSITE[comparator]}{shown}", by_cut_off=True
+    )

@@ -8,6 +8,7 @@ from labimbalance.tables._column import Column, counted
 from labimbalance.tables._conform import blank_numbers
 from labimbalance.tables._schema import Field
 
+MISSING_CODES = (-99, -999, -9999)
 _SAMPLE = 20_000
 # Units closer than this cannot be told apart from sick and well patients.
 _LEAST_RATIO = 3.5
@@ -16,7 +17,7 @@ _LEAST_RATIO = 3.5
 def check_numbers(column: Column, fields: list[Field]) -> None:
     values = column.values.to_numpy()
     lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
-    if lowest in (-99, -999, -9999) and (values[values > lowest] > lowest / 10).all():
+    if lowest in MISSING_CODES and (values[values > lowest] > lowest / 10).all():
         blank_numbers(column, values == lowest, "missing-value code read as missing")
     if highest in (999, 9999, 99999):
         others = values[values < highest]

@@ -111,6 +111,7 @@ def read_table(
         content = load(path, sheet, separator, encoding)
         if isinstance(content, Grid):
             table = _read_grid(content, header, path.name, settings, keep_empty_rows)
+            table._encoding = encoding
         else:
             table = _read_frame(content, path.name, settings, keep_empty_rows)
     else:
@@ -140,6 +141,13 @@ def listed(given: Any) -> list[Any]:
 def _read_frame(
     frame: pd.DataFrame, name: str | None, settings: Settings, keep_empty_rows: bool
 ) -> LabTable:
+    return fill_table(*open_frame(frame, name), settings, keep_empty_rows)
+
+
+def open_frame(
+    frame: pd.DataFrame, name: str | None
+) -> tuple[LabTable, list[str], list[str], list[Source]]:
+    """A table that is yet to be filled, and its columns' names, units and cells."""
     _limits.check_shape(len(frame), frame.shape[1], name or "The DataFrame")
     names = [
         " ".join(str(part) for part in label if not str(part).startswith("Unnamed: "))
@@ -148,9 +156,9 @@ def _read_frame(
         for label in frame.columns
     ]
     table = LabTable(frame, name, bool(frame.attrs.get("simulated")), _index=frame.index)
-    sources = [as_source(values) for _, values in frame.items()]
+    sources = [as_source(values) for _, values in frame.reset_index(drop=True).items()]
     if not _has_header_in_rows(names, sources):
-        return fill_table(table, names, [""] * len(names), sources, settings, keep_empty_rows)
+        return table, names, [""] * len(names), sources
 
     written = ["" if name.startswith("Unnamed: ") else name for name in names]
     columns = [
@@ -162,7 +170,7 @@ def _read_frame(
     rows = layout.rows[layout.rows > 0] - 1
     table._index, table._edits = frame.index[rows], layout.edits
     sources = [as_source(values.iloc[rows].infer_objects()) for _, values in frame.items()]
-    return fill_table(table, layout.names, layout.units, sources, settings, keep_empty_rows)
+    return table, layout.names, layout.units, sources
 
 
 def _has_header_in_rows(names: list[str], sources: list[Source]) -> bool:

@@ -1,5 +1,7 @@
 """Leaving out the columns and rows that would fool a study. None of this sees the outcome."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -107,6 +109,10 @@ def measurements(columns: list[Column]) -> list[np.ndarray]:
     return found
 
 
+def results_needed(n_routine: int) -> int:
+    return min(LEAST_RESULTS, math.ceil(LEAST_ROW_SHARE * n_routine))
+
+
 def nearly_empty_rows(
     columns: list[Column], measured: list[np.ndarray], rows: np.ndarray
 ) -> np.ndarray:
@@ -118,7 +124,7 @@ def nearly_empty_rows(
         routine = [has for has in filled if has[rows].mean() >= ROUTINE_SHARE]
     if not routine:
         return np.zeros(len(rows), bool)
-    return np.sum(routine, axis=0) < min(LEAST_RESULTS, LEAST_ROW_SHARE * len(routine))
+    return np.sum(routine, axis=0) < results_needed(len(routine))
 
 
 def copied_rows(measured: list[np.ndarray], status: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -53,7 +53,11 @@ def as_source(values: pd.Series) -> Source:
         )
     else:
         settled = dtype.kind in "iufmM"
-    return values.reset_index(drop=True) if settled else Cells.from_values(values)
+    if not settled:
+        return Cells.from_values(values)
+    index = values.index
+    is_plain = isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
+    return values if is_plain else values.reset_index(drop=True)
 
 
 def read_columns(

@@ -51,6 +51,7 @@ class LabTable:
     _edits: list[Edit] = field(default_factory=list)
     _notes: list[str] = field(default_factory=list)
     _settings: Settings = field(default_factory=Settings)
+    _encoding: str | None = None
     #: The tables that this one was made from, whose logs it carries on.
     _earlier: tuple["LabTable", ...] = ()
 

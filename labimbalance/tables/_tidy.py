@@ -27,12 +27,37 @@ def fill_table(
     keep_empty_rows: bool,
 ) -> LabTable:
     """Name and type the columns, and drop the rows and unnamed columns that hold nothing."""
+    named, stated = name_columns(table, names, units, sources, keep_empty_rows)
+    settings = replace(
+        settings, text=tuple(find_name(name, named, "text") for name in settings.text)
+    )
+    before = list(named)
+    columns, table._settings = read_columns(named, stated, settings)
+    for name, column in zip(before, columns, strict=True):
+        if column.name != name:
+            table._edits.append(Edit("renamed for its new unit", column.name, original=name))
+    table._columns = {column.name: column for column in columns}
+    table.data = assemble(columns, table._index)
+    if table.simulated:
+        table.data.attrs["simulated"] = True
+    return table
+
+
+def name_columns(
+    table: LabTable,
+    names: list[str],
+    units: list[str],
+    sources: list[Source],
+    keep_empty_rows: bool,
+) -> tuple[dict[str, Source], dict[str, str]]:
+    """Each column's cells and stated unit, under a tidy name of its own."""
     empty = np.arange(len(table._index))
     named: dict[str, Source] = {}
     stated = {}
     taken = {tidy_name(name) for name in names}
     for position, (written, unit, source) in enumerate(zip(names, units, sources, strict=True)):
-        empty = empty[_are_blank(source, empty)]
+        if len(empty):
+            empty = empty[_are_blank(source, empty)]
         name = tidy_name(written)
         if (not name or name.startswith("Unnamed: ")) and _are_blank(source, slice(None)).all():
             table._edits.append(Edit("empty column dropped", f"column_{position + 1}"))
@@ -50,22 +75,9 @@ def fill_table(
         raise InputError(f"'{table.source or 'The DataFrame'}' has no rows of data.")
     if len(empty) and not keep_empty_rows:
         _drop_rows(table, named, empty)
-
-    settings = replace(
-        settings, text=tuple(find_name(name, named, "text") for name in settings.text)
-    )
     _check_no_second_header(table, named)
     table._edits += [Edit("unit column read", name) for name in absorb_unit_columns(named, stated)]
-    before = list(named)
-    columns, table._settings = read_columns(named, stated, settings)
-    for name, column in zip(before, columns, strict=True):
-        if column.name != name:
-            table._edits.append(Edit("renamed for its new unit", column.name, original=name))
-    table._columns = {column.name: column for column in columns}
-    table.data = assemble(columns, table._index)
-    if table.simulated:
-        table.data.attrs["simulated"] = True
-    return table
+    return named, stated
 
 
 def _check_no_second_header(table: LabTable, sources: dict[str, Source]) -> None:

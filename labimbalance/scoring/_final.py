@@ -1,0 +1,147 @@
+"""Fitting a study's recipe on all of its rows."""
+
+from dataclasses import fields, replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from labimbalance.errors import InputError, did_you_mean
+from labimbalance.scoring._convert import as_plain, with_plain_neighbours
+from labimbalance.scoring._model import FinalModel, Provenance
+from labimbalance.scoring._scorer import Scorer
+from labimbalance.stats import METRICS, summarise_columns
+from labimbalance.study import Recipe, Study
+from labimbalance.study._checks import check_enough_in_splits
+from labimbalance.study._fitting import Failure, Fit
+from labimbalance.study._protocol import software_versions
+from labimbalance.study._runner import Runner
+from labimbalance.study._splits import Split, patient_codes
+from labimbalance.study._steps import Chain
+from labimbalance.study._tuning import Settings
+from labimbalance.study._workers import check_n_jobs, start_workers
+
+_ROWS_COMPARED = 200
+_RANKING_METRICS = ("auc", "average_precision")
+
+
+class _FinalRecipe(Recipe):
+    def chains(self, settings: Settings | None = None) -> list[Chain]:
+        return [
+            (*steps, model._replace(estimator=with_plain_neighbours(model.estimator)))
+            for *steps, model in super().chains(settings)
+        ]
+
+
+def fit_final_model(
+    study: Study, recipe: Recipe | str | None = None, n_jobs: int | None = -1
+) -> FinalModel:
+    """See `Study.final_model`."""
+    check_n_jobs(n_jobs)
+    recipe, was_tested = _choose(study, recipe)
+    cohort, table = study.cohort, study.cohort.predictors.reset_index(drop=True)
+    protocol = replace(study.protocol, calibrated=True, imprecision={})
+    patients, rows = patient_codes(cohort), np.arange(len(table))
+    runnable = _FinalRecipe(**{field.name: getattr(recipe, field.name) for field in fields(recipe)})
+    check_enough_in_splits([Split(rows, rows)], [runnable], cohort, patients, True)
+    # These rows' scores only show that the plain steps agree with the fitted ones.
+    compared = rows[:: len(rows) // _ROWS_COMPARED + 1]
+    with start_workers(n_jobs, False) as workers:
+        runner = Runner(
+            table, cohort.labels, patients, [runnable], protocol, workers, keep_pipelines=True
+        )
+        fit = runner.fit([Split(rows, compared)])[0][0][0]
+    if isinstance(fit, Failure):
+        raise InputError(f"The recipe {recipe.name!r} failed on the whole table. {fit.reason}")
+    assert fit.calibrator is not None
+    scorer = _scorer(fit, table.take(compared))
+    used = scorer.used(table.columns.tolist())
+    provenance = Provenance(
+        rows=len(table),
+        class_counts=tuple(np.bincount(cohort.labels).tolist()),
+        simulated=cohort.simulated,
+        splits=protocol.splits,
+        seed=protocol.seed,
+        day=date.today(),
+        versions=dict(software_versions()),
+        cautions=tuple(_cautions(study, recipe, was_tested, used)),
+    )
+    return FinalModel(
+        recipe=str(recipe.name),
+        classes=cohort.classes,
+        columns=used,
+        settings={name: _as_setting(value) for name, value in fit.settings.items()},
+        cutoff_rule=protocol.cutoff,
+        equivocal_rule=protocol.equivocal,
+        held_out=_held_out(study, str(recipe.name)) if was_tested else {},
+        provenance=provenance,
+        rules=cohort.rules,
+        reference=summarise_columns(table[list(used)], patients),
+        scorer=scorer,
+        calibrator=fit.calibrator,
+        takes_gaps=_takes_gaps(scorer, table),
+    )
+
+
+def _choose(study: Study, given: Recipe | str | None) -> tuple[Recipe, bool]:
+    """The recipe, and whether the study tested it."""
+    by_name = {str(recipe.name): recipe for recipe in study.recipes}
+    if isinstance(given, Recipe):
+        if repr(by_name.get(str(given.name))) != repr(given):
+            return given, False
+        name = str(given.name)
+    elif given is None:
+        if study.best is None:
+            raise InputError("Every recipe failed, so there is no model. See the study's failures.")
+        name = study.best
+    else:
+        alike = [each for each in by_name if each.casefold() == str(given).strip().casefold()]
+        if not alike:
+            raise InputError(
+                f"recipe={given!r} is not in this study, which has {list(by_name)}."
+                f"{did_you_mean(given, by_name)}"
+            )
+        name = given if given in alike else alike[0]
+    if name in study.failures:
+        raise InputError(f"The recipe {name!r} cannot be used. {study.failures[name]}")
+    return given if isinstance(given, Recipe) else by_name[name], True
+
+
+def _scorer(fit: Fit, rows: pd.DataFrame) -> Scorer:
+    plain = Scorer.of(fit.pipelines, as_plain)
+    if np.allclose(plain(rows), fit.score, rtol=1e-6, atol=1e-6):
+        return plain
+    return Scorer.of(fit.pipelines, lambda model: model)
+
+
+def _takes_gaps(scorer: Scorer, table: pd.DataFrame) -> bool:
+    try:
+        return bool(np.isfinite(scorer(table.iloc[:0].reindex([0]))).all())
+    except ValueError:
+        return False
+
+
+def _as_setting(value: object) -> object:
+    return value if value is None or isinstance(value, str | int | float) else repr(value)
+
+
+def _held_out(study: Study, name: str) -> dict[str, float]:
+    row = study.summary().loc[name]
+    kept = [key for key in row.index if key.removesuffix("_low").removesuffix("_high") in METRICS]
+    if not study.protocol.calibrated:  # Its calls and risks were not this model's.
+        kept = [key for key in kept if key.startswith(_RANKING_METRICS)]
+    return {key: float(row[key]) for key in kept}
+
+
+def _cautions(study: Study, recipe: Recipe, was_tested: bool, used: tuple[str, ...]) -> list[str]:
+    cautions = [words for name, words in study.cohort.giveaways.items() if name in used]
+    if not was_tested:
+        cautions.append("The study did not test this recipe, so its performance is unknown.")
+    elif not study.beats_chance:
+        cautions.append("No recipe in the study clearly beat guessing.")
+    elif recipe.name == study.best and len(study.completed) > 1:
+        cautions.append(
+            f"This was the best of {len(study.completed)} recipes, so its held-out figures may be "
+            "slightly high."
+        )
+    return cautions
