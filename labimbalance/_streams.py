@@ -82,13 +82,18 @@ def _as_uniform(state: int) -> float:
     return max(float(np.uint32(word)) * 2.0**-32, 0.5 / (2.0**32 - 1))
 
 
-@kernel
-def uniform(stream: Stream) -> float:
-    """A number in (0, 1), from one 32-bit word."""
+@inlined
+def inlined_uniform(stream: Stream) -> float:
     if stream[_WORDS] >= _WORDS:
         _twist(stream)
     stream[_WORDS] += 1
     return _as_uniform(stream[np.uint64(stream[_WORDS] - 1)])
+
+
+@kernel
+def uniform(stream: Stream) -> float:
+    """A number in (0, 1), from one 32-bit word."""
+    return inlined_uniform(stream)
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labimbalance._jit import inlined, kernel
-from labimbalance._streams import Stream, fill_uniform, uniform
+from labimbalance._streams import Stream, fill_uniform, inlined_uniform, uniform
 
 # Wichura (1988), algorithm AS 241: numerators and denominators, lowest power first.
 # fmt: off
@@ -79,10 +79,10 @@ def _refined(coarse: float, fine: float) -> float:
     return (np.floor(coarse * 2**27) + fine) / 2**27
 
 
-@kernel
+@inlined
 def normal(stream: Stream) -> float:
     """A standard normal number."""
-    return _normal_quantile(_refined(uniform(stream), uniform(stream)))
+    return _normal_quantile(_refined(inlined_uniform(stream), inlined_uniform(stream)))
 
 
 @kernel
@@ -123,12 +123,12 @@ def _log_quotient(t: float, s: float, shape: float) -> float:
     return base - s * t + t * t / 4 + 2 * s * s * math.log1p(v)
 
 
-@kernel
+@inlined
 def _gamma_from_one(stream: Stream, shape: float) -> float:
     s, t = math.sqrt(shape - 0.5), normal(stream)
     if t >= 0:
         return (s + t / 2) ** 2
-    u = uniform(stream)
+    u = inlined_uniform(stream)
     squeezed = (5.656854 - 12 * s) * u <= t**3
     if squeezed or (s + t / 2 > 0 and math.log(1 - u) <= _log_quotient(t, s, shape)):
         return (s + t / 2) ** 2
@@ -148,7 +148,7 @@ def _gamma_from_one(stream: Stream, shape: float) -> float:
                 return (s + t / 2) ** 2
 
 
-@kernel
+@inlined
 def chisquare(stream: Stream, df: float) -> float:
     """One chi-square number. `df` must be above zero."""
     return 2 * (_gamma_below_one(stream, df / 2) if df < 2 else _gamma_from_one(stream, df / 2))
