@@ -30,6 +30,8 @@ def learn_classes(estimator: object, y: Any, n_rows: int) -> tuple[NDArray[Any],
             raise InputError(
                 f"y is empty (NaN) at position {gaps.argmax()}. Leave out rows with no outcome."
             )
+        if y.dtype == object and pd.api.types.infer_dtype(y) in ("boolean", "integer"):
+            y = np.array(y.tolist())  # As pandas leaves True/False once the gaps are dropped.
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)
     if len(y) != n_rows:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 from labimbalance._columns import Columns, Matrix, encode_new_rows, learn_columns
 from labimbalance.errors import InputError
@@ -36,6 +37,10 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """`X` with its gaps filled. Each row's result depends on that row alone."""
+        check_is_fitted(self, "kept_")
+        if self.empty_columns_ and isinstance(X, pd.DataFrame):
+            # They are left out, so whatever they now hold is no reason to refuse a row.
+            X = X.mask(np.broadcast_to(X.columns.isin(self.empty_columns_), X.shape))
         values = encode_new_rows(self, X, allow_gaps=True).take(self.kept_, axis=1)
         return self._output(X, values, self._fill(values))
 
@@ -122,6 +127,8 @@ def table_like(given: pd.DataFrame, filled: Matrix, columns: Columns) -> pd.Data
                 table.isetitem(position, pd.Series(labels, given.index).astype(dtype))
         elif dtype != np.float64 and dtype.kind in "fiub":
             table.isetitem(position, _numbers_like(given.iloc[:, position], filled[:, position]))
+        elif dtype.kind == "O" and pd.api.types.infer_dtype(given.iloc[:, position]) == "boolean":
+            table.isetitem(position, pd.Series(filled[:, position] != 0, given.index, dtype))
     return table
 
 

@@ -1,6 +1,7 @@
 """Multivariate imputation by chained equations (van Buuren and Groothuis-Oudshoorn, 2011)."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,7 @@ class MICEImputer(Imputer):
             chain.start(targets)
             runs.append(run_chains([chain], incomplete, self.max_iter)[0])
         return Imputations(
-            values, columns, imputer.methods_, runs, lambda each: imputer._output(X, values, each)
+            values, columns, imputer.methods_, runs, partial(imputer._output, X, values)
         )
 
     def _learn(self, values: Matrix, columns: Columns) -> None:

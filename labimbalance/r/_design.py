@@ -22,7 +22,7 @@ class Design:
         for count, position in enumerate(np.flatnonzero(columns.is_category)):
             n_levels = len(columns.levels[position])
             if count and columns.ordered[position]:
-                contrasts[position] = _polynomials(n_levels)[:, 1:]
+                contrasts[position] = polynomials(n_levels)[:, 1:]
             else:
                 contrasts[position] = np.eye(n_levels)[:, min(count, 1) :]
         return cls(tuple(contrasts))
@@ -43,7 +43,7 @@ class Design:
         return design
 
 
-def _polynomials(n_levels: int) -> Matrix:
+def polynomials(n_levels: int) -> Matrix:
     """Orthonormal polynomials over evenly spaced levels, from the constant upwards."""
     points = np.linspace(-1, 1, n_levels)
     basis, triangle = np.linalg.qr(np.polynomial.legendre.legvander(points, n_levels - 1))

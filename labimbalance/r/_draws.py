@@ -80,7 +80,7 @@ def sample(
     check_flags(replace=replace)
     if not isinstance(x, Real) and np.ndim(x) != 1:
         raise InputError("x must be a number or a sequence. For a table's rows, pass its index.")
-    pool = None if isinstance(x, Real) else pd.Series(x).to_numpy()
+    pool = None if isinstance(x, Real) else pd.Index(x, tupleize_cols=False).to_numpy()
     n = truncated("x", x) if pool is None else len(pool)
     if n > _LARGEST_POPULATION:
         raise InputError(f"x has {n:,} values, and the limit is {_LARGEST_POPULATION:,}.")

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from labimbalance._classes import Codes
 from labimbalance.errors import InputError, check_choice, did_you_mean
+from labimbalance.impute._simple import typical_values
 from labimbalance.models._forest_growth import grow_block, prepare_training, usual_rules
 from labimbalance.r._arguments import (
     by_level,
@@ -167,10 +168,9 @@ def _sample_sizes(
 
 
 def _roughly_filled(frame: ModelFrame) -> ModelFrame:
-    values = frame.values.copy()
-    for column, is_factor in zip(values.T, frame.columns.is_category, strict=True):
-        known = column[~np.isnan(column)]
-        if 0 < len(known) < len(column):
-            usual = np.bincount(known.astype(np.intp)).argmax() if is_factor else np.median(known)
-            column[np.isnan(column)] = usual
-    return with_fields(frame, values=values)
+    gaps = np.isnan(frame.values)
+    if (is_empty := gaps.all(axis=0)).any():
+        name = frame.columns.names[is_empty.argmax()]
+        raise InputError(f"Column {name!r} has no values to fill its gaps from. Leave it out.")
+    usual = typical_values(frame.values, frame.columns.is_category, "median")
+    return with_fields(frame, values=np.where(gaps, usual, frame.values))

@@ -19,7 +19,7 @@ _SIGNS = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"  # In Unicode's collation order.
 
 
 def as_table(data: Any, argument: str = "data") -> pd.DataFrame:
-    """The DataFrame itself, or a `LabTable`'s."""
+    """The DataFrame or a `LabTable`'s, with a boolean dtype wherever R would see a logical."""
     table = data if isinstance(data, pd.DataFrame) else getattr(data, "data", None)
     if not isinstance(table, pd.DataFrame):
         raise InputError(
@@ -29,7 +29,13 @@ def as_table(data: Any, argument: str = "data") -> pd.DataFrame:
     if table.columns.has_duplicates:
         name = table.columns[table.columns.duplicated()][0]
         raise InputError(f"{argument} has two columns named {name!r}. Rename or drop one.")
-    return table
+    # pandas reads True/False with a gap as objects, which would pass for the numbers 0 and 1.
+    logical = [
+        name
+        for name in table.columns[table.dtypes.to_numpy() == np.dtype(object)]
+        if pd.api.types.infer_dtype(table[name]) == "boolean"
+    ]
+    return table.astype(dict.fromkeys(logical, "boolean")) if logical else table
 
 
 def _collation_key(level: Any) -> tuple[Any, ...]:

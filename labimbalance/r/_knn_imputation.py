@@ -56,6 +56,10 @@ def knn_imputation(
         source = as_table(distData, "distData")
         if differing := source.columns.symmetric_difference(table.columns, sort=False).tolist():
             raise InputError(f"data and distData need the same columns, but differ in {differing}.")
+        kinds = _factor_types(table, source)
+        table, source = (
+            each.astype(dict.fromkeys(kinds, object)).astype(kinds) for each in (table, source)
+        )
         stacked = pd.concat([table, source])
     columns = r_columns(stacked)
     values = encode(stacked, columns)
@@ -76,6 +80,19 @@ def knn_imputation(
     mismatches = {j: _mismatches(len(levels)) for j, levels in enumerate(columns.levels) if levels}
     donors = Donors(complete, centres, multipliers, columns.is_category, mismatches, unit)
     return table_like(table, donors.fill(values[: len(table)], k, _STRATEGIES[meth]), columns)
+
+
+def _factor_types(table: pd.DataFrame, source: pd.DataFrame) -> dict[Any, Any]:
+    """A few new rows cannot show that a column is a factor, or its levels' order. The donors do."""
+    kinds = {}
+    for name, dtype in source.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype):
+            given = pd.Index(table[name].dropna().unique().tolist())
+            unseen = given.difference(dtype.categories, sort=False).tolist()
+            kinds[name] = pd.CategoricalDtype([*dtype.categories, *unseen], dtype.ordered)
+        elif dtype.kind == "b" and table[name].isna().all():
+            kinds[name] = "boolean"
+    return kinds
 
 
 def _mismatches(n_levels: int) -> Matrix:

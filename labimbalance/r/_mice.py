@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from labimbalance.impute._imputations import Run, run_chains
 from labimbalance.impute._scales import check_levels
 from labimbalance.impute._settings import choose_methods, ignored_rows, predictor_flags
 from labimbalance.r._arguments import refuse_unsupported
-from labimbalance.r._design import _polynomials
+from labimbalance.r._design import polynomials
 from labimbalance.r._frames import as_table, encode, r_columns
 from labimbalance.r._mice_chain import RChain
 from labimbalance.r._stream import current_stream
@@ -112,7 +113,7 @@ def mice(
         name: chosen if has_gaps[j] else ""
         for j, (name, chosen) in enumerate(zip(columns.names, methods, strict=True))
     }
-    return Imputations(values, columns, used, runs, lambda each: table_like(table, each, columns))
+    return Imputations(values, columns, used, runs, partial(table_like, table, columns=columns))
 
 
 def _methods(given: Any, columns: Columns, has_gaps: Flags) -> list[str]:
@@ -148,7 +149,7 @@ def _layout(columns: Columns) -> Layout:
         if len(levels) < 2:
             codings.append(ONE_AXIS)
         elif ordered:
-            codings.append(np.ascontiguousarray(_polynomials(len(levels))[:, 1:]))
+            codings.append(np.ascontiguousarray(polynomials(len(levels))[:, 1:]))
         else:
             codings.append(dummy_coding(len(levels)))
     return Layout(np.zeros(len(codings)), np.ones(len(codings)), tuple(codings))

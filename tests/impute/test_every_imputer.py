@@ -1,6 +1,7 @@
 """What all three imputers promise."""
 
 import dataclasses
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -182,3 +183,24 @@ def test_simple_imputer_takes_medians_means_and_modes():
     )
     assert SimpleImputer().fit_transform(table).iloc[-1].tolist() == [5.5, 1, "M"]
     assert SimpleImputer("mean").fit_transform(table).iloc[-1].tolist() == [8, 1, "M"]
+
+
+@every_imputer
+def test_true_and_false_with_gaps_come_back_as_true_and_false(imputer):
+    table = panel().assign(fasting=[True, False, True, np.nan] * 40)
+    filled = clone(imputer).fit_transform(table)["fasting"]
+    assert set(map(type, filled)) == {bool}
+    assert filled[table["fasting"].notna()].equals(table["fasting"].dropna())
+
+
+@every_imputer
+def test_a_column_that_was_left_out_may_hold_anything_later(imputer):
+    table = panel().assign(culture=None, count=np.arange(160))
+    with pytest.warns(UserWarning, match="culture"):
+        fitted = clone(imputer).fit(table)
+    assert_frame_equal(fitted.transform(table.assign(culture="No growth")), fitted.transform(table))
+
+
+def test_completed_tables_can_be_pickled():
+    tables = MICEImputer(1).impute_many(panel(), 1)
+    assert_frame_equal(pickle.loads(pickle.dumps(tables)).complete(), tables.complete())

@@ -203,3 +203,21 @@ def test_results_that_were_not_fitted_are_refused():
 def test_fits_can_be_pickled():
     for fit in (r.svm(TABLE, "hbsag"), r.random_forest(TABLE, "hbsag", ntree=5)):
         assert_series_equal(pickle.loads(pickle.dumps(fit)).predict(TABLE), fit.predict(TABLE))
+
+
+def test_true_and_false_held_as_objects_are_still_a_factor():
+    typed = TABLE.assign(fasting=np.arange(400) % 3 == 0)
+    as_read = typed.astype({"fasting": object})
+    assert set(r.smote(as_read, "hbsag", seed=1)["fasting"]) == {True, False}
+    assert_series_equal(*(r.svm(d, "hbsag").decision_values(d) for d in (as_read, typed)))
+
+
+def test_roughfix_names_a_column_that_it_cannot_fill():
+    with pytest.raises(InputError, match="'ferritin' has no values"):
+        r.random_forest(TABLE.assign(ferritin=np.nan), "hbsag", na_action="na.roughfix")
+
+
+def test_rows_can_be_sampled_by_an_index_of_two_levels():
+    table = TABLE.set_index("ward", append=True).dropna()
+    chosen = table.loc[r.sample(table.index, 5, seed=1)]
+    assert_frame_equal(chosen, table.iloc[r.sample(len(table), 5, seed=1) - 1])

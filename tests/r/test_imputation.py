@@ -1,5 +1,7 @@
 """`mice` and `knn_imputation` beyond the cases in r_reference: R's own data, and R's faults."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,3 +100,33 @@ def test_knn_names_what_it_cannot_do():
         r.knn_imputation(GAPS.iloc[:5])
     with pytest.raises(InputError, match="'age'"):
         r.knn_imputation(GAPS, distData=GAPS.drop(columns="age"))
+
+
+def test_true_and_false_as_pandas_reads_them_with_gaps_are_a_factor():
+    fasting = (GAPS["alt"] > GAPS["alt"].median()).astype("boolean").mask(GAPS.index % 5 == 0)
+    typed, as_read = GAPS.assign(fasting=fasting), GAPS.assign(fasting=fasting.astype(object))
+    assert r.knn_imputation(as_read).equals(r.knn_imputation(typed))
+    assert r.mice(as_read, 1, 1, seed=1).complete().equals(r.mice(typed, 1, 1, seed=1).complete())
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_one_new_row_takes_its_factors_from_the_donors(gap):
+    donors = pd.DataFrame(
+        {
+            "alt": np.arange(12.0),
+            "fasting": [True, True, False] * 4,
+            "site": pd.Categorical([30, 30, 10] * 4),
+            "grade": pd.Categorical(["low", "nil", "nil"] * 4, ["nil", "low"], ordered=True),
+        }
+    )
+    new = pd.DataFrame([{"alt": 5.5, "fasting": gap, "site": gap, "grade": gap}])
+    filled = r.knn_imputation(new, 6, meth="median", distData=donors)
+    assert filled.iloc[0].tolist() == [5.5, True, 30, "nil"]
+    assert filled["grade"].dtype == donors["grade"].dtype
+    assert r.knn_imputation(new.assign(site=20), 6, distData=donors)["site"].tolist() == [20]
+    assert r.knn_imputation(new, 6, distData=donors).iloc[0].tolist() == [5.5, True, 30, "nil"]
+
+
+def test_completed_tables_can_be_pickled():
+    tables = r.mice(GAPS, 1, 1, seed=1)
+    assert pickle.loads(pickle.dumps(tables)).complete().equals(tables.complete())

@@ -67,3 +67,10 @@ def test_every_row_makes_its_share(n_cases, over):
 def test_bad_arguments(arguments, message, base):
     with pytest.raises(InputError, match=message):
         SMOTE(**arguments).fit(*base)
+
+
+def test_an_outcome_of_true_and_false_may_be_held_as_objects():
+    X, y = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) < 10
+    plain, boxed = (SMOTE(random_state=0).fit_resample(X, each) for each in (y, y.astype(object)))
+    np.testing.assert_array_equal(plain[0], boxed[0])
+    assert plain[1].tolist() == boxed[1].tolist()
