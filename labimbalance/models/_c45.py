@@ -9,9 +9,9 @@ from scipy.special import xlogy
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from labimbalance._classes import Codes, learn_classes, values_by_class
+from labimbalance._classes import class_weights, learn_classes
 from labimbalance._columns import encode_new_rows, learn_columns
-from labimbalance.errors import InputError, check_count, check_positive
+from labimbalance.errors import InputError, check_choice, check_count, check_positive
 from labimbalance.models._c45_growth import build_tree, prepare_cases
 from labimbalance.models._c45_text import rule_table, tree_text
 
@@ -71,9 +71,12 @@ class C45Tree(ClassifierMixin, BaseEstimator):
                 "use prune=False."
             )
         check_count("min_leaf", self.min_leaf)
+        for flag in ("prune", "subtree_raising", "laplace"):
+            check_choice(flag, getattr(self, flag), (True, False, np.True_, np.False_))
         values, self.columns_ = learn_columns(self, X, allow_gaps=True)
         self.classes_, codes = learn_classes(self, y, len(values))
-        weights = self._class_weights(np.bincount(codes))
+        weights = class_weights(self.class_weight, self.classes_, codes)
+        weights *= len(codes) / (weights @ np.bincount(codes))
         self.tree_ = build_tree(
             prepare_cases(values, self.columns_, codes, weights, self.min_leaf),
             float(self.confidence) if self.prune else None,
@@ -83,21 +86,6 @@ class C45Tree(ClassifierMixin, BaseEstimator):
         self.n_nodes_ = len(self.tree_.nodes)
         self.n_leaves_ = int((self.tree_.nodes["n_branches"] == 0).sum())
         return self
-
-    def _class_weights(self, counts: Codes) -> NDArray[np.float64]:
-        if self.class_weight is None:
-            weights = np.ones(len(counts))
-        elif isinstance(self.class_weight, dict):
-            for weight in self.class_weight.values():
-                check_positive("class_weight", weight)
-            weights = values_by_class("class_weight", self.class_weight, self.classes_, 1.0)
-        elif self.class_weight == "balanced":
-            weights = 1 / counts
-        else:
-            raise InputError(
-                f"class_weight must be 'balanced' or a dict by class, not {self.class_weight!r}."
-            )
-        return weights.astype(np.float64) * counts.sum() / (weights @ counts)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The class shares of the training cases in each row's leaf, or leaves."""

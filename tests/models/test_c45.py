@@ -122,6 +122,7 @@ def test_only_the_ratio_of_class_weights_matters():
         {"confidence": 0},
         {"confidence": 0.9},
         {"min_leaf": 0},
+        {"prune": "no"},
         {"class_weight": "even"},
         {"class_weight": {"ill": -1}},
         {"class_weight": {"sick": 2}},
