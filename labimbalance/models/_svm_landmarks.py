@@ -19,7 +19,7 @@ from labimbalance.models._svm_kernels import Kernel
 
 N_LANDMARKS = 512
 _ROWS_PER_BLOCK = 4096
-_TOLERANCE = 0.1
+_TOLERANCE = 0.01
 _MOST_SWEEPS = 1000
 
 
@@ -85,7 +85,7 @@ def _coordinate_descent(
                     weights[i] += step * features[row, i]
             place += 1
         slack = worst
-        if worst < _TOLERANCE / 2:
+        if worst < _TOLERANCE:
             if was_complete:
                 break
             n_active, slack = len(rows), np.inf
