@@ -38,7 +38,7 @@ def as_table(data: Any, argument: str = "data") -> pd.DataFrame:
     return table.astype(dict.fromkeys(logical, "boolean")) if logical else table
 
 
-def _collation_key(level: Any) -> tuple[Any, ...]:
+def collation_key(level: Any) -> tuple[Any, ...]:
     """R's order in an English locale: signs, digits, then letters, with case and accents last."""
     text = unicodedata.normalize("NFKD", str(level))
     plain = [letter for letter in text.casefold() if not unicodedata.combining(letter)]
@@ -55,7 +55,7 @@ def as_factor(column: pd.Series) -> pd.Categorical:
     factor = pd.Categorical(column)
     if factor.categories.dtype.kind != "O":
         return factor
-    return factor.reorder_categories(sorted(factor.categories, key=_collation_key))
+    return factor.reorder_categories(sorted(factor.categories, key=collation_key))
 
 
 def r_columns(table: pd.DataFrame, *, logical_as_factor: bool = True) -> Columns:
@@ -73,7 +73,7 @@ def r_columns(table: pd.DataFrame, *, logical_as_factor: bool = True) -> Columns
         if dtype.kind == "b" and logical_as_factor:
             levels[position] = (False, True)
         else:
-            levels[position] = tuple(sorted(levels[position], key=_collation_key))
+            levels[position] = tuple(sorted(levels[position], key=collation_key))
     return replace(columns, levels=tuple(levels))
 
 

@@ -45,7 +45,8 @@ def mice(
     """``mice::mice(data)``, cell for cell with the methods "pmm", "norm" and "logreg".
 
     Constant and collinear columns, which R leaves with their gaps, are filled afterwards by
-    `labimbalance.impute.MICEImputer`. Use that for new work.
+    `labimbalance.impute.MICEImputer`. Use that for new work. Where donors have identical
+    predictors, exact agreement needs ``options(matprod = "internal")`` in R.
 
     Parameters
     ----------

@@ -9,7 +9,7 @@ from labimbalance._streams import sample
 from labimbalance.impute._chain import Chain, Flags, Target
 from labimbalance.impute._conditional import MATCHING, Conditional, Positions
 from labimbalance.impute._linear import independent_terms
-from labimbalance.r._frames import _collation_key
+from labimbalance.r._frames import collation_key
 
 _LEAST_VARIANCE = 1e-4
 _MOST_CORRELATION = 0.99
@@ -67,7 +67,7 @@ class RChain(Chain):
         codes, levels = super().classes(target, is_augmented), self.columns.levels[target.column]
         if not (is_augmented and self.columns.is_nominal[target.column]):
             return codes
-        return np.array(sorted(codes, key=lambda code: _collation_key(levels[int(code)])))
+        return np.array(sorted(codes, key=lambda code: collation_key(levels[int(code)])))
 
     def rows_to_augment_from(self, target: Target) -> Any:
         return None if len(self.design) - len(target.usable) == 1 else slice(None)

@@ -130,3 +130,16 @@ def test_one_new_row_takes_its_factors_from_the_donors(gap):
 def test_completed_tables_can_be_pickled():
     tables = r.mice(GAPS, 1, 1, seed=1)
     assert pickle.loads(pickle.dumps(tables)).complete().equals(tables.complete())
+
+
+def test_mice_agrees_on_tied_donors_once_r_keeps_them_tied(live_r):
+    rng = np.random.default_rng(0)
+    results = pd.DataFrame(rng.lognormal(2, 1, (122, 2)).round(1), columns=["alt", "ast"])
+    grade = pd.Categorical.from_codes(rng.integers(3, size=122), list("abc"), ordered=True)
+    table = results.mask(rng.random(results.shape) < 0.1).assign(grade=grade)
+    live_r.run('options(matprod = "internal"); 1')
+    try:
+        for seed in range(10):
+            assert_same_as_mice(live_r, table, seed, m=2)
+    finally:
+        live_r.run('options(matprod = "default"); 1')
