@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from labimbalance._pages import fixed, percent, whole
+from labimbalance.report._names import listed
 from labimbalance.study import Study
 
 _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
@@ -20,31 +21,39 @@ class Finding:
     beats_chance: bool
 
 
-def find(study: Study, summary: pd.DataFrame) -> Finding:
-    cautions = _cautions(study)
+def find(study: Study) -> Finding:
+    cautions = [*study.cohort.giveaways.values(), *_about_recipes(study), *_about_rows(study)]
     if study.best is None:
         return Finding("No recipe could be fitted, so there is no finding.", [], cautions, False)
-    outcome, best = study.cohort.outcome, summary.loc[study.best]
-    span = f"{fixed(best.auc)} (95% interval {fixed(best.auc_low)} to {fixed(best.auc_high)})"
+    outcome, winner = study.cohort.outcome, study.winner().iloc[0]
     n_recipes = len(study.completed)
+    span = f"{fixed(winner.auc)} (95% interval {fixed(winner.auc_low)} to {fixed(winner.auc_high)})"
+    span += f", allowing for its being picked from {n_recipes}" * (n_recipes > 1)
+    lead = f"The best recipe, “{study.best}”," if n_recipes > 1 else f"“{study.best}”"
     if not study.beats_chance:
-        tried = f" once we allow for having tried {n_recipes} recipes" if n_recipes > 1 else ""
         paragraph = (
-            f"The highest AUC was {span}, from “{study.best}”. Guessing gives 0.50, and this "
-            f"cannot be told apart from guessing{tried}. More cases might show a weak link."
+            f"{lead} has an AUC of {span}. Guessing gives 0.50, and with these patients the two "
+            "cannot be told apart with confidence. More cases might show a link."
         )
         headline = f"There is no clear evidence that these results predict {outcome}."
         return Finding(headline, [paragraph], cautions, False)
-    grade = next(words for lowest, words in _GRADES if round(best.auc, 2) >= lowest)
-    lead = f"The best recipe, “{study.best}”," if n_recipes > 1 else f"“{study.best}”"
+    if study.cohort.is_multiclass:
+        meaning = (
+            "That is the mean over the classes of how often it ranks a new patient of that class "
+            "above one of another"
+        )
+    else:
+        meaning = (
+            "Given one positive and one negative patient whom it has never seen, it ranks the "
+            f"positive one higher {percent(winner.auc)} of the time"
+        )
     paragraphs = [
-        f"{lead} has an AUC of {span}: given one positive and one negative patient whom it has "
-        f"never seen, it ranks the positive one higher {percent(best.auc)} of the time. "
-        "Guessing would manage 50%.",
-        _in_practice(study, best),
+        f"{lead} has an AUC of {span}. {meaning}. Guessing would manage 50%.",
+        _by_class(study) if study.cohort.is_multiclass else _in_practice(study),
     ]
     if n_recipes > 1:
         paragraphs.append(_against_the_others(study))
+    grade = next(words for lowest, words in _GRADES if round(winner.auc, 2) >= lowest)
     if study.cohort.giveaways:
         headline = f"These results seem to predict {outcome} {grade}, but check the caution below."
     else:
@@ -52,16 +61,25 @@ def find(study: Study, summary: pd.DataFrame) -> Finding:
     return Finding(headline, paragraphs, cautions, True)
 
 
-def _in_practice(study: Study, best: pd.Series) -> str:
-    prevalence = study.cohort.is_positive.mean()
-    scale = 1000 if prevalence >= 0.01 else 10_000
-    cases = round(scale * prevalence)
-    found = round(cases * best.sensitivity)
-    false_alarms = round((scale - cases) * (1 - best.specificity))
+def _in_practice(study: Study) -> str:
+    counts = study.confusion_matrix().to_numpy()
+    scale = 1000 if counts[1].sum() >= 0.01 * counts.sum() else 10_000
+    (_, false_alarms), (missed, found) = scale * counts / counts.sum()
+    cases, flagged, found = round(found + missed), round(found + false_alarms), round(found)
     return (
         f"Of every {whole(scale)} results like these, about {whole(cases)} are positive. It would "
-        f"flag {whole(found + false_alarms)} for follow-up, finding {whole(found)} of the "
-        f"positives and missing {whole(cases - found)}."
+        f"flag {whole(flagged)} for follow-up, finding {whole(found)} of the positives and "
+        f"missing {whole(cases - found)}."
+    )
+
+
+def _by_class(study: Study) -> str:
+    found: pd.Series = study.per_class()["sensitivity"]
+    if percent(found.max()) == percent(found.min()):
+        return f"It recognises {percent(found.max())} of each class."
+    return (
+        f"It recognises “{found.idxmax()}” most often ({percent(found.max())} of the time) and "
+        f"“{found.idxmin()}” least often ({percent(found.min())})."
     )
 
 
@@ -71,26 +89,52 @@ def _against_the_others(study: Study) -> str:
     if not level:
         return "It is clearly better than every other recipe tried."
     if len(level) == len(pairs):
-        return "There is no clear difference between it and the other recipes, so any would do."
-    names = [f"“{name}”" for name in level]
-    listed = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        return (
+            f"There is no clear difference between it and the other recipe{'s' * (len(pairs) > 1)}."
+        )
+    rest = listed([f"“{name}”" for name in level], "or") if len(level) <= 3 else "the rest"
     return (
         f"It is clearly better than {len(pairs) - len(level)} of the other {len(pairs)} recipes. "
-        f"There is no clear difference from {listed if len(level) <= 3 else 'the rest'}."
+        f"There is no clear difference from {rest}."
     )
 
 
-def _cautions(study: Study) -> list[str]:
-    cohort = study.cohort
-    cautions = list(cohort.giveaways.values())
-    cautions += [f"“{name}” has no result. {reason}" for name, reason in study.failures.items()]
-    n_positive = int(cohort.is_positive.sum())
-    fewest, kind = min((n_positive, "positive"), (len(cohort.is_positive) - n_positive, "negative"))
-    if fewest < _FEW_CASES:
-        cautions.append(
-            f"Only {fewest} rows are {kind}, so read the intervals, not the single figures."
+def _about_recipes(study: Study) -> list[str]:
+    cautions = [f"“{name}” has no result. {reason}" for name, reason in study.failures.items()]
+    notes = study.balancing()["note"].dropna().groupby("recipe", sort=False).first()
+    if not notes.empty:
+        recipes = listed([f"“{name}”" for name in notes.index], most=3)
+        reason = (
+            notes.iloc[0]
+            if notes.nunique() == 1
+            else "The report's Methods, and balancing(), say why."
         )
-    if len(study.splits) == 1:
+        cautions.append(f"Balancing fell short of what was asked for {recipes}. {reason}")
+    return cautions
+
+
+def _about_rows(study: Study) -> list[str]:
+    cohort, cautions = study.cohort, []
+    counts = study.class_counts()
+    rarest = int(counts["patients"].argmin())
+    if (fewest := counts["patients"].iloc[rarest]) < _FEW_CASES:
+        kind = (
+            f"“{cohort.classes[rarest]}”"
+            if cohort.is_multiclass
+            else ("negative", "positive")[rarest]
+        )
+        unit = "rows" if cohort.patients is None else "patients"
+        cautions.append(
+            f"Only {fewest} {unit} are {kind}, so read the intervals, not the single figures."
+        )
+    if study.protocol.split_by is not None:
+        shifts = study.drift().query("drifted")["shift"].abs().sort_values(ascending=False)
+        if drifted := shifts.index.unique("column").tolist():
+            cautions.append(
+                f"The tested rows differ from the training rows in {listed(drifted, most=5)}. "
+                "Check for a change of analyser, method or patients."
+            )
+    elif len(study.splits) == 1:
         cautions.append(
             "The study used one split. Another split could rank the recipes differently."
         )

@@ -1,75 +1,131 @@
 """Gathering a study's tables and figures into the report."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from labimbalance._files import check_writable, write_atomically
 from labimbalance._pages import render
 from labimbalance.errors import InputError
+from labimbalance.report import _tripod as tripod
+from labimbalance.report._balancing import balancing_answer, effect_on_risks
 from labimbalance.report._figures import draw
 from labimbalance.report._finding import find
-from labimbalance.report._text import SIMULATED, brief_table, cohort_line
+from labimbalance.report._names import METRIC_NAMES, listed
+from labimbalance.report._recipe_figures import MOST_CURVES
+from labimbalance.report._text import SIMULATED, brief_table, class_table, cohort_line
 from labimbalance.stats import Anova
 from labimbalance.study import Study
+from labimbalance.study._breakdown import FEWEST_CASES
+from labimbalance.study._consequences import Shares, as_shares
+from labimbalance.study._reliability import PANEL_TOLERANCE
 
-# The AUC, then the paper's three measures.
-_ANOVA_METRICS = {"auc": "AUC", "sensitivity": "Sensitivity", "precision": "Precision", "f1": "F1"}
+_ANOVA_METRICS = ("auc", "sensitivity", "precision", "f1")  # The AUC, then the paper's three.
+_STANDING_METRICS = ("auc", "average_precision", "sensitivity", "specificity", "f1", "mcc")
 
 
-def write_report(study: Study, path: str | os.PathLike[str], title: str | None = None) -> Path:
+def write_report(
+    study: Study,
+    path: str | os.PathLike[str],
+    title: str | None = None,
+    prevalence: Shares | None = None,
+) -> Path:
     check_writable(path)
     cohort = study.cohort
-    kinds = ["auc", "curves"] * bool(study.completed) + ["importance"]
-    kinds += ["regions"] * (study.overview.regions is not None)
-    anovas, why_no_anova = _anovas(study)
+    asked = [] if prevalence is None else as_shares("prevalence", prevalence).tolist()
+    if asked:
+        study._need_two_classes()
+    counts = study.class_counts()
     page = render(
         "labimbalance.report",
         "report.html",
         **_opening(study),
         title=title or f"Do routine results predict {cohort.outcome}?",
-        n_patients=None if cohort.patients is None else len(np.unique(cohort.patients)),
-        figures={kind: draw(study, kind).as_data_url() for kind in kinds},
-        comparisons=study.compare().query("recipe == @study.best"),
-        trained_on=study.balancing(),
-        cohort_table=study.cohort_table(),
-        gaps=study.missingness().query("missing > 0").sort_values("missing", ascending=False),
-        anovas=anovas,
+        sections=_sections(study),
+        figure=lambda kind: draw(study, kind).as_data_url(),
+        attempt=_attempt,
+        counts=counts,
+        n_patients=None if cohort.patients is None else len(set(cohort.patients)),
+        class_names=_class_names(study),
+        prevalence=study._held_out(None).prevalence if study.completed else None,
+        asked_prevalences=asked,
+        anovas=_anovas(study),
         contrast_names=_contrast_names,
-        why_no_anova=why_no_anova,
+        balancing_answer=balancing_answer,
+        effect_on_risks=effect_on_risks,
+        standings={METRIC_NAMES[m]: study.standings(m) for m in _STANDING_METRICS},
         methods={name: text for recipe in study.recipes for name, text in recipe.explanations()},
+        limits={"cases": FEWEST_CASES, "curves": MOST_CURVES, "panel": PANEL_TOLERANCE},
+        metric_names=METRIC_NAMES,
+        listed=listed,
+        tripod=tripod,
     )
     return write_atomically(path, page.encode())
 
 
 def as_notebook_html(study: Study) -> str:
-    opening = _opening(study)
-    table = brief_table(opening["summary"])
-    return render("labimbalance.report", "notebook.html", **opening, table=table)
+    tables = {"Recipe": brief_table(study), "Class": class_table(study)}
+    return render("labimbalance.report", "notebook.html", **_opening(study), tables=tables)
 
 
 def _opening(study: Study) -> dict[str, Any]:
-    summary = study.summary()
     return {
         "study": study,
         "cohort": study.cohort,
-        "summary": summary,
-        "finding": find(study, summary),
+        "summary": study.summary(),
+        "finding": find(study),
         "cohort_line": cohort_line(study),
         "simulated": SIMULATED if study.cohort.simulated else None,
     }
 
 
+def _sections(study: Study) -> dict[str, str]:
+    """The title of each section that this study has, by its id. Noise gets no advice on its use."""
+    protocol, useful, two = study.protocol, study.beats_chance, not study.cohort.is_multiclass
+    sections = [
+        ("practice", "In practice", useful and two),
+        ("risks", "Risks", useful and two and protocol.calibrated),
+        ("classes", "Classes", useful and not two),
+        ("balancing", "Did balancing help?", useful),
+        ("subgroups", "Subgroups", useful and two),
+        ("drift", "Drift", protocol.split_by is not None),
+        ("panel", "Smallest panel", useful and protocol.calibrated),
+        ("imprecision", "Assay imprecision", useful and protocol.calibrated),
+        ("size", "Sample size", two),
+        ("recipes", "Recipes", True),
+        ("anova", "Balancing and selection", useful),
+        ("predictors", "Which predictors matter", True),
+        ("data", "Data", True),
+        ("cohort", "Cohort", True),
+        ("gaps", "Missing results", True),
+        ("methods", "Methods", True),
+        ("tripod", "TRIPOD+AI checklist", True),
+    ]
+    return {name: title for name, title, is_shown in sections if is_shown}
+
+
+def _class_names(study: Study) -> dict[str, str]:
+    """The heading for each class, by the name that starts its columns in the cohort's tables."""
+    cohort = study.cohort
+    if cohort.is_multiclass:
+        return {name: name for name in cohort.classes}
+    labels = {"positive": cohort.positive_label, "negative": cohort.negative_label}
+    return {name: f"{cohort.outcome} {label}" for name, label in labels.items()}
+
+
+def _attempt(analysis: Callable[[], Any]) -> tuple[Any, str | None]:
+    """An analysis's table, or the reason that this study has none."""
+    try:
+        return analysis(), None
+    except InputError as error:
+        return None, str(error)
+
+
 def _anovas(study: Study) -> tuple[dict[str, Anova], str | None]:
-    anovas, reason = {}, None
-    for metric, label in _ANOVA_METRICS.items():
-        try:
-            anovas[label] = study.anova(metric)
-        except InputError as error:
-            reason = reason or str(error)
-    return anovas, reason
+    tried = {METRIC_NAMES[m]: _attempt(partial(study.anova, m)) for m in _ANOVA_METRICS}
+    return {name: anova for name, (anova, _) in tried.items() if anova}, tried["AUC"][1]
 
 
 def _contrast_names(anova: Anova) -> dict[int, str]:

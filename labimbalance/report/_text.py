@@ -14,31 +14,47 @@ _WIDTH = 100
 
 def cohort_line(study: Study) -> str:
     cohort = study.cohort
+    if cohort.is_multiclass:
+        outcome = f" in {len(cohort.classes)} classes of {cohort.outcome}"
+    else:
+        cases = f"{whole(cohort.is_positive.sum())} ({percent(cohort.is_positive.mean(), 1)})"
+        outcome = f", of which {cases} have {cohort.outcome} {cohort.positive_label}"
     return (
-        f"{whole(len(cohort.is_positive))} rows, of which {whole(cohort.is_positive.sum())} "
-        f"({percent(cohort.is_positive.mean(), 1)}) have {cohort.outcome} {cohort.positive_label}; "
+        f"{whole(len(cohort.labels))} rows{outcome}; "
         f"{cohort.predictors.shape[1]} predictors; {study.protocol.splits}."
     )
 
 
-def brief_table(summary: pd.DataFrame) -> pd.DataFrame:
-    spans = zip(summary["auc"], summary["auc_low"], summary["auc_high"], strict=True)
+def _in_words(figures: pd.DataFrame, prefix: str = "") -> pd.DataFrame:
+    spans = zip(figures["auc"], figures["auc_low"], figures["auc_high"], strict=True)
     columns = {
-        "AUC (95% interval)": [
+        f"{prefix}AUC (95% interval)": [
             "failed" if pd.isna(auc) else f"{fixed(auc, 3)} ({fixed(low, 3)}-{fixed(high, 3)})"
             for auc, low, high in spans
         ]
     }
     for metric in ("sensitivity", "specificity", "precision"):
-        columns[metric.capitalize()] = [percent(value, 1) for value in summary[metric]]
-    return pd.DataFrame(columns, index=summary.index.tolist())
+        columns[metric.capitalize()] = [percent(value, 1) for value in figures[metric]]
+    return pd.DataFrame(columns, index=figures.index.tolist())
+
+
+def brief_table(study: Study) -> pd.DataFrame:
+    return _in_words(study.summary(), "Macro " * study.cohort.is_multiclass)
+
+
+def class_table(study: Study) -> pd.DataFrame:
+    """A multiclass study's classes, with the best recipe's figures if it beats chance."""
+    if not study.cohort.is_multiclass:
+        return pd.DataFrame()
+    rows = study.class_counts()["rows"].map(whole).rename_axis(None).to_frame("Rows")
+    return rows.join(_in_words(study.per_class())) if study.beats_chance else rows
 
 
 def as_text(study: Study) -> str:
-    summary = study.summary()
-    finding = find(study, summary)
+    finding = find(study)
     cautions = [f"Caution: {caution}" for caution in (*finding.cautions, *study.cohort.cautions)]
     opening = [SIMULATED] * study.cohort.simulated + [cohort_line(study)]
     prose = [*opening, " ".join([finding.headline, *finding.paragraphs]), *cautions]
     filled = [textwrap.fill(paragraph, _WIDTH) for paragraph in prose]
-    return "\n\n".join([*filled, brief_table(summary).to_string()])
+    tables = brief_table(study), class_table(study)
+    return "\n\n".join([*filled, *(table.to_string() for table in tables if not table.empty)])

@@ -4,8 +4,17 @@ from labimbalance.stats._anova import Anova, two_way_anova
 from labimbalance.stats._calibration import RiskCurve, fit_risk_curve
 from labimbalance.stats._describe import describe_by_outcome, missing_by_outcome
 from labimbalance.stats._drift import ColumnSummary, drift_table, summarise_columns
-from labimbalance.stats._intervals import Resamples, compare_pairs, wilson_interval
+from labimbalance.stats._interval_text import interval_text
+from labimbalance.stats._intervals import (
+    Resamples,
+    compare_pairs,
+    holm,
+    newcombe_interval,
+    wilson_interval,
+)
+from labimbalance.stats._means import group_means
 from labimbalance.stats._metrics import (
+    DIRECTIONS,
     METRICS,
     against_the_rest,
     confusion_counts,
@@ -14,8 +23,12 @@ from labimbalance.stats._metrics import (
     score_predictions,
 )
 from labimbalance.stats._ranking import Ranking, auc_interval, delong_variance
+from labimbalance.stats._sample_size import highest_r_squared, patients_needed, r_squared_from_auc
+from labimbalance.stats._signed_rank import signed_rank_p_value
+from labimbalance.stats._winner import winners_optimism
 
 __all__ = [
+    "DIRECTIONS",
     "METRICS",
     "Anova",
     "ColumnSummary",
@@ -30,11 +43,20 @@ __all__ = [
     "describe_by_outcome",
     "drift_table",
     "fit_risk_curve",
+    "group_means",
+    "highest_r_squared",
+    "holm",
+    "interval_text",
     "missing_by_outcome",
+    "newcombe_interval",
+    "patients_needed",
     "proportions",
+    "r_squared_from_auc",
     "score_classes",
     "score_predictions",
+    "signed_rank_p_value",
     "summarise_columns",
     "two_way_anova",
     "wilson_interval",
+    "winners_optimism",
 ]

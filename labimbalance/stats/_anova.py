@@ -1,15 +1,15 @@
 """Analysis of variance of a metric, with Tukey's contrasts."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from html import escape
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import studentized_range
 
 from labimbalance.errors import InputError
+from labimbalance.stats._studentized_range import critical_range, range_tail
 
 NOTE = (
     "This analysis treats the splits as independent. They share patients, so its p-values are too "
@@ -48,14 +48,12 @@ class Anova:
             groups = self.data.groupby(factors, sort=False)[self.metric].agg(["mean", "size"])
             labels = groups.index.tolist()
             means, sizes = groups["mean"].to_numpy(), groups["size"].to_numpy()
-            reach = _tukey_quantile(len(groups), residual["df"])
+            reach = critical_range(len(groups), residual["df"])
             for earlier, later in combinations(range(len(groups)), 2):
                 gap = means[later] - means[earlier]
                 error = np.sqrt(residual["mean_sq"] / 2 * (1 / sizes[earlier] + 1 / sizes[later]))
                 p_value = (
-                    studentized_range.sf(abs(gap) / error, len(groups), residual["df"])
-                    if error
-                    else np.nan
+                    range_tail(abs(gap) / error, len(groups), residual["df"]) if error else np.nan
                 )
                 ends = gap - reach * error, gap + reach * error
                 rows.append((term, labels[later], labels[earlier], gap, *ends, p_value))
@@ -71,11 +69,6 @@ class Anova:
             f"<h4>ANOVA of {escape(self.metric)}</h4>{self.table.to_html(na_rep='')}"
             f"<h4>Tukey contrasts</h4>{self.contrasts.to_html(index=False)}<p>{self.note}</p>"
         )
-
-
-@cache
-def _tukey_quantile(n_groups: int, freedom: float) -> float:
-    return float(studentized_range.ppf(0.95, n_groups, freedom))
 
 
 def two_way_anova(data: pd.DataFrame, metric: str, factors: tuple[str, str]) -> Anova:

@@ -1,45 +1,46 @@
-"""The cohort, column by column, in positives and in negatives."""
+"""The cohort, column by column, in each class of the outcome."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.stats import MonteCarloMethod, chi2_contingency, fisher_exact, mannwhitneyu
+from scipy.stats import MonteCarloMethod, chi2_contingency, fisher_exact, kruskal, mannwhitneyu
 from scipy.stats.contingency import expected_freq
 
 from labimbalance.stats._intervals import holm
 
-Flags = NDArray[np.bool_]
+Classes = Mapping[str, NDArray[np.bool_]]
 
 _SMALLEST_EXPECTED_COUNT = 5
-_COLUMNS = ["column", "level", "test", "p_value", "p_adjusted"] + [
-    f"{group}_{figure}"
-    for group in ("positive", "negative")
-    for figure in ("n", "median", "q1", "q3", "share")
-]
+_FIGURES = ("n", "median", "q1", "q3", "share")
 
 
-def describe_by_outcome(predictors: pd.DataFrame, is_positive: Flags) -> pd.DataFrame:
+def describe_by_outcome(predictors: pd.DataFrame, classes: Classes) -> pd.DataFrame:
     """Quartiles of each measurement and shares of each category, from observed values only.
 
-    There is a row for each measurement, and for each level of a category. The p-values, and Holm's
-    adjustment of them over the columns, stand on a column's first row.
+    `classes` marks the rows of each class, under the name that starts its columns. There is a row
+    for each measurement, and for each level of a category. The p-values, and Holm's adjustment of
+    them over the columns, stand on a column's first row.
     """
     rows: list[dict[str, Any]] = []
     for _, column in predictors.items():
         observed = column.notna().to_numpy()
-        values, truth = column[observed], is_positive[observed]
+        values, among = column[observed], {name: each[observed] for name, each in classes.items()}
         is_measured = column.dtype.kind == "f" and values.nunique() > 2
-        described = _measurement(values, truth) if is_measured else _category(values, truth)
+        described = _measurement(values, among) if is_measured else _category(values, among)
         rows += [{"column": column.name, **row} for row in described]
-    table = pd.DataFrame(rows).reindex(columns=_COLUMNS)
+    figures = [f"{name}_{figure}" for name in classes for figure in _FIGURES]
+    table = pd.DataFrame(
+        rows, columns=["column", "level", "test", "p_value", "p_adjusted", *figures]
+    )
     return table.assign(p_adjusted=holm(table["p_value"]))
 
 
-def _measurement(values: pd.Series, truth: Flags) -> list[dict[str, Any]]:
-    groups = {"positive": values.to_numpy()[truth], "negative": values.to_numpy()[~truth]}
+def _measurement(values: pd.Series, classes: Classes) -> list[dict[str, Any]]:
+    groups = {name: values.to_numpy()[rows] for name, rows in classes.items()}
     row: dict[str, Any] = {}
     for name, group in groups.items():
         q1, median, q3 = np.percentile(group, [25, 50, 75]) if len(group) else [math.nan] * 3
@@ -49,28 +50,28 @@ def _measurement(values: pd.Series, truth: Flags) -> list[dict[str, Any]]:
             f"{name}_q1": q1,
             f"{name}_q3": q3,
         }
-    if all(len(group) for group in groups.values()):
-        row |= {"test": "Mann-Whitney", "p_value": mannwhitneyu(*groups.values()).pvalue}
+    measured = [group for group in groups.values() if len(group)]
+    if len(measured) == 2:
+        row |= {"test": "Mann-Whitney", "p_value": mannwhitneyu(*measured).pvalue}
+    elif len(measured) > 2:
+        row |= {"test": "Kruskal-Wallis", "p_value": kruskal(*measured).pvalue}
     return [row]
 
 
-def _category(values: pd.Series, truth: Flags) -> list[dict[str, Any]]:
+def _category(values: pd.Series, classes: Classes) -> list[dict[str, Any]]:
     codes, levels = pd.factorize(values, sort=True)
-    counts = np.array([np.bincount(codes[rows], minlength=len(levels)) for rows in (truth, ~truth)])
-    totals = counts.sum(axis=1, keepdims=True)
-    shares = counts / np.where(totals > 0, totals, np.nan)
+    counts = np.array(
+        [np.bincount(codes[rows], minlength=len(levels)) for rows in classes.values()]
+    )
+    totals = counts.sum(axis=1)
     rows: list[dict[str, Any]] = [
-        {
-            "level": f"{level:g}" if isinstance(level, float) else str(level),
-            "positive_n": counts[0, i],
-            "positive_share": shares[0, i],
-            "negative_n": counts[1, i],
-            "negative_share": shares[1, i],
-        }
-        for i, level in enumerate(levels)
+        {"level": f"{level:g}" if isinstance(level, float) else str(level)} for level in levels
     ]
-    if len(levels) > 1 and totals.all():
-        rows[0] |= _test_of_association(counts)
+    for name, found, total in zip(classes, counts, totals, strict=True):
+        for row, count in zip(rows, found, strict=True):
+            row |= {f"{name}_n": count, f"{name}_share": count / total if total else math.nan}
+    if len(levels) > 1 and np.count_nonzero(totals) > 1:
+        rows[0] |= _test_of_association(counts[totals > 0])
     return rows
 
 
@@ -86,14 +87,8 @@ def _test_of_association(counts: NDArray[np.int64]) -> dict[str, Any]:
     }
 
 
-def missing_by_outcome(predictors: pd.DataFrame, is_positive: Flags) -> pd.DataFrame:
-    """For each column, its gaps: in number, and as shares of all, positive and negative rows."""
+def missing_by_outcome(predictors: pd.DataFrame, classes: Classes) -> pd.DataFrame:
+    """For each column, its gaps: in number, as a share of all rows, and of each class's rows."""
     gaps = predictors.isna()
-    return pd.DataFrame(
-        {
-            "missing": gaps.sum(),
-            "share": gaps.mean(),
-            "positive_share": gaps[is_positive].mean(),
-            "negative_share": gaps[~is_positive].mean(),
-        }
-    )
+    shares = {f"{name}_share": gaps[rows].mean() for name, rows in classes.items()}
+    return pd.DataFrame({"missing": gaps.sum(), "share": gaps.mean(), **shares})

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.optimize import brentq
 from scipy.special import ndtri, stdtr, stdtrit
 
 
@@ -24,6 +25,10 @@ class Resamples:
 
     test_to_train: float | None
 
+    def variance_factor(self, n: int) -> float:
+        """The estimate's variance, over the variance among its `n` repeated values."""
+        return (n - 1) ** 2 / n if self.test_to_train is None else 1 / n + self.test_to_train
+
     def standard_error(self, values: ArrayLike) -> tuple[float, int]:
         """The estimate's standard error, and its degrees of freedom."""
         numbers = np.asarray(values, np.float64)
@@ -31,8 +36,7 @@ class Resamples:
         n = len(numbers)
         if n < 2:
             return math.nan, 0
-        factor = (n - 1) ** 2 / n if self.test_to_train is None else 1 / n + self.test_to_train
-        return math.sqrt(factor * numbers.var(ddof=1)), n - 1
+        return math.sqrt(self.variance_factor(n) * numbers.var(ddof=1)), n - 1
 
     def margin(self, values: ArrayLike, level: float = 0.95) -> float:
         """Half the width of the interval."""
@@ -55,6 +59,21 @@ def wilson_interval(share: float, n: float, level: float = 0.95) -> tuple[float,
     centre = (share + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return float(centre - margin), float(centre + margin)
+
+
+def newcombe_interval(auc: float, n_positive: int, n_negative: int) -> tuple[float, float]:
+    """Newcombe's (2006) 95% score interval for an AUC, which holds up with few cases."""
+    others = (n_positive + n_negative) / 2 - 1
+
+    def beyond(truth: float) -> float:
+        shared = 1 + others * ((1 - truth) / (2 - truth) + truth / (1 + truth))
+        variance = truth * (1 - truth) * shared / (n_positive * n_negative)
+        return (auc - truth) ** 2 - ndtri(0.975) ** 2 * variance
+
+    if math.isnan(auc):
+        return math.nan, math.nan
+    inside = min(max(auc, 1e-12), 1 - 1e-12)
+    return float(brentq(beyond, 0, inside)), float(brentq(beyond, inside, 1))
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
@@ -80,9 +99,10 @@ def compare_pairs(
     `values` has a column for each recipe and a row for each resample.
     """
     rows = []
+    repeated = {name: column.to_numpy(np.float64) for name, column in values.items()}
     for recipe, other in pairs:
         difference = estimates[recipe] - estimates[other]
-        differences = values[recipe] - values[other]
+        differences = repeated[recipe] - repeated[other]
         margin = resamples.margin(differences, level)
         p_value = resamples.p_value(difference, differences)
         rows.append((recipe, other, difference, difference - margin, difference + margin, p_value))

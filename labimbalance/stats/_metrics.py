@@ -30,6 +30,9 @@ METRICS: dict[str, tuple[float, float]] = {
     "calibration_intercept": (-math.inf, math.inf),
 }
 
+# 1 where more is better, and -1 where less is. A calibration figure can be too high or too low.
+DIRECTIONS = {name: -1 if name == "brier" else 1 for name in METRICS if "calibration" not in name}
+
 
 def confusion_counts(is_positive: Flags, call: Flags) -> tuple[int, int, int, int]:
     """True positives, false negatives, false positives and true negatives."""

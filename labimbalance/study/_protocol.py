@@ -31,6 +31,7 @@ class Purpose(IntEnum):
     OVERVIEW = 3
     NOISE = 4
     PANELS = 5
+    WINNER = 6
 
 
 @cache
@@ -47,6 +48,7 @@ class Protocol:
     cutoff: CutoffRule
     equivocal: CutoffRule | None
     imprecision: dict[str, float]  # The coefficient of variation tried, by predictor.
+    split_by: str | None = None  # The date or site column, if the splits follow one.
     day: date = field(default_factory=date.today)
     versions: dict[str, str] = field(default_factory=lambda: dict(software_versions()))
 

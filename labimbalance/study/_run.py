@@ -1,5 +1,6 @@
 """Running a study: every recipe, on the same splits."""
 
+import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from labimbalance.errors import InputError
 from labimbalance.study._checks import as_recipes, check_enough_for_folds, check_enough_in_splits
 from labimbalance.study._column_splits import ByDate, BySite
 from labimbalance.study._cutoffs import CutoffRule
+from labimbalance.study._fingerprint import fingerprint
 from labimbalance.study._overview import describe_table
 from labimbalance.study._probes import PROBED_SPLITS, assay_imprecision, try_panels
 from labimbalance.study._protocol import Protocol, Purpose
@@ -46,6 +48,7 @@ def run_study(
     random_state: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool = True,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Study:
     """Find out how well a table's results predict an outcome, by each of several recipes.
 
@@ -83,6 +86,8 @@ def run_study(
     n_jobs : int, default -1
         Cores to use; -1 for all. The results are the same for any number.
     progress : bool, default True
+    checkpoint : path, optional
+        A folder for finished fits. Run the same call again, and an interrupted study resumes.
 
     Returns
     -------
@@ -118,15 +123,24 @@ def run_study(
     check_enough_in_splits(splits, recipes, cohort, patients, calibrate)
     groups = subgroup_labels(table.data.loc[cohort.kept, list(dict.fromkeys(grouping))], cohort)
     noise = assay_imprecision(imprecision, cohort.predictors) if calibrate else {}
-    protocol = Protocol(design, bool(calibrate), seed, rule, lower_rule, noise)
+    protocol = Protocol(design, bool(calibrate), seed, rule, lower_rule, noise, *by_column)
 
     rows = cohort.predictors, cohort.labels
-    side_tasks = [Task(describe_table, (*rows, protocol.seed_for(Purpose.OVERVIEW)))]
+    side_tasks = [Task("overview", describe_table, (*rows, protocol.seed_for(Purpose.OVERVIEW)))]
     for number, split in enumerate(splits[:PROBED_SPLITS] if calibrate else []):
         side_tasks.append(
-            Task(try_panels, (*rows, split, protocol.seed_for(Purpose.PANELS, number)))
+            Task(
+                f"panels {number}",
+                try_panels,
+                (*rows, split, protocol.seed_for(Purpose.PANELS, number)),
+            )
         )
-    with start_workers(n_jobs, progress) as workers:
+    store = None
+    if checkpoint is not None:
+        from labimbalance.storage._checkpoints import Checkpoint  # Storage lies above this layer.
+
+        store = Checkpoint(checkpoint, fingerprint(cohort, patients, splits, recipes, protocol))
+    with start_workers(n_jobs, progress, store) as workers:
         runner = Runner(*rows, patients, recipes, protocol, workers)
         results, (overview, *tried) = runner.fit(splits, side_tasks)
     fits = {str(recipe.name): found for recipe, found in zip(recipes, results, strict=True)}

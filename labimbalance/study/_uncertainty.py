@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import expit, logit, ndtr, ndtri
 
 from labimbalance.stats import (
     METRICS,
@@ -85,6 +85,13 @@ def counting_intervals(
     margin = ndtri((1 + level) / 2) * math.sqrt(
         _auc_variance(fits, splits, labels) * share_per_split
     )
+    if fits[0].risk is not None and len(codes) == 1:
+        # Stratified parts all have the same share of cases, so their intercepts agree too well.
+        intercept = estimates["calibration_intercept"]
+        risks = np.concatenate([fit.risk for fit in fits if fit.risk is not None])
+        fitted = expit(logit(risks.clip(1e-12, 1 - 1e-12)) + intercept)
+        reach = ndtri((1 + level) / 2) / math.sqrt(fitted @ (1 - fitted) * patients_per_row)
+        intervals["calibration_intercept"] = intercept - reach, intercept + reach
     return intervals | {"auc": (estimates["auc"] - margin, estimates["auc"] + margin)}
 
 

@@ -46,7 +46,7 @@ def test_the_finding_comes_first_and_every_section_follows(full):
     study, page = full
     text = words(page)
     assert re.match(r"These results predict HBsAg", re.search(r"<h2>(.*?)</h2>", page)[1])
-    assert f"AUC of {study.summary().loc[study.best, 'auc']:.2f}" in text
+    assert f"AUC of {study.winner()['auc'].iloc[0]:.2f}" in text
     for expected in (
         "Left out: untested 4",
         "Left out: equivocal 3",
@@ -59,6 +59,12 @@ def test_the_finding_comes_first_and_every_section_follows(full):
         "Seed 4321",
         f"labimbalance {li.__version__}",
         "Approved by",
+        "(chosen)",
+        "The calibration slope is",
+        "Better, same or worse",
+        "Chosen most often",
+        "of its calls changed",
+        "Ethical approval and consent Not yet answered",
     ):
         assert expected in text
     assert not re.search(r"\b(nan|None|inf)\b", text)
@@ -68,6 +74,7 @@ def test_the_page_stands_alone(full):
     assert all(
         link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="(.*?)"', full[1])
     )
+    assert all(f'id="{place}"' in full[1] for place in re.findall(r'href="#(.*?)"', full[1]))
     assert (
         "matplotlib.pyplot" not in sys.modules or not sys.modules["matplotlib.pyplot"].get_fignums()
     )
@@ -88,7 +95,8 @@ def test_no_identifier_reaches_the_page(full):
 
 
 def test_figures_show_in_a_notebook(full):
-    for kind in ("auc", "roc", "precision_recall", "importance", "regions"):
+    kinds = "auc roc precision_recall importance regions panel_sizes calibration risk_distribution"
+    for kind in f"{kinds} decision_curve workload subgroups confusion_matrix class_roc".split():
         assert "<svg" in full[0].plot(kind)._repr_svg_()
 
 
@@ -110,3 +118,70 @@ def test_a_study_in_which_everything_failed_says_so(tmp_path):
         )
     assert "No recipe could be fitted" in page
     assert "'C' parameter" in words(page)
+
+
+def test_a_plot_refuses_an_option_that_it_would_ignore(full):
+    with pytest.raises(li.InputError, match="takes no metric"):
+        full[0].plot("roc", metric="f1")
+
+
+def test_the_report_states_the_rules_and_the_prevalence_asked_for(tmp_path):
+    recipe = li.Recipe(prepare="lab_indices", model="logistic", tune={"C": [0.1, 1]})
+    table = mixed_table().rename(columns={"urea": "AST"})
+    settings = {"cutoff": "specificity=0.9", "equivocal": "sensitivity=0.95", "progress": False}
+    study = li.run_study(table, "y", recipes=recipe, cv=3, **settings)
+    text = words(study.report(tmp_path / "r.html", prevalence=0.034).read_text(encoding="utf-8"))
+    assert "Youden" not in text
+    for expected in ("specificity of at least 90%", "up to it are equivocal", "C=0.1"):
+        assert expected in text
+    assert "AST/ALT, from AST and alt" in text
+    assert f"3.4% {study.predictive_values(0.034)['ppv'].iloc[0]:.0%}" in text
+    with pytest.raises(li.InputError, match="prevalence must be between 0 and 1"):
+        study.report(tmp_path / "r.html", prevalence=5)
+
+
+def test_noise_gets_no_advice_on_its_use(tmp_path):
+    _, page = page_of(base_table(300, 60, shift=0), tmp_path)
+    assert "no clear evidence" in page
+    assert not re.search(
+        r'id="(practice|risks|subgroups|panel|balancing|anova)"|class="tiles"', page
+    )
+
+
+def test_without_calibration_the_report_says_what_it_lacks_and_what_balancing_did(tmp_path):
+    samplers = [None, *(li.sampling.SMOTE(over, under=None) for over in (100, 300))]
+    recipes = li.recipe_grid(balance=samplers, model="logistic")
+    study, page = page_of(mixed_table(), tmp_path, recipes=recipes, calibrate=False)
+    assert "has no true risks" in page
+    assert 'alt="Decision curve"' not in page
+    assert 'alt="AUC against the oversampling rate"' in page
+    assert f"a mean risk of {study.balancing_verdict()['mean_risk'].max():.0%}" in page
+
+
+def test_a_samplers_shortfall_is_a_caution(tmp_path):
+    recipes = [li.Recipe(balance="smote")]
+    study, _ = page_of(base_table(200, 80), tmp_path, recipes=recipes, calibrate=False)
+    assert "Caution: Balancing fell short" in repr(study)
+
+
+def test_a_multiclass_study_is_shown_by_class(tmp_path):
+    table = mixed_table(gaps=0.05)
+    table["y"] = np.where(table["y"], AWKWARD, np.where(table["sodium"] > 142, "dry", "well"))
+    study, page = page_of(table, tmp_path, recipes=[li.Recipe(model="logistic")])
+    for shown in (words(page), words(study._repr_html_()), repr(study)):
+        assert "400 rows in 3 classes" in shown
+        assert AWKWARD in shown
+        assert not re.search(r"\b(nan|None|inf)\b", shown)
+    assert "<script" not in page + study._repr_html_()
+    assert all(part in page for part in ("Kruskal-Wallis", "Confusion matrix", "Of dry"))
+    for kind in ("roc", "regions", "calibration", "subgroups"):
+        with pytest.raises(li.InputError, match="two classes"):
+            study.plot(kind)
+
+
+def test_drift_is_a_caution_and_a_section(tmp_path):
+    table = mixed_table().assign(year=np.repeat([2020, 2021], 200))
+    table.loc[200:, "sodium"] += 4
+    _, page = page_of(table, tmp_path, cv=li.ByDate("year", 2021))
+    assert "differ from the training rows in sodium." in page
+    assert "1 of the 7 predictors differed" in page

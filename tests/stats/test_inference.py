@@ -65,7 +65,7 @@ def test_anova_and_tukey_contrasts_with_awkward_labels():
 
 def test_the_cohort_table_describes_observed_values():
     X, y = split_outcome(mixed_table(gaps=0.1))
-    table = describe_by_outcome(X, y == 1)
+    table = describe_by_outcome(X, {"positive": y == 1, "negative": y == 0})
     alt = table.set_index("column").loc["alt"]
     cases, controls = X["alt"][y == 1].dropna(), X["alt"][y == 0].dropna()
     assert (alt["positive_n"], alt["positive_median"]) == (len(cases), cases.median())
