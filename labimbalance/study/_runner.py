@@ -112,15 +112,15 @@ class Runner:
             if batch
         ]
         tasks = [
-            self._task(fold, parts[fold], [chains[v] for v in batch]) for fold, batch in batches
+            self._task(fold, parts[fold], {v: chains[v] for v in batch}) for fold, batch in batches
         ]
-        done = self.workers.run([*tasks, *side_tasks], n_fits_to_follow)
+        done = self.workers.run([*side_tasks, *tasks], n_fits_to_follow)
         results = {
             (fold, variant): result
-            for (fold, batch), found in zip(batches, done, strict=False)
+            for (fold, batch), found in zip(batches, done[len(side_tasks) :], strict=True)
             for variant, result in zip(batch, found, strict=True)
         }
-        return results, done[len(tasks) :]
+        return results, done[: len(side_tasks)]
 
     def _apart(self, variants: list[_Variant]) -> list[list[_Variant]]:
         """Batches that share no costly step: only median filling is repeated between them."""
@@ -134,13 +134,14 @@ class Runner:
             ).append(variant)
         return list(batches.values())
 
-    def _task(self, fold: _Fold, split: Split, recipes: list[list[Chain]]) -> Task:
+    def _task(self, fold: _Fold, split: Split, batch: dict[_Variant, list[Chain]]) -> Task:
         protocol, is_outer = self.protocol, not fold.inner_number
         wanted = Wanted(is_outer and not protocol.calibrated, is_outer and self.keep_pipelines)
         imprecision = protocol.imprecision if is_outer and fold.number < PROBED_SPLITS else {}
         seeds = protocol.seed_for(Purpose.FITS, *fold), protocol.seed_for(Purpose.NOISE, *fold)
+        recipes = list(batch.values())
         arguments = self.table, self.labels, split, recipes, wanted, imprecision, *seeds
-        return Task(_fit_fold, arguments, len(recipes))
+        return Task(f"{fold} {list(batch)}", _fit_fold, arguments, len(recipes))
 
     def _calibrated(self, own: Result, inner: list[tuple[Labels, Result]]) -> Result:
         """`own` with risks and calls, learned from the held-out scores of the inner folds."""

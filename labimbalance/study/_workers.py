@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from joblib import Parallel, delayed, effective_n_jobs
 from numba.core import event
@@ -14,20 +15,29 @@ from tqdm import tqdm
 
 from labimbalance.errors import InputError
 
+_RETRIES = 3
 _FITTING = "Fitting"
 _COMPILING = "Compiling, once per installation"
 
 
 class Task(NamedTuple):
+    key: str  # The same task has the same key when the study is run again.
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     n_fits: int = 1
 
 
+class Store(Protocol):
+    def load(self, key: str) -> Any: ...
+
+    def save(self, key: str, result: Any) -> None: ...
+
+
 class Workers:
-    def __init__(self, n_jobs: int | None, bar: tqdm) -> None:
+    def __init__(self, n_jobs: int | None, bar: tqdm, checkpoint: Store | None) -> None:
         self.n_jobs = n_jobs
         self.bar = bar
+        self.checkpoint = checkpoint
 
     @property
     def count(self) -> int:
@@ -36,13 +46,29 @@ class Workers:
     def run(self, tasks: Sequence[Task], n_fits_to_follow: int = 0) -> list[Any]:
         """Each task's result, in order."""
         self.bar.total = self.bar.n + sum(task.n_fits for task in tasks) + n_fits_to_follow
-        calls = [delayed(_on_one_core)(task.function, *task.arguments) for task in tasks]
-        results = []
-        finished = Parallel(self.n_jobs, prefer="threads", return_as="generator")(calls)
-        for result, task in zip(finished, tasks, strict=True):
-            results.append(result)
-            self.bar.update(task.n_fits)
+        results = [self.checkpoint.load(task.key) if self.checkpoint else None for task in tasks]
+        self.bar.update(sum(t.n_fits for t, r in zip(tasks, results, strict=True) if r is not None))
+        for retries_left in range(_RETRIES, -1, -1):
+            try:
+                self._run_the_rest(tasks, results)
+                break
+            except (CancelledError, BrokenExecutor):  # A worker was lost, with the data it held.
+                if not retries_left:
+                    raise
         return results
+
+    def _run_the_rest(self, tasks: Sequence[Task], results: list[Any]) -> None:
+        calls = [
+            delayed(_on_one_core)(position, task.function, *task.arguments)
+            for position, task in enumerate(tasks)
+            if results[position] is None
+        ]
+        parallel = Parallel(self.n_jobs, prefer="threads", return_as="generator_unordered")
+        for position, result in parallel(calls):
+            results[position] = result
+            if self.checkpoint:
+                self.checkpoint.save(tasks[position].key, result)
+            self.bar.update(tasks[position].n_fits)
 
 
 def check_n_jobs(n_jobs: int | None) -> None:
@@ -51,14 +77,16 @@ def check_n_jobs(n_jobs: int | None) -> None:
 
 
 @contextmanager
-def start_workers(n_jobs: int | None, progress: bool) -> Iterator[Workers]:
+def start_workers(
+    n_jobs: int | None, progress: bool, checkpoint: Store | None = None
+) -> Iterator[Workers]:
     with (
         tqdm(desc=_FITTING, unit="fit", disable=not progress) as bar,
         event.install_listener("numba:compile", _CompileNotice(bar)),
         _thread_pools().limit(limits=1, user_api="blas"),
         warnings.catch_warnings(),  # Libraries change the filters, and threads can leave them so.
     ):
-        yield Workers(n_jobs, bar)
+        yield Workers(n_jobs, bar, checkpoint)
 
 
 @cache
@@ -66,10 +94,10 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _on_one_core(function: Callable[..., Any], *arguments: Any) -> Any:
+def _on_one_core(position: int, function: Callable[..., Any], *arguments: Any) -> tuple[int, Any]:
     # The study is the one level of parallelism. OpenMP keeps its limit for each thread.
     with _thread_pools().select(user_api="openmp").limit(limits=1):
-        return function(*arguments)
+        return position, function(*arguments)
 
 
 class _CompileNotice(event.Listener):

@@ -1,0 +1,47 @@
+"""A folder of finished tasks, from which an interrupted study resumes."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+from labimbalance._files import write_atomically
+from labimbalance.errors import InputError
+from labimbalance.storage._archive import Writer, opened
+from labimbalance.storage._studies import _CODEC
+
+_FINGERPRINT = "fingerprint.txt"
+_KIND = "checkpoint"
+
+
+class Checkpoint:
+    """Holds scores and a few summaries. It refuses a folder that another study has used."""
+
+    def __init__(self, folder: str | os.PathLike[str], fingerprint: str) -> None:
+        self.folder = Path(folder).expanduser()
+        if self.folder.exists() and not self.folder.is_dir():
+            raise InputError(f"checkpoint='{self.folder}' is a file. Give a folder.")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        mark = self.folder / _FINGERPRINT
+        if not mark.exists() and not any(self.folder.glob(f"*.{_KIND}")):
+            write_atomically(mark, fingerprint.encode())
+        elif not mark.exists() or mark.read_bytes() != fingerprint.encode():
+            raise InputError(
+                f"The checkpoint '{self.folder}' was made with other data, settings or software "
+                "versions. Give another folder, or delete this one to start again."
+            )
+
+    def _path(self, key: str) -> Path:
+        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.{_KIND}"
+
+    def load(self, key: str) -> Any:
+        """The task's result; None if it has to be run."""
+        try:
+            with opened(self._path(key), _KIND) as parts:
+                return _CODEC.decode(parts.document, parts)
+        except InputError:  # Absent or damaged.
+            return None
+
+    def save(self, key: str, result: Any) -> None:
+        parts = Writer()
+        parts.write(self._path(key), _KIND, _CODEC.encode(result, parts))

@@ -1,0 +1,90 @@
+"""Checkpoints, and a cluster on this machine's loopback address."""
+
+import joblib
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from tables_for_tests import mixed_table
+
+import labimbalance as li
+from labimbalance.study import _runner, _workers
+
+RECIPES = [li.Recipe(balance="smote"), li.Recipe(balance="downsize", tune={"cost": [0.5, 2]})]
+
+
+def run(table=None, **settings):
+    table = mixed_table(gaps=0.05) if table is None else table
+    return li.run_study(table, "y", **{"recipes": RECIPES, "cv": 3, "progress": False} | settings)
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return run()
+
+
+def assert_same(study, expected):
+    pd.testing.assert_frame_equal(study.predictions, expected.predictions, check_exact=True)
+    pd.testing.assert_frame_equal(study.scores, expected.scores, check_exact=True)
+    pd.testing.assert_frame_equal(study.panels, expected.panels)
+
+
+def test_an_interrupted_study_resumes_to_the_same_results(expected, tmp_path, monkeypatch):
+    fit_fold, calls = _runner._fit_fold, []
+
+    def interrupted_once(*arguments):
+        calls.append(1)
+        if len(calls) == 6:
+            raise KeyboardInterrupt
+        return fit_fold(*arguments)
+
+    monkeypatch.setattr(_runner, "_fit_fold", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        run(checkpoint=tmp_path, n_jobs=1)
+    assert_same(run(checkpoint=tmp_path, n_jobs=1), expected)
+    assert len(calls) == 15 + 1  # Twelve folds, three tuned refits, and the one that was stopped.
+    for damaged in tmp_path.glob("[0-7]*.checkpoint"):
+        damaged.write_bytes(damaged.read_bytes()[:100])
+    assert_same(run(checkpoint=tmp_path, n_jobs=1), expected)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"table": mixed_table(gaps=0.05).replace({"sodium": {140: 141}})},
+        {"random_state": 1},
+        {"recipes": [li.Recipe("SMOTE + SVM", balance=li.sampling.SMOTE(k=4))]},
+        {"imprecision": 0.1},
+    ],
+)
+def test_a_checkpoint_from_another_study_is_refused(tmp_path, change):
+    settings = {"recipes": RECIPES[:1], "checkpoint": tmp_path}
+    run(**settings)
+    with pytest.raises(li.InputError, match="other data, settings"):
+        run(**settings | change)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(expected, monkeypatch):
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **local) as cluster,
+        Client(cluster) as client,
+    ):
+        update, stopped = _workers.tqdm.update, []
+
+        def stop_a_worker_part_way(bar, n_fits):
+            stopped.append(n_fits)
+            if len(stopped) == 7:
+                holder = next(address for address, keys in client.has_what().items() if keys)
+                nanny = next(w for w in cluster.workers.values() if w.worker_address == holder)
+                client.sync(nanny.close)
+            return update(bar, n_fits)
+
+        monkeypatch.setattr(_workers.tqdm, "update", stop_a_worker_part_way)
+        with joblib.parallel_config(backend="dask"):
+            study = run()
+        assert len(client.nthreads()) == 1
+    assert_same(study, expected)
