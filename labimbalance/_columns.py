@@ -195,14 +195,14 @@ def _check_finite(
 def _levels_of(column: pd.Series) -> tuple[Any, ...]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return tuple(column.dtype.categories.tolist())
-    if column.dtype.kind != "O":
+    if column.dtype.kind not in "OU":
         raise InputError(
             f"Column {column.name!r} holds {column.dtype} values. Turn it into a number, such as "
             "an age in years, or leave it out."
         )
     distinct = column.dropna().drop_duplicates()
     # A column of numbers with a stray comment must not pass for a category.
-    if pd.to_numeric(distinct, errors="coerce").notna().sum() > len(distinct) / 2:
+    if pd.to_numeric(distinct.astype(object), errors="coerce").notna().sum() > len(distinct) / 2:
         return ()
     return tuple(sorted(distinct.tolist(), key=str))
 

@@ -83,6 +83,13 @@ def test_categories_match_by_label_and_an_unseen_one_is_named():
         model.predict(X.assign(ward="ICU"))
 
 
+def test_arrow_columns_are_read_like_any_other():
+    X, y = split_outcome(mixed_table().drop(columns="protein").astype({"ward": "str"}))
+    arrow = X.convert_dtypes(dtype_backend="pyarrow")
+    first, second = (li.models.SVM().fit(t, y).decision_function(t) for t in (X, arrow))
+    np.testing.assert_array_equal(first, second)
+
+
 def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
     target = write_atomically(tmp_path / "report.html", b"old")
     with pytest.raises(TypeError):

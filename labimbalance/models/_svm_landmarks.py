@@ -67,7 +67,7 @@ def _coordinate_descent(
             for i in range(len(weights)):
                 product += weights[i] * features[row, i]
                 norm += features[row, i] * features[row, i]
-            gradient = sign * product - 1
+            gradient = sign * float(product) - 1
             if duals[row] == (0 if gradient > 0 else costs[row]):
                 # Pressed against a bound. If firmly, it sits out until the rest have settled.
                 if abs(gradient) > slack:

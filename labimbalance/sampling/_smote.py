@@ -21,10 +21,12 @@ class SMOTE(Sampler):
     Parameters
     ----------
     over : float, default 400
-        Synthetic rows, as a percentage of the rarest class.
+        Synthetic rows, as a percentage of the minority. With more than two classes, each but the
+        largest grows by this much, though never past the largest.
     under : float or None, default 100
-        Rows to keep of each other class, as a percentage of the synthetic rows. They are drawn
-        without replacement, so a smaller class is kept whole. None keeps them all.
+        Rows to keep of the largest class, as a percentage of the synthetic rows. They are drawn
+        without replacement, so there may be too few. None keeps them all. With more than two
+        classes, the largest stays at least as large as the rest.
     k : int, default 5
         Neighbours to choose among.
     ratio : float, optional
@@ -119,12 +121,18 @@ class SMOTE(Sampler):
                 raise InputError("Give either ratio, or over and under, but not both.")
             return rows_to_add(counts, self.ratio), counts
         check_positive("over", self.over)
-        rarest = counts.argmin()
-        n_new = np.zeros_like(counts)
-        n_new[rarest] = max(round(counts[rarest] * self.over / 100), 1)
+        largest = len(counts) - 1 - counts[::-1].argmax()
+        n_new = np.maximum(np.round(counts * self.over / 100), 1).astype(np.intp)
+        n_new[largest] = 0
+        if len(counts) > 2:
+            n_new = np.minimum(n_new, counts[largest] - counts)
         if self.under is None:
             return n_new, counts
         check_positive("under", self.under)
-        n_kept = np.full_like(counts, max(round(n_new[rarest] * self.under / 100), 1))
-        n_kept[rarest] = counts[rarest]
+        n_kept = counts.copy()
+        n_kept[largest] = max(round(n_new.sum() * self.under / 100), 1)
+        if len(counts) > 2:
+            n_kept[largest] = np.clip(
+                n_kept[largest], np.delete(counts + n_new, largest).max(), counts[largest]
+            )
         return n_new, n_kept

@@ -111,8 +111,8 @@ CATALOGUE: dict[str, dict[str, Method]] = {
         "smote": Method(
             "SMOTE",
             sampling.SMOTE,
-            "Makes four synthetic rows from each row of the rarest class, on the way to one of its "
-            "five nearest neighbours, and keeps one row of each other class per synthetic row.",
+            "Makes four synthetic rows from each minority row, on the way to one of its "
+            "five nearest neighbours, and keeps one majority row for each synthetic row.",
         ),
         "outlier_smote": Method(
             "Outlier-SMOTE",

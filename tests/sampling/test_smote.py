@@ -74,3 +74,13 @@ def test_an_outcome_of_true_and_false_may_be_held_as_objects():
     plain, boxed = (SMOTE(random_state=0).fit_resample(X, each) for each in (y, y.astype(object)))
     np.testing.assert_array_equal(plain[0], boxed[0])
     assert plain[1].tolist() == boxed[1].tolist()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [([7, 24, 21, 30, 533], [35, 120, 105, 150, 328]), ([50, 60, 55], [60, 60, 60])],
+)
+def test_percentages_grow_every_minority_without_starving_the_majority(before, after):
+    y = np.repeat(np.arange(len(before)), before)
+    X = np.random.default_rng(0).normal(size=(len(y), 2))
+    assert np.bincount(SMOTE(random_state=0).fit_resample(X, y)[1]).tolist() == after
