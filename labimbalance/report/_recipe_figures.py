@@ -135,5 +135,5 @@ def oversampling(study: Study, figure: Figure, metric: str = "auc") -> None:
     axes.xaxis.set_major_formatter(PercentFormatter(100, decimals=0))
     axes.grid()
     lines = axes.get_lines()
-    names = [line.get_label() for line in lines]
+    names = [str(line.get_label()) for line in lines]
     figure.legend(lines, names, loc="outside lower center", ncols=2, handlelength=3)

@@ -53,7 +53,7 @@ def rate_series(recipes: list[Recipe]) -> dict[str, list[Recipe]]:
 def largest_grid(recipes: list[Recipe]) -> list[Recipe]:
     families: dict[Any, dict[tuple[str, str], Recipe]] = {}
     for recipe in recipes:
-        family = _family(recipe, "balance", "select")
+        family = recipe.discretize_first, _family(recipe, "balance", "select")
         families.setdefault(family, {})[recipe.label("balance"), recipe.label("select")] = recipe
     grids: list[list[Recipe]] = [[]]
     for cells in families.values():

@@ -123,7 +123,8 @@ def run_study(
     check_enough_in_splits(splits, recipes, cohort, patients, calibrate)
     groups = subgroup_labels(table.data.loc[cohort.kept, list(dict.fromkeys(grouping))], cohort)
     noise = assay_imprecision(imprecision, cohort.predictors) if calibrate else {}
-    protocol = Protocol(design, bool(calibrate), seed, rule, lower_rule, noise, *by_column)
+    split_by = by_column[0] if by_column else None
+    protocol = Protocol(design, bool(calibrate), seed, rule, lower_rule, noise, split_by)
 
     rows = cohort.predictors, cohort.labels
     side_tasks = [Task("overview", describe_table, (*rows, protocol.seed_for(Purpose.OVERVIEW)))]

@@ -80,3 +80,10 @@ def test_a_failure_on_one_data_set_is_a_loss():
         broken = run([GUESS, li.Recipe("Logistic", model=LogisticRegression(C=-1))], cv=2)
     pair = compare_studies({"one": run([GUESS, LOGISTIC], cv=2), "two": broken}).iloc[0]
     assert pair[["wins", "losses", "gaps"]].tolist() == [1, 1, 1]
+
+
+def test_an_anova_does_not_mix_the_two_orders_of_discretizing():
+    slots = {"discretize": "mdlp", "model": "logistic"}
+    first = li.recipe_grid(balance=["downsize", "smote"], **slots)
+    last = li.Recipe(balance="oversample", discretize_first=False, **slots)
+    assert set(run([*first, last], cv=2).anova().data["balancing"]) == {"downsizing", "SMOTE"}
