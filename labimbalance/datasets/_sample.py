@@ -1,0 +1,44 @@
+"""Drawing a table of a given size and balance."""
+
+from collections.abc import Hashable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from labimbalance.errors import InputError, check_count
+from labimbalance.tables import find_name
+
+
+def sample_rows(
+    data: pd.DataFrame, outcome: str, counts: Mapping[Hashable, int], *, random_state: int = 0
+) -> pd.DataFrame:
+    """A random sample with a set number of rows of each class, such as a paper's.
+
+    It changes the prevalence, and so precision and risks, from those of `data`.
+
+    Parameters
+    ----------
+    data : DataFrame
+    outcome : str
+    counts : dict
+        The rows to draw for each label, without replacement. Other labels are left out.
+    random_state : int, default 0
+
+    Returns
+    -------
+    DataFrame
+        The rows keep their order and their index.
+    """
+    outcome = find_name(outcome, list(data.columns), "outcome")
+    generator = np.random.default_rng(random_state)
+    drawn = np.zeros(len(data), bool)
+    for label, count in counts.items():
+        check_count(f"The count for {label!r}", count)
+        rows = np.flatnonzero(data[outcome].isin([label]))
+        if len(rows) < count:
+            raise InputError(
+                f"{count:,} rows with {outcome} {label!r} were asked for, and there are "
+                f"{len(rows):,}. Check the label, or ask for fewer."
+            )
+        drawn[generator.choice(rows, count, replace=False)] = True
+    return data[drawn]
