@@ -7,12 +7,27 @@ from labimbalance._version import __version__
 from labimbalance.errors import InputError
 
 if TYPE_CHECKING:
-    from labimbalance import discretize, impute, models, plots, prepare, r, sampling, stats, tables
+    from labimbalance import (
+        datasets,
+        discretize,
+        impute,
+        models,
+        plots,
+        prepare,
+        r,
+        sampling,
+        stats,
+        tables,
+    )
+    from labimbalance.scoring import Evaluation, FinalModel
+    from labimbalance.storage import load_model, load_study
     from labimbalance.study import (
         ByDate,
         BySite,
         Recipe,
         Study,
+        compare_recipes,
+        compare_studies,
         default_recipes,
         paper_recipes,
         recipe_grid,
@@ -33,16 +48,23 @@ if TYPE_CHECKING:
 __all__ = [
     "ByDate",
     "BySite",
+    "Evaluation",
+    "FinalModel",
     "InputError",
     "LabTable",
     "Recipe",
     "Study",
     "__version__",
+    "compare_recipes",
+    "compare_studies",
+    "datasets",
     "default_recipes",
     "discretize",
     "draft_schema",
     "impute",
     "join_outcomes",
+    "load_model",
+    "load_study",
     "models",
     "paper_recipes",
     "pivot_results",
@@ -63,6 +85,7 @@ __all__ = [
 
 # Names load on first use, so that `import labimbalance` and `--help` do not wait for scikit-learn.
 _SUBPACKAGES = (
+    "datasets",
     "discretize",
     "impute",
     "models",
@@ -73,7 +96,7 @@ _SUBPACKAGES = (
     "stats",
     "tables",
 )
-_HOMES = ("tables", "study", "validation")  # Searched in this order, lightest first.
+_HOMES = ("tables", "study", "scoring", "storage", "validation")  # Searched in this order.
 
 
 def __getattr__(name: str) -> Any:

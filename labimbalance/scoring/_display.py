@@ -48,7 +48,8 @@ def _figures(columns: dict[str, pd.DataFrame]) -> pd.DataFrame:
 def _counts(model: FinalModel, counts: Any) -> str:
     total = sum(counts)
     if model.positive_label:
-        return f"{total:,} rows, {counts[1]:,} ({percent(counts[1] / total)}) of them {model.positive_label}"
+        share = percent(counts[1] / total)
+        return f"{total:,} rows, {counts[1]:,} ({share}) of them {model.positive_label}"
     each = ", ".join(f"{n:,} {name}" for name, n in zip(model.classes, counts, strict=True))
     return f"{total:,} rows: {each}"
 

@@ -126,8 +126,10 @@ def _as_setting(value: object) -> object:
 
 
 def _held_out(study: Study, name: str) -> dict[str, float]:
-    row = study.summary().loc[name]
-    kept = [key for key in row.index if key.removesuffix("_low").removesuffix("_high") in METRICS]
+    row = study.summary().loc[name].to_dict()
+    if name == study.best:
+        row |= study.winner().iloc[0].to_dict()
+    kept = [key for key in row if key.removesuffix("_low").removesuffix("_high") in METRICS]
     if not study.protocol.calibrated:  # Its calls and risks were not this model's.
         kept = [key for key in kept if key.startswith(_RANKING_METRICS)]
     return {key: float(row[key]) for key in kept}
@@ -141,7 +143,7 @@ def _cautions(study: Study, recipe: Recipe, was_tested: bool, used: tuple[str, .
         cautions.append("No recipe in the study clearly beat guessing.")
     elif recipe.name == study.best and len(study.completed) > 1:
         cautions.append(
-            f"This was the best of {len(study.completed)} recipes, so its held-out figures may be "
-            "slightly high."
+            f"This was the best of {len(study.completed)} recipes. Its AUC allows for that; its "
+            "other figures may be slightly high."
         )
     return cautions

@@ -78,7 +78,16 @@ def split_text(text: bytes, separator: str | None, name: str) -> Grid:
     columns, lengths = _split(text, separator, usual, width, name)
     if _may_span_lines(text):
         _check_quotes(columns, separator, name)
-    return Grid(columns, lengths, separator)
+    return Grid(columns, lengths, separator, empty_lines=_empty_lines(text, separator, usual))
+
+
+def _empty_lines(text: bytes, separator: str, width: int) -> list[bool]:
+    """Arrow reads a blank line and a line of empty cells alike."""
+    mark = separator.encode()
+    if width < 2 or b"\n" + mark * (width - 1) not in text:
+        return []
+    lines = re.findall(rb"(?m)^(?!\Z)((?:%b)*)\r?$" % re.escape(mark), text)
+    return [bool(line) for line in lines]
 
 
 def _head_rows(head: str, separator: str) -> list[list[str]]:

@@ -22,6 +22,8 @@ class Grid:
     lengths: np.ndarray | None = None
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
+    #: Whether each line that holds nothing has separators. Left empty if none has.
+    empty_lines: list[bool] = field(default_factory=list)
 
     def filled(self, position: int) -> np.ndarray:
         column = self.columns[position]

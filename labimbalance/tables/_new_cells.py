@@ -144,11 +144,13 @@ class WrittenNumbers:
         """Choose between 1.234 and 1234: by the row, else by training's mark and range."""
         known = _SIGNS[settings.decimal] or self._row_marks
         usual = _SIGNS[settings.usual_decimal]
-        low, high = rule.at(0), rule.at(100)
-        near_small, near_large = (
-            (x >= low - abs(low) / 2) & (x <= 2 * high) for x in (small, large)
-        )
+
+        def is_plainly(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+            is_usual = (one >= rule.at(1)) & (one <= rule.at(99))
+            return is_usual & ((other < rule.at(0) / 2) | (other > 2 * rule.at(100)))
+
         assumed = np.where(marks == (usual or _POINT), small, large if usual else np.nan)
-        guessed = np.where(near_small == near_large, assumed, np.where(near_small, small, large))
+        plain = [is_plainly(small, large), is_plainly(large, small)]
+        guessed = np.select(plain, [small, large], assumed)
         settled = np.where(known == 0, guessed, np.where(marks == known, small, large))
         return np.where(marks == 0, small, settled)

@@ -24,6 +24,7 @@ _WORDS = {
     Remark.IMPOSSIBLE: "Impossible value{filled}",
     Remark.FAR: "Far outside the training range, so check the result and its unit",
 }
+_ABSURD = 1e15  # Products of larger numbers would overflow.
 _ABOUT_THE_PERSON = {"age", "sex", "gender", "male", "female"}
 
 
@@ -59,7 +60,8 @@ class RowReader:
         self._tests = next(x for x in (tests & measured, tests, self._counted) if x.any())
 
     def read(self, table: NewTable, check_units: bool = True) -> NewRows:
-        values, remarks = self._read_cells(table)
+        with np.errstate(over="ignore"):
+            values, remarks = self._read_cells(table)
         for code in MISSING_CODES if (values <= max(MISSING_CODES)).any() else ():
             values[(values == code) & (self._least_seen > code / 10)] = np.nan
         far = (values < self._far_below) | (values > self._far_above)
@@ -67,7 +69,8 @@ class RowReader:
             for rule, column, outside in zip(self.rules, values.T, far.T, strict=True):
                 if rule.is_measured:
                     check_scale(rule, column, outside, table.settings)
-        impossible = (values < self._lowest) | (values > self._highest) | np.isinf(values)
+        impossible = (values < self._lowest) | (values > self._highest)
+        impossible |= far & (np.abs(values) > _ABSURD)
         remarks[far] = Remark.FAR
         remarks[impossible], values[impossible] = Remark.IMPOSSIBLE, np.nan
         filled = ~np.isnan(values)

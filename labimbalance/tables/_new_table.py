@@ -218,7 +218,10 @@ def _open_grid(
     layout = find_layout(grid, _header_row(grid, rules) if header is None else header, name)
     rows = layout.rows
     if grid.lengths is not None:  # A blank line is no row, but a line of empty cells is.
-        rows = rows[(grid.lengths[rows] > 1) | grid.filled(0)[rows]]
+        is_row = np.any([grid.filled(position) for position in range(len(grid.columns))], axis=0)
+        are_known = len(grid.empty_lines) == (~is_row).sum()
+        is_row[~is_row] = grid.empty_lines if are_known else any(grid.empty_lines)
+        rows = rows[is_row[rows]]
     table = LabTable(pd.DataFrame(), name, _index=pd.RangeIndex(len(rows)), _source_rows=rows + 1)
     sources: list[Source] = [grid.cells(position, rows) for position in range(len(grid.columns))]
     return table, layout.names, layout.units, sources

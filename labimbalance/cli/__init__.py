@@ -1,0 +1,29 @@
+"""The `labimbalance` command: arguments in, library calls out."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+from labimbalance.cli._arguments import parser
+from labimbalance.cli._messages import with_flags
+from labimbalance.errors import InputError
+
+__all__ = ["main"]
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and give its exit status."""
+    arguments = parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A redirected console may lack some letters.
+    try:
+        return int(arguments.run(arguments))
+    except (InputError, OSError) as error:
+        print(f"labimbalance: {with_flags(str(error), arguments)}", file=sys.stderr)
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        print("labimbalance: stopped", file=sys.stderr)
+        return _INTERRUPTED

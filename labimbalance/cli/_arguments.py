@@ -1,0 +1,184 @@
+"""Every command's arguments. Nothing heavy is imported here, so that --help is instant."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import labimbalance as li
+from labimbalance.cli import _commands as commands
+
+_FORMATS = "CSV, TSV, xlsx, xls, ods or Parquet"
+_SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
+_SWITCH_OFF: dict[str, Any] = {"action": "store_const", "const": False}
+
+
+def parser() -> argparse.ArgumentParser:
+    main = argparse.ArgumentParser(prog="labimbalance", description=li.__doc__)
+    main.add_argument("--version", action="version", version=f"labimbalance {li.__version__}")
+    subcommands = main.add_subparsers(required=True, metavar="COMMAND")
+    for run, add_arguments, purpose in (
+        (commands.demo, _demo, "run a study on a simulated hepatitis table"),
+        (commands.study, _study, "run a study on your table, and write its report"),
+        (commands.score, _score, "give each row of a table a risk and a call, by a saved model"),
+        (commands.evaluate, _evaluate, "test a saved model on a new table with known outcomes"),
+        (commands.drift, _drift, "compare a table's results with a saved model's training rows"),
+        (commands.validate, _validate, "check this installation's numbers against R's"),
+    ):
+        command = subcommands.add_parser(run.__name__, help=purpose, description=purpose)
+        add_arguments(command)
+        command.set_defaults(run=run)
+    return main
+
+
+def _demo(command: argparse.ArgumentParser) -> None:
+    _add_study_options(command, "labimbalance-demo.html")
+
+
+def _study(command: argparse.ArgumentParser) -> None:
+    command.add_argument("file", type=Path, help=_FORMATS)
+    _add_outcome(command, required=True)
+    _add_patient_id(command)
+    _add_study_options(command, "FILE-report.html, in the current folder")
+    option = _add_file_options(command).add_argument
+    option("--schema", **_SEVERAL, metavar="NAME", help="built-in panels, or schema files")
+    option("--censored", metavar="RULE", help="what <5 becomes: limit (default), half or sqrt2")
+    option("--missing", **_SEVERAL, metavar="CELL", help="more cells that mean no result")
+    option("--text", **_SEVERAL, metavar="COLUMN", help="columns to keep as text")
+    option("--dayfirst", action=argparse.BooleanOptionalAction, help="01/02 is 1 February")
+
+
+def _score(command: argparse.ArgumentParser) -> None:
+    _add_model_and_file(command)
+    _add_output(command, "a .csv, .tsv or .xlsx file (default: FILE-scores.csv)")
+    _add_unit_check(command)
+
+
+def _evaluate(command: argparse.ArgumentParser) -> None:
+    _add_model_and_file(command)
+    _add_report(command, "FILE-evaluation.html")
+    command.add_argument("--title", help="the report's title")
+    command.add_argument("--outcome", metavar="COLUMN", help="if its name has changed")
+    _add_patient_id(command)
+    _add_unit_check(command)
+
+
+def _drift(command: argparse.ArgumentParser) -> None:
+    _add_model_and_file(command)
+    _add_output(command, "also write every figure to a .csv, .tsv or .xlsx file")
+
+
+def _validate(command: argparse.ArgumentParser) -> None:
+    _add_report(command, "labimbalance-validation.html")
+    command.add_argument(
+        "--live",
+        action=argparse.BooleanOptionalAction,
+        help="insist on a live R, or use only its recorded outputs (default: live if installed)",
+    )
+    command.add_argument("--data", type=Path, metavar="FILE", help="also check your own table")
+    _add_outcome(command, required=False)
+
+
+def _add_outcome(command: argparse.ArgumentParser, required: bool) -> None:
+    option = command.add_argument
+    option("--outcome", required=required, metavar="COLUMN", help="the column to predict")
+    option(
+        "--positive",
+        **_SEVERAL,
+        metavar="LABEL",
+        help="the positive labels, or a cut-off such as '>=1.6'; not needed for Positive/Negative",
+    )
+    option("--exclude", **_SEVERAL, default=[], metavar="COLUMN", help="not to be predictors")
+
+
+def _add_patient_id(command: argparse.ArgumentParser) -> None:
+    option = command.add_mutually_exclusive_group().add_argument
+    option("--patient-id", metavar="COLUMN", help="keeps each patient's rows together")
+    option("--no-patient-id", dest="patient_id", **_SWITCH_OFF, help="every row is a new patient")
+
+
+def _add_report(command: argparse.ArgumentParser, default: str) -> None:
+    flags = "-o", "--report", "--output"
+    command.add_argument(*flags, type=Path, metavar="PATH", help=f"default: {default}")
+
+
+def _add_output(command: argparse.ArgumentParser, purpose: str) -> None:
+    command.add_argument("-o", "--output", type=Path, metavar="PATH", help=purpose)
+
+
+def _add_model_and_file(command: argparse.ArgumentParser) -> None:
+    command.add_argument("model", type=Path, help="from 'labimbalance study --save-model'")
+    command.add_argument("file", type=Path, help=_FORMATS)
+    _add_file_options(command)
+
+
+def _add_unit_check(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--no-unit-check",
+        dest="check_units",
+        action="store_false",
+        help="accept a column whose values look as if their unit had changed",
+    )
+
+
+def _add_study_options(command: argparse.ArgumentParser, default_report: str) -> None:
+    _add_report(command, default_report)
+    option = command.add_argument
+    option("--title", help="the report's title")
+    option("--save-model", type=Path, metavar="PATH", help="fit a final model, and save it")
+    option("--final-recipe", metavar="NAME", help="that model's recipe (default: the best)")
+    option("--save-study", type=Path, metavar="PATH", help="it holds de-identified rows")
+    option("--seed", type=int, default=0, help="default: 0")
+    option("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
+    option("--quiet", action="store_true", help="no progress bar")
+
+    option = command.add_argument_group("what is tried").add_argument
+    option("--recipes", choices=["default", "paper", "strong"], default="default")
+    option("--impute", choices=["median", "mean", "knn", "mice"], help="default: median")
+    option("--no-calibrate", action="store_true", help="the papers' protocol: no inner folds")
+    option(
+        "--cutoff",
+        default="youden",
+        metavar="RULE",
+        help="youden (default), sensitivity=0.9, specificity=0.95, budget=0.1, cost=20, risk=0.05",
+    )
+    option("--equivocal", metavar="RULE", help="a second rule, for a lower cut-off")
+    option(
+        "--imprecision",
+        **_SEVERAL,
+        type=_imprecision,
+        metavar="CV",
+        help="the assays' CV: 0.05 (default) or 5%% for all, or COLUMN=CV for each; 0 for none",
+    )
+    option("--subgroups", **_SEVERAL, default=[], metavar="COLUMN", help="beside sex and age")
+
+    option = command.add_argument_group("splits").add_argument
+    option("--folds", type=int, metavar="N", help="stratified folds (default: 5)")
+    option("--repeats", type=int, metavar="N", help="repeats of the folds or split (default: 2)")
+    option("--test-size", type=float, metavar="SHARE", help="random splits, such as 0.3, not folds")
+    option("--by-date", metavar="COLUMN", help="train on earlier rows, and test on later ones")
+    option("--test-from", metavar="DATE", help="such as 2024-07-01 (default: the latest quarter)")
+    option("--by-site", metavar="COLUMN", help="test on each site in turn")
+
+
+def _add_file_options(command: argparse.ArgumentParser) -> Any:
+    group = command.add_argument_group("reading the file; seldom needed")
+    option = group.add_argument
+    option("--sheet", help="the name of the workbook's sheet")
+    option("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
+    option("--separator", type=_separator, help="the character between cells, or 'tab'")
+    option("--encoding", help="such as cp1252")
+    option("--header", type=int, metavar="ROW", help="the header's row, from 1")
+    option("--no-header", dest="header", **_SWITCH_OFF, help="the file has no header")
+    return group
+
+
+def _separator(text: str) -> str:
+    return "\t" if text.lower() in ("tab", r"\t") else text
+
+
+def _imprecision(text: str) -> tuple[str, float]:
+    column, _, share = text.rpartition("=")
+    try:
+        return column, float(share.removesuffix("%")) / (100 if share.endswith("%") else 1)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write {text!r} like 0.05, 5% or ALT=5%") from None

@@ -1,0 +1,64 @@
+"""From a study's flags to the arguments of `run_study`."""
+
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+import labimbalance as li
+from labimbalance.errors import InputError
+
+
+def study_options(arguments: Namespace) -> dict[str, Any]:
+    options = {
+        "cv": _splits(arguments),
+        "recipes": _recipes(arguments),
+        "calibrate": not arguments.no_calibrate,
+        "cutoff": arguments.cutoff,
+        "equivocal": arguments.equivocal,
+        "subgroups": arguments.subgroups,
+        "random_state": arguments.seed,
+        "n_jobs": arguments.jobs,
+        "progress": not arguments.quiet,
+    }
+    if arguments.imprecision:
+        by_column = dict(arguments.imprecision)
+        if "" in by_column and len(arguments.imprecision) > 1:
+            raise InputError("Give --imprecision either one CV for all, or COLUMN=CV for each.")
+        options["imprecision"] = by_column.get("", by_column)
+    return options
+
+
+def _splits(arguments: Namespace) -> Any:
+    at_random = arguments.folds, arguments.repeats, arguments.test_size
+    chosen = [arguments.by_date, arguments.by_site, any(each is not None for each in at_random)]
+    if sum(map(bool, chosen)) > 1:
+        raise InputError(
+            "Split in one way: --by-date, --by-site, or at random with --folds, --repeats and "
+            "--test-size."
+        )
+    if arguments.by_date:
+        return li.ByDate(arguments.by_date, arguments.test_from)
+    if arguments.test_from:
+        raise InputError("--test-from needs --by-date, which names the column of dates.")
+    if arguments.by_site:
+        return li.BySite(arguments.by_site)
+    from labimbalance.study import stratified_splitter
+
+    return stratified_splitter(*at_random)
+
+
+def _recipes(arguments: Namespace) -> list[Any]:
+    recipes = getattr(li, f"{arguments.recipes}_recipes")()
+    if wanted := arguments.final_recipe:  # Better found now than after the study.
+        if not arguments.save_model:
+            raise InputError("--final-recipe needs --save-model, which says where to save it.")
+        li.tables.find_name(wanted, [recipe.name for recipe in recipes], "recipe", "recipe")
+    if not arguments.impute:
+        return recipes
+    changed = {r.name: replace(r, impute=arguments.impute) for r in recipes if not r.members}
+    return [
+        li.Recipe.blend([changed[member.name] for member in recipe.members], recipe.name)
+        if recipe.members
+        else changed[recipe.name]
+        for recipe in recipes
+    ]

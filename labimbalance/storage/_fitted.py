@@ -1,0 +1,124 @@
+"""The stored form of each fitted step: only what scoring needs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from labimbalance import discretize, impute, models, prepare
+from labimbalance._columns import Columns
+from labimbalance.impute._conditional import Conditional
+from labimbalance.impute._design import Layout
+from labimbalance.impute._donors import Donors
+from labimbalance.models._c45_growth import Tree
+from labimbalance.models._forest_growth import Forest
+from labimbalance.models._forest_kernel import Grown
+from labimbalance.models._svm_kernels import Kernel
+from labimbalance.models._tree_sum import TreeSum
+from labimbalance.scoring._convert import Steps
+from labimbalance.scoring._plain import Linear, NearestVote, Network, Trees, VotingTrees
+from labimbalance.storage import _shapes as shapes
+from labimbalance.storage._archive import require
+from labimbalance.storage._codec import Form, record
+from labimbalance.study import LabIndices
+
+_INPUT = "n_features_in_ feature_names_in_"
+_IMPUTER = "columns_ kept_ empty_columns_ indicated_"
+_CLASSIFIER = "columns_ classes_"
+_BINS = "columns_ bin_edges_ bin_names_"
+
+
+def _estimator(
+    tag: str, cls: type, attributes: str, check: Callable[[Any], None] | None = None, *blank: Any
+) -> Form:
+    """An estimator with default settings, but for these attributes."""
+    names = f"{_INPUT} {attributes}".split()
+
+    def rebuild(**stored: Any) -> Any:
+        require(set(attributes.split()) <= stored.keys() <= set(names), f"a {tag} is incomplete")
+        fitted = cls(*blank)
+        vars(fitted).update(stored)
+        if cls is not NearestVote:
+            shapes.step(fitted)
+        return fitted
+
+    def take_apart(fitted: Any) -> dict[str, Any]:
+        return {name: getattr(fitted, name) for name in names if hasattr(fitted, name)}
+
+    return Form(tag, cls, take_apart, rebuild, check)
+
+
+def _forest_parts(forest: Forest) -> dict[str, Any]:
+    return {
+        "nodes": forest.nodes,
+        "is_factor": forest.is_factor,
+        "tree_sizes": forest.tallies.tree_sizes,
+        "n_classes": forest.tallies.oob_votes.shape[1],
+    }
+
+
+def _forest(nodes: Any, is_factor: Any, tree_sizes: Any, n_classes: int) -> Forest:
+    require(n_classes <= len(nodes) + 1000, "a forest has too many classes")
+    tallies: dict[str, Any] = dict.fromkeys(Grown._fields, np.empty(0))
+    tallies |= {"tree_sizes": tree_sizes, "oob_votes": np.empty((0, n_classes), np.int32)}
+    return Forest(nodes, is_factor, Grown(**tallies))
+
+
+FITTED_FORMS = (
+    record("columns", Columns, shapes.columns),
+    Form("steps", Steps, vars, Steps),
+    _estimator("lab_indices", LabIndices, "formulas_ floors_"),
+    _estimator("drop_sparse", prepare.DropSparse, "support_"),
+    _estimator("spearman_filter", prepare.SpearmanFilter, "support_"),
+    _estimator("any_detected", prepare.AnyDetected, "name meanings_ is_merged_ merged_"),
+    _estimator("one_hot", prepare.OneHot, "columns_"),
+    _estimator("scaler", prepare.ColumnScaler, "columns_ centres_ multipliers_"),
+    _estimator(
+        "normal_scores",
+        prepare.NormalScores,
+        "columns_ knots_ scores_ starts_",
+        shapes.normal_scores,
+    ),
+    _estimator("mdlp", discretize.MDLPDiscretizer, _BINS),
+    _estimator("chimerge", discretize.ChiMergeDiscretizer, _BINS),
+    _estimator("simple_imputer", impute.SimpleImputer, f"{_IMPUTER} fills_"),
+    _estimator(
+        "knn_imputer", impute.KNNImputer, f"{_IMPUTER} k strategy donors_", shapes.knn_imputer
+    ),
+    record("donors", Donors),
+    _estimator(
+        "mice_imputer",
+        impute.MICEImputer,
+        f"{_IMPUTER} layout_ starting_models_ models_ seed_ n_iter_",
+        shapes.mice_imputer,
+    ),
+    record("mice_layout", Layout),
+    record("mice_conditional", Conditional),
+    _estimator("forest_selector", models.ForestSelector, "support_"),
+    _estimator(
+        "svm",
+        models.SVM,
+        f"{_CLASSIFIER} centres_ multipliers_ kernel_ class_order_ support_vectors_ pair_weights_ "
+        "pair_intercepts_",
+        shapes.svm,
+    ),
+    record("svm_kernel", Kernel),
+    _estimator("random_forest", models.RandomForest, f"{_CLASSIFIER} forest_", shapes.forest),
+    Form("forest", Forest, _forest_parts, _forest),
+    _estimator("boosting", models.Boosting, f"{_CLASSIFIER} intercept_ trees_", shapes.boosting),
+    record("tree_sum", TreeSum),
+    _estimator("c45", models.C45Tree, f"{_CLASSIFIER} tree_", shapes.c45),
+    record("c45_tree", Tree),
+    _estimator(
+        "spline_logistic",
+        models.SplineLogistic,
+        f"{_CLASSIFIER} curved_ knots_ limits_ coefficients_ intercept_",
+    ),
+    _estimator("multiple_downsizing", models.MultipleDownsizing, "classes_ estimators_"),
+    _estimator("blend", models.Blend, "classes_ estimators_", None, ()),
+    record("linear", Linear),
+    record("network", Network),
+    record("trees", Trees, shapes.plain_trees),
+    record("voting_trees", VotingTrees, shapes.plain_trees),
+    _estimator("nearest_vote", NearestVote, "k rows_ classes_ codes_", shapes.nearest_vote),
+)

@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from tables_for_tests import base_table
+
+import labimbalance as li
+
+QUICK = {"recipes": li.Recipe(model="logistic"), "cv": 2, "progress": False}
+
+
+@pytest.fixture(scope="module")
+def model():
+    table = base_table(4000, 400).assign(MRN=np.arange(4000))
+    return li.run_study(table, "y", patient_id="MRN", **QUICK).final_model()
+
+
+def test_outcomes_are_read_by_the_training_rule(model):
+    new = base_table(300, 60, seed=1)
+    words = np.where(new["y"], "POS", "Negative").astype(object)
+    words[:3] = "Pending", "Indeterminate", "see Dr Smith"
+    new.loc[3, ["a", "b"]] = np.nan
+    found = model.evaluate(new.assign(y=words))
+    assert found.rows_left_out == dict.fromkeys(
+        ["untested", "equivocal", "outcome not recognised", "nearly empty"], 1
+    )
+    expected = roc_auc_score(new["y"][4:], model.predict_risk(new[4:]))
+    assert found.metrics.loc["auc", "estimate"] == pytest.approx(expected)
+    assert "has no 'MRN'" in found.cautions[-1]
+    with pytest.raises(li.InputError, match="No row has 'y' 1"):
+        model.evaluate(new.assign(y=0))
+
+
+def test_a_cut_off_outcome_keeps_its_cut_off_and_unit():
+    table = base_table(300, 60)
+    table["Titre (U/L)"] = np.where(table.pop("y"), "2.5", "<0.5")
+    final = li.run_study(table, "Titre (U/L)", positive=">=1.6", **QUICK).final_model()
+    table.loc[0, "Titre (U/L)"] = "<2"
+    assert final.evaluate(table).rows_left_out == {"equivocal": 1}
+    with pytest.raises(li.InputError, match="is in ukat/L"):
+        final.evaluate(table.rename(columns={"Titre (U/L)": "Titre (ukat/L)"}))
+
+
+def test_copies_of_a_patient_do_not_narrow_the_intervals(model):
+    once = base_table(400, 80, seed=1).assign(MRN=np.arange(400))
+    copies = pd.concat([once] * 9)
+
+    def widths(table, **options):
+        metrics = model.evaluate(table, **options).metrics
+        return (metrics["high"] - metrics["low"])[["auc", "sensitivity", "calibration_intercept"]]
+
+    np.testing.assert_allclose(widths(copies), widths(once), rtol=0.25)
+    np.testing.assert_allclose(widths(copies.set_index("MRN")), widths(copies))
+    assert (widths(copies, patient_id=False) < 0.6 * widths(once)).all()
+
+
+def test_the_intercepts_interval_allows_for_chance_in_the_number_of_cases(model):
+    new, rng = base_table(600, 60, seed=2), np.random.default_rng(0)
+    risk = model.predict_risk(new)
+    found = [model.evaluate(new.assign(y=rng.random(600) < risk)).metrics for _ in range(30)]
+    ends = [metrics.loc["calibration_intercept"] for metrics in found]
+    assert sum(end["low"] < 0 < end["high"] for end in ends) >= 26
+
+
+def test_the_page_escapes_text_and_names_no_patient(tmp_path):
+    table = base_table(300, 60).rename(columns={"a": "<script>"})
+    table["MRN"] = [f"SECRET{i}" for i in range(300)]
+    table["y"] = np.where(table["y"], "C", np.where(table["b"] > 0, "B", "A"))
+    found = li.run_study(table, "y", patient_id="MRN", **QUICK).final_model().evaluate(table)
+    for page in (found.report(tmp_path / "e.html").read_text("utf-8"), found._repr_html_()):
+        assert "<script>" not in page
+        assert "SECRET" not in page
+        assert "60 C, from 300 patients" in page
+
+
+def test_the_analyser_change_in_nhanes_shows_up(real_data):
+    table = pd.read_csv(real_data / "nhanes_hepatitis.csv.gz")
+    earlier = table[table["cycle"] < "2017"].sample(frac=1, random_state=0)
+    others = ["participant_id", "cycle", "hbsag", "anti_hbc", "hcv_rna"]
+    final = li.run_study(earlier[:8000], "anti_hcv", exclude=others, **QUICK).final_model()
+    assert not final.drift(earlier[8000:])["drifted"].any()
+    drift = final.evaluate(table[table["cycle"] > "2017"]).drift
+    leading = {"chloride_mmol_L": "lower", "ldh_U_L": "higher", "bilirubin_umol_L": "lower"}
+    assert drift["reason"][:3].to_dict() == leading
+    assert not drift.loc[["sex", "haemoglobin_g_dL"], "drifted"].any()

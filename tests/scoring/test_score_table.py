@@ -1,0 +1,241 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tables_for_tests import mixed_table
+
+import labimbalance as li
+from labimbalance import Recipe
+
+CREATININE = "Creatinine (umol/L)"
+
+
+def export(n_rows=400, seed=0):
+    rng = np.random.default_rng(seed + 100)
+    table = mixed_table(n_rows, n_rows // 5, seed=seed)
+    added = {
+        CREATININE: np.round(rng.lognormal(4.4, 0.3, n_rows)),
+        "Bilirubin": np.round(rng.lognormal(2.3, 0.5, n_rows), 1).clip(0.1),
+        "SG": np.round(rng.uniform(1.002, 1.03, n_rows), 3),
+        "Smoker": rng.choice(["Yes", "No"], n_rows),
+        "MRN": [f"{i // 2:05}" for i in range(n_rows)],
+        "y": np.where(table["y"], "Reactive", "Non-reactive"),
+    }
+    table = table.assign(**added).astype({"ward": "str", "protein": "str"})
+    table.loc[0, "Bilirubin"] = 0.0
+    return table
+
+
+def fit(data, recipe=None, **options):
+    recipe = recipe or Recipe(model="logistic")
+    options = {"patient_id": "MRN", "cv": 2, "progress": False} | options
+    return li.run_study(data, "y", recipes=recipe, **options).final_model()
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit(li.read_table(export(), censored="half", missing=[8888]))
+
+
+@pytest.fixture
+def new():
+    return export(40, 1)
+
+
+def test_one_row_out_for_each_row_in(model, new):
+    new.index = [f"r{i % 30}" for i in range(40)]
+    before = new.copy()
+    scores = model.score_table(new)
+    assert list(scores) == ["MRN", "risk", "call", "note"]
+    pd.testing.assert_series_equal(scores["MRN"], new["MRN"])
+    pd.testing.assert_frame_equal(new, before)
+    expected = np.where(scores["risk"] >= model.cutoff, "Reactive", "Non-reactive")
+    assert list(scores["call"]) == list(expected)
+    for other in (new[list(model.columns)].to_numpy().tolist(), li.read_table(new)):
+        np.testing.assert_array_equal(model.predict_risk(other), scores["risk"])
+
+
+def test_risks_are_calibrated_after_downsizing():
+    final = fit(export(3000), Recipe(balance="downsize", model="logistic"), calibrate=False)
+    assert final.predict_risk(export(3000, 1)).mean() == pytest.approx(0.2, abs=0.03)
+    assert list(final.performance.index) == ["auc", "average_precision"]
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 40])
+@pytest.mark.parametrize("style", ["plain", "european", "titled", "xlsx"])
+def test_files_as_users_save_them(model, new, n_rows, style, tmp_path):
+    rows, path = new[:n_rows], tmp_path / "today.csv"
+    expected = model.score_table(rows)
+    rows = rows.iloc[:, ::-1].rename(columns=lambda name: f" {name.upper()}")
+    if style == "xlsx":
+        path = li.write_table(rows, tmp_path / "today.xlsx")
+    else:
+        marks = {"sep": ";", "decimal": ","} if style == "european" else {}
+        text = rows.to_csv(index=False, **marks)
+        path.write_text(f"Daily export\n\n{text}\n\n" if style == "titled" else text)
+    pd.testing.assert_frame_equal(model.score_table(path).rename(columns={"mrn": "MRN"}), expected)
+
+
+@pytest.mark.parametrize(
+    ("column", "written", "meant"),
+    [
+        ("alt", "<8", 4.0),
+        ("alt", "45 H", 45.0),
+        ("alt", "1,200.0", 1200.0),
+        ("alt", "8888", np.nan),
+        ("alt", 8888, np.nan),
+        ("alt", -99, np.nan),
+        ("alt", "haemolysed", np.nan),
+        ("SG", "1,020", 1.02),
+        (CREATININE, "90 µmol/l", 90.0),
+        ("male", "yes", 1.0),
+        ("male", False, 0.0),
+        ("Smoker", 1, "Yes"),
+        ("Smoker", "n", "No"),
+        ("ward", " LIVER", "liver"),
+        ("protein", "2+", "++"),
+    ],
+)
+def test_a_cell_means_the_same_alone_and_in_a_batch(model, new, column, written, meant):
+    expected = model.score_table(new[:1].assign(**{column: meant}))
+    batch = new.astype({column: object})
+    batch.loc[0, column] = written
+    for rows in (batch, batch[:1], new[:1].assign(**{column: written})):
+        pd.testing.assert_frame_equal(model.score_table(rows)[:1], expected)
+
+
+CELLS = ["", "7", "4,5", "1.234", "1,234", "<5", "QNS", "??x", "-99", "inf", "yes", "GP", "1e300"]
+
+
+@given(st.lists(st.lists(st.sampled_from(CELLS), min_size=4, max_size=4), min_size=2, max_size=5))
+def test_no_row_depends_on_another(model, cells):
+    rows = export(10, 1)[: len(cells)]
+    rows[["alt", "SG", "male", "ward"]] = cells
+    together = model.score_table(rows, check_units=False)
+    alone = pd.concat([model.score_table(rows[i : i + 1]) for i in range(len(rows))])
+    pd.testing.assert_frame_equal(together, alone)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "words"),
+    [
+        ("alt", None, "Missing"),
+        ("alt", "see Dr Smith", "Unreadable"),
+        ("alt", "1,200", "Unreadable"),
+        ("alt", np.inf, "Impossible value"),
+        ("ward", "ICU", "Category not seen in training"),
+        ("male", 2, "Category not seen in training"),
+    ],
+)
+def test_gaps_are_filled_and_noted(model, new, column, cell, words):
+    scores = model.score_table(new.assign(**{column: cell}))
+    assert scores["note"][1] == f"{words}, so filled in: {column}."
+    np.testing.assert_array_equal(scores["risk"], model.predict_risk(new.assign(**{column: None})))
+    assert scores["risk"].notna().all()
+
+
+def test_a_recipe_without_an_imputer_still_fills_gaps(new):
+    final = fit(export(), Recipe(impute=None))
+    assert np.isfinite(final.predict_risk(new.assign(alt=np.nan))).all()
+
+
+def test_a_row_of_age_and_sex_gets_a_reason(model, new, tmp_path):
+    small = fit(export()[["age", "male", "alt", "MRN", "y"]])
+    new.loc[1, new.columns.difference(["age", "male", "MRN", "ward"])] = np.nan
+    new.loc[2] = np.nan
+    (tmp_path / "new.csv").write_text(new.to_csv(index=False).replace("\n", "\n\n"))
+    for scores in (m.score_table(x) for m in (model, small) for x in (new, tmp_path / "new.csv")):
+        assert list(scores.index[scores["risk"].isna()]) == [1, 2]
+        assert scores["call"][1:3].isna().all()
+        assert scores["note"][1:3].str.startswith("Not scored: too few results").all()
+    assert model.score_table(new[2:3])["risk"].isna().all()
+
+
+def test_only_the_columns_in_use_are_needed(new):
+    selector = li.models.ForestSelector(2, n_estimators=30)
+    final = fit(export(), Recipe(balance="downsize", select=selector, model="logistic"))
+    assert len(final.columns) == 2
+    assert list(final.score_table(new[list(final.columns)])) == ["risk", "call", "note"]
+    filled_by_all = fit(export(), Recipe(impute="knn", select=selector))
+    assert len(filled_by_all.columns) == 11
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda t: t.drop(columns=["alt", "urea"]), "columns 'alt', 'urea'"),
+        (lambda t: t.rename(columns={"sodium": "sodum"}), "Did you mean 'sodum'"),
+        (lambda t: pd.concat([t, t["alt"]], axis=1), "'alt' could be any of"),
+        (lambda t: t[:1].rename(columns={CREATININE: "creatinine_mg_dL"}), "Creatinine.*mg/dL"),
+        (lambda t: t[:1].assign(**{CREATININE: "1.1 mg/dL"}), "Creatinine.*mg/dL"),
+        (lambda t: t[:3].assign(**{CREATININE: t[CREATININE] / 88.4}), "Creatinine.*its unit"),
+        (lambda t: t.assign(Bilirubin=t["Bilirubin"] / 17.1), "Bilirubin.*its unit"),
+    ],
+)
+def test_a_missing_column_or_changed_unit_is_named(model, new, change, message):
+    with pytest.raises(li.InputError, match=message):
+        model.score_table(change(new))
+
+
+def test_a_unit_row_is_checked(model, new, tmp_path):
+    rows = new[:1].rename(columns={CREATININE: "Creatinine"})
+    for unit in ("umol/L", "mg/dL"):
+        units = pd.DataFrame([{"Creatinine": unit, "alt": "U/L"}])
+        pd.concat([units, rows]).to_csv(tmp_path / f"{unit[0]}.csv", index=False)
+    assert model.predict_risk(tmp_path / "u.csv") == pytest.approx(model.predict_risk(new[:1]))
+    with pytest.raises(li.InputError, match=r"Creatinine.*mg/dL"):
+        model.score_table(tmp_path / "m.csv")
+
+
+def test_a_lone_odd_result_is_noted_and_ill_patients_are_scored(model, new):
+    new.loc[1, CREATININE] = 1.0
+    scores = model.score_table(new.assign(alt=new["alt"] * 3))
+    assert f"check the result and its unit: {CREATININE}" in scores["note"][1]
+    assert scores["risk"].notna().all()
+    assert len(model.score_table(new.assign(urea=500.0), check_units=False)) == len(new)
+
+
+def test_a_schema_converts_new_rows_as_it_did_in_training(new, tmp_path):
+    def in_mg(table):
+        return table.assign(**{"Creatinine (mg/dL)": table[CREATININE] / 88.4}).drop(
+            columns=CREATININE
+        )
+
+    final = li.load_model(fit(li.read_table(in_mg(export()), schema="renal")).save(tmp_path / "m"))
+    unstated = in_mg(new).rename(columns={"Creatinine (mg/dL)": "Creatinine"})
+    for rows in (in_mg(new), unstated):
+        np.testing.assert_allclose(final.predict_risk(rows), final.predict_risk(new))
+    assert "Impossible" in final.score_table(new[:1].assign(sodium=1400.0))["note"][0]
+
+
+def test_the_equivocal_zone_lies_below_the_cut_off(new):
+    final = fit(export(), cutoff="specificity=0.95", equivocal="sensitivity=0.95")
+    scores = final.score_table(new)
+    between = scores["risk"].between(final.equivocal_from, final.cutoff, "left")
+    assert between.any()
+    assert list(scores["call"] == "Equivocal") == list(between)
+
+
+def test_several_classes(new):
+    table = export().assign(y=lambda t: pd.cut(t["alt"], [0, 15, 35, 999], labels=[*"ABC"]))
+    final = fit(table)
+    scores = final.score_table(new)
+    np.testing.assert_allclose(scores[["risk_A", "risk_B", "risk_C"]].sum(axis=1), 1)
+    assert all(row["risk"] == row[f"risk_{row['call']}"] for _, row in scores.iterrows())
+    assert set(scores["call"][new["alt"] > 50]) == {"C"}
+
+
+def test_choosing_the_recipe():
+    recipes = [Recipe("<b>One", model="logistic"), Recipe("Two", model="tree")]
+    study = li.run_study(export(), "y", patient_id="MRN", recipes=recipes, cv=2, progress=False)
+    assert study.final_model().recipe == study.best
+    assert (
+        study.final_model("two").performance.loc["auc", "estimate"] == study.summary()["auc"]["Two"]
+    )
+    untested = study.final_model(Recipe("Two", model="c45"))
+    assert untested.performance.empty
+    assert "did not test" in repr(untested)
+    assert "&lt;b&gt;One" in study.final_model(recipes[0])._repr_html_()
+    with pytest.raises(li.InputError, match="Did you mean 'Two'"):
+        study.final_model("Twoo")
