@@ -1,0 +1,41 @@
+"""Figures and their intervals, as a table to read."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from labimbalance._pages import fixed
+from labimbalance.errors import check_choice, check_count
+
+
+def interval_text(
+    table: pd.DataFrame, columns: str | Sequence[str] | None = None, *, places: int = 3
+) -> pd.DataFrame:
+    """Write each figure with its interval in one cell, as "0.812 (0.770 to 0.851)".
+
+    Parameters
+    ----------
+    table : DataFrame
+        Such as `study.summary()`, where `auc` has its interval in `auc_low` and `auc_high`.
+    columns : str or list of str, optional
+        The columns to keep; by default all. One without an interval is only rounded.
+    places : int, default 3
+    """
+    check_count("places", places, 0)
+    ends = {f"{name}_{end}" for name in table for end in ("low", "high")}
+    choices = [name for name in table if name not in ends]
+    names = choices if columns is None else [columns] if isinstance(columns, str) else columns
+    for name in names:
+        check_choice("columns", name, choices)
+    text = table[list(names)].round(places)
+    for name in names:
+        if f"{name}_low" in table and f"{name}_high" in table:
+            figures = table[[name, f"{name}_low", f"{name}_high"]].to_numpy(float)
+            text[name] = [_cell(*row, places=places) for row in figures]
+    return text
+
+
+def _cell(value: float, low: float, high: float, *, places: int) -> str:
+    if pd.isna(low) or pd.isna(high):
+        return fixed(value, places)
+    return f"{fixed(value, places)} ({fixed(low, places)} to {fixed(high, places)})"
