@@ -83,7 +83,8 @@ def check_enough_in_splits(
         share = min(len(split.train) for split in splits) / len(patients)
         found = int((labels == value).sum())
         enough = next(n for n in count(found + 1) if fitted_on(int(n * max(share, 0.01))) >= needed)
-        remedies = ["add cases"] + ["lower k"] * (needed > _FEWEST_TO_TRAIN)
+        remedies = ["add cases"] + ["merge classes with positive="] * cohort.is_multiclass
+        remedies += ["lower k"] * (needed > _FEWEST_TO_TRAIN)
         remedies += ["set calibrate=False"] * (calibrate and fewest >= needed)
         raise InputError(
             f"{cohort.outcome!r} is {label} for {found} patients, which leaves {fitted_on(fewest)} "

@@ -114,14 +114,15 @@ def run_study(
     patients = patient_codes(cohort)
     if by_column:
         splits, design = splits_by_column(cv, table.data[by_column[0]][cohort.kept], patients)
-        grouping += by_column if isinstance(cv, BySite) else []
     else:
         splitter = as_splitter(cv, child_seed(seed, Purpose.SPLITS))
         check_enough_for_folds(splitter, cohort, patients)
         splits = outer_splits(splitter, cohort, patients)
         design = describe_splitter(splitter, len(splits))
     check_enough_in_splits(splits, recipes, cohort, patients, calibrate)
-    groups = subgroup_labels(table.data.loc[cohort.kept, list(dict.fromkeys(grouping))], cohort)
+    site = by_column[0] if isinstance(cv, BySite) else None
+    asked = list(dict.fromkeys(filter(None, [*grouping, site])))
+    groups = subgroup_labels(table.data.loc[cohort.kept, asked], cohort, site)
     noise = assay_imprecision(imprecision, cohort.predictors) if calibrate else {}
     split_by = by_column[0] if by_column else None
     protocol = Protocol(design, bool(calibrate), seed, rule, lower_rule, noise, split_by)

@@ -14,13 +14,16 @@ _MOST_CODES = (
 _FEWEST_ROWS_PER_GROUP = 10  # Smaller groups, on average, would be identifiers.
 
 
-def subgroup_labels(asked: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
+def subgroup_labels(asked: pd.DataFrame, cohort: Cohort, site: str | None = None) -> pd.DataFrame:
     """A categorical column for sex and age, where they are recognised, and for each of `asked`."""
     known = find_analytes(cohort.predictors.columns)
     columns = {
         known[each]: cohort.predictors[known[each]] for each in ("sex", "age") if each in known
     }
-    groups = {name: _as_groups(column) for name, column in (columns | dict(asked.items())).items()}
+    groups = {
+        name: _as_groups(column, name == site)
+        for name, column in (columns | dict(asked.items())).items()
+    }
     for name in asked:
         n_groups = len(groups[name].categories)
         if n_groups > min(_MOST_GROUPS, len(asked) / _FEWEST_ROWS_PER_GROUP):
@@ -31,12 +34,12 @@ def subgroup_labels(asked: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
     return pd.DataFrame(groups, index=range(len(cohort.labels)))
 
 
-def _as_groups(column: pd.Series) -> pd.Categorical:
+def _as_groups(column: pd.Series, is_code: bool) -> pd.Categorical:
     if column.dtype.kind == "M":
         column = column.dt.strftime("%Y")
     if column.dtype.kind != "f":
         return pd.Categorical(column.array).remove_unused_categories()
-    if column.nunique() <= _MOST_CODES:
+    if is_code or column.nunique() <= _MOST_CODES:
         return pd.Categorical(column.array).rename_categories(lambda value: f"{value:.10g}")
     edges = np.unique(np.nanquantile(column, [1 / 3, 2 / 3], method="nearest"))
     shown = [significant(edge) for edge in edges]

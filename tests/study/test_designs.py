@@ -49,6 +49,11 @@ def test_each_site_is_tested_by_models_that_never_saw_it(visits):
         assert not set(visits["MRN"][train]) & set(visits["MRN"][test])
 
 
+def test_numbered_sites_stay_sites(visits):
+    study = run(visits.assign(Site=np.arange(600) % 8), patient_id="MRN", cv=li.BySite("Site"))
+    assert study.groups["Site"].cat.categories.tolist() == list("01234567")
+
+
 def test_several_classes_get_macro_averages():
     table = base_table(900, 300)
     table["y"] = np.where(
