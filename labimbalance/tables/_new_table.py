@@ -57,13 +57,12 @@ class NewTable:
             path = Path(source).expanduser()
             content, name = load(path, sheet, separator, encoding or rules.encoding), path.name
         if isinstance(content, Grid):
-            table, *parts = _open_grid(content, str(name), header, rules)
+            table, names, units, sources = _open_grid(content, str(name), header, rules)
         elif isinstance(content, pd.DataFrame):
-            table, *parts = open_frame(content, name)
+            table, names, units, sources = open_frame(content, name)
         else:
-            table, *parts = _reopen(read_table(content))
+            table, names, units, sources = _reopen(read_table(content))
             decimal = decimal or table._settings.decimal
-        names, units, sources = parts
         named = name_columns(table, names, units, sources, keep_empty_rows=True)
         return cls(rules, rules.settings(decimal), table, *named)
 
