@@ -1,6 +1,7 @@
 """Finding a public file on this computer."""
 
 import os
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -50,8 +51,14 @@ def find(name: PathLike, folder: PathLike | None = None) -> Path:
 
 
 def load(name: PathLike, folder: PathLike | None = None) -> LabTable:
-    """Find a file as `find` does, and read it with `read_table`."""
-    return read_table(find(name, folder))
+    """Find a file as `find` does, and read it with `read_table`.
+
+    It warns if the file is marked as simulated, so that a stand-in never passes for real data.
+    """
+    table = read_table(find(name, folder))
+    if table.simulated:
+        warnings.warn(f"'{name}' holds SIMULATED data. No result from it is real.", stacklevel=2)
+    return table
 
 
 def sources(folder: PathLike | None = None) -> pd.DataFrame:

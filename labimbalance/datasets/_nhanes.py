@@ -63,6 +63,7 @@ _NEEDED: dict[str, Iterable[str]] = {
 }
 # pandas reads a transport file's zero as 5.4e-79, and other values carry a base-16 rounding error.
 _PLACES = 8
+_RECORD_BYTES = 80
 
 
 def join_nhanes(folder: str | os.PathLike[str]) -> pd.DataFrame:
@@ -123,12 +124,13 @@ def _cycle(files: dict[str, Path], letter: str) -> pd.DataFrame:
 
 
 def _read(path: Path, variables: Iterable[str]) -> pd.DataFrame:
+    damaged = f"'{path.name}' is not a whole SAS transport file. Download it from CDC again."
+    if path.stat().st_size % _RECORD_BYTES:  # pandas would only warn, and lose the last rows.
+        raise InputError(damaged)
     try:
         table = pd.read_sas(path, format="xport")
     except (ValueError, StopIteration) as error:
-        raise InputError(
-            f"'{path.name}' is not a whole SAS transport file. Download it from CDC again."
-        ) from error
+        raise InputError(damaged) from error
     if absent := [name for name in ("SEQN", *variables) if name not in table]:
         raise InputError(f"'{path.name}' lacks {', '.join(absent)}. Check that it is CDC's file.")
     return table.set_index("SEQN").round(_PLACES)
