@@ -19,7 +19,7 @@ from numpy import uint64 as unsigned  # Unsigned positions spare numba's test fo
 from numpy.typing import NDArray
 
 from labimbalance._jit import inlined, kernel
-from labimbalance._streams import Stream, uniform
+from labimbalance._streams import Stream, fill_uniform, uniform
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[Any]
@@ -125,14 +125,24 @@ def _draw_sample(
         for stratum in range(len(data.sample_sizes)):
             first = data.stratum_starts[stratum]
             available = data.stratum_starts[stratum + 1] - first
-            for _ in range(data.sample_sizes[stratum]):
-                position = unsigned(first + int(uniform(stream) * available))
-                row = pool[position]
+            # Drawing, picking and weighing in separate passes keeps each from waiting on the last.
+            drawn = np.empty(data.sample_sizes[stratum])
+            rows = np.empty(len(drawn), np.uint32)
+            fill_uniform(stream, drawn)
+            for i in range(len(drawn)):
+                position = unsigned(first + int(drawn[i] * available))
+                rows[i] = pool[position]
+                drawn[i] = class_weights[labels[rows[i]]]
                 if not rules.replace:
                     available -= 1
                     pool[position] = pool[first + available]
-                weights[row] += class_weights[labels[row]]
-                class_totals[labels[row]] += class_weights[labels[row]]
+            for label in range(len(class_totals)):
+                total = class_totals[label]
+                for i in range(len(drawn)):
+                    total += drawn[i] * (labels[rows[i]] == label)
+                class_totals[label] = total
+            for i in range(len(drawn)):
+                weights[rows[i]] += drawn[i]
         if np.count_nonzero(class_totals) > 1:
             return
 
@@ -373,12 +383,15 @@ def _partition(
     class_bits: int,
     weights: Floats,
     spare: Ints,
+    sums: Floats,
     totals: Floats,
     child: int,
 ) -> Any:
     """Put the left child's rows first, keeping their order. Total both children's classes."""
-    for label in range(totals.shape[1]):
-        totals[child, label] = totals[child + 1, label] = 0.0
+    for place in range(len(sums)):
+        sums[place] = 0.0
+    shift = unsigned(class_bits)
+    label_mask = (_ONE << shift) - _ONE
     middle, n_right, column = unsigned(start), unsigned(0), unsigned(variable)
     coming, after_that = rows[unsigned(start)], rows[unsigned(start + 1)]
     next_cell = cells[column, coming]
@@ -388,10 +401,15 @@ def _partition(
         next_cell = cells[column, coming]
         rank = cell >> class_bits
         goes_right = unsigned(~split >> rank & 1 if is_factor else rank > split)
-        totals[unsigned(child) + goes_right, unsigned(cell - (rank << class_bits))] += weights[row]
+        sums[(goes_right << shift) + (unsigned(cell) & label_mask)] += weights[row]
         rows[middle] = spare[n_right] = row
         middle += _ONE - goes_right
         n_right += goes_right
+    for label in range(totals.shape[1]):
+        totals[child, label], totals[child + 1, label] = (
+            sums[label],
+            sums[(1 << class_bits) + label],
+        )
     for moved in range(n_right):
         rows[middle + moved] = spare[moved]
     return np.int64(middle)
@@ -426,7 +444,7 @@ def _grow_tree(
     excesses, subsets = np.empty(n_classes), np.empty(_RANDOM_SUBSETS, np.int64)
     untried, spans = np.empty(n_variables, np.int32), np.empty((len(tree), 2), np.int64)
     rows, spare = np.zeros(len(weights) + 2, np.uint32), np.empty(len(weights), np.uint32)
-    n_rows = 0
+    sums, n_rows = np.empty(2 << class_bits), 0
     for row in range(len(weights)):
         rows[unsigned(n_rows)] = row
         n_rows += weights[row] > 0
@@ -505,7 +523,7 @@ def _grow_tree(
             _sort_by_rank(rows[start:stop], cells[best_variable])
         middle = _partition(
             cells, best_variable, is_factor[best_variable], split, rows, start, stop,
-            class_bits, weights, spare, totals, n_nodes,
+            class_bits, weights, spare, sums, totals, n_nodes,
         )  # fmt: skip
         spans[n_nodes, 0], spans[n_nodes, 1] = start, middle
         spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = middle, stop
