@@ -129,3 +129,12 @@ def test_help_imports_nothing_heavy():
         "sys.exit('numpy' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_checkpoint_is_kept_and_tied_to_its_settings(tmp_path, capsys):
+    command = ["demo", *QUICK, "--recipes", "paper", "--checkpoint", "fits"]
+    assert main([*command, "--exact"]) == 0
+    assert "exact SVM" in capsys.readouterr().out
+    assert list((tmp_path / "fits").glob("*.checkpoint"))
+    assert main(command) == 2
+    assert "other data, settings" in capsys.readouterr().err

@@ -12,6 +12,7 @@ def study_options(arguments: Namespace) -> dict[str, Any]:
     options = {
         "cv": _splits(arguments),
         "recipes": _recipes(arguments),
+        "checkpoint": arguments.checkpoint,
         "calibrate": not arguments.no_calibrate,
         "cutoff": arguments.cutoff,
         "equivocal": arguments.equivocal,
@@ -48,7 +49,7 @@ def _splits(arguments: Namespace) -> Any:
 
 
 def _recipes(arguments: Namespace) -> list[Any]:
-    recipes = getattr(li, f"{arguments.recipes}_recipes")()
+    recipes = getattr(li, f"{arguments.recipes}_recipes")(exact=arguments.exact)
     if wanted := arguments.final_recipe:  # Better found now than after the study.
         if not arguments.save_model:
             raise InputError("--final-recipe needs --save-model, which says where to save it.")
