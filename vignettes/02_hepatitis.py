@@ -177,7 +177,8 @@ for outcome, study in studies.items():
 # - **Holds in direction:** multiple downsizing has the highest AUC for both. Its lead is small, and
 #   not clear after correcting for the number of comparisons.
 # - **Not shown:** that forest selection helps. AUC leans up for hepatitis C and down for B. The
-#   paper's kind of ANOVA finds effects on precision here too, but it overstates them.
+#   paper's kind of ANOVA finds effects on precision here too, but it overstates
+#   their certainty.
 # - **Partly holds:** age is always among the top three, and ALT in some folds. Platelets, AST and
 #   GGT take the place of sodium and urea.
 # - **Does not hold:** that accuracy on SMOTEd rows describes patients. It flatters the AUC, and

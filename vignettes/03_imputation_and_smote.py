@@ -73,13 +73,19 @@ PAPER = {  # AUC and accuracy, for the four groups in the order above.
 }
 results = study.summary()
 results[["paper_auc", "paper_accuracy"]] = [PAPER[m][i] for i in range(4) for m in MODELS]
-display(interval_text(results, ["auc", "paper_auc", "accuracy", "paper_accuracy", "kappa", "mcc"]))
+display(interval_text(results, ["auc", "paper_auc", "accuracy", "paper_accuracy"]))
+
+# %% [markdown]
+# The paper also gives kappa and MCC. Its best were 0.638 and 0.646. These are our five best.
+
+# %%
+display(interval_text(results.nlargest(5, "mcc"), ["kappa", "mcc"]))
 
 # %% [markdown]
 # ## Better, same or worse
 #
 # The paper used plain paired t-tests, and called most differences significant. These tests allow
-# for the splits sharing patients, and for the number of pairs in each column. Each cell has the
+# for the splits sharing patients, and for the number of pairs in each question. Each row has the
 # difference in accuracy and our verdict; "same" means no clear difference.
 
 # %%
