@@ -27,7 +27,9 @@ def find(study: Study) -> Finding:
         return Finding("No recipe could be fitted, so there is no finding.", [], cautions, False)
     outcome, winner = study.cohort.outcome, study.winner().iloc[0]
     n_recipes = len(study.completed)
-    span = f"{fixed(winner.auc)} (95% interval {fixed(winner.auc_low)} to {fixed(winner.auc_high)})"
+    ends = f"95% interval {fixed(winner.auc_low)} to {fixed(winner.auc_high)}"
+    ends = "too few cases for an interval" if pd.isna(winner.auc_low) else ends
+    span = f"{fixed(winner.auc)} ({ends})"
     span += f", allowing for its being picked from {n_recipes}" * (n_recipes > 1)
     lead = f"The best recipe, “{study.best}”," if n_recipes > 1 else f"“{study.best}”"
     if not study.beats_chance:
@@ -56,6 +58,8 @@ def find(study: Study) -> Finding:
     grade = next(words for lowest, words in _GRADES if round(winner.auc, 2) >= lowest)
     if study.cohort.giveaways:
         headline = f"These results seem to predict {outcome} {grade}, but check the caution below."
+    elif winner.auc_low <= 0.5:
+        headline = f"These results predict {outcome} better than guessing, but how well is unclear."
     else:
         headline = f"These results predict {outcome} {grade}."
     return Finding(headline, paragraphs, cautions, True)

@@ -19,9 +19,10 @@ def cohort_line(study: Study) -> str:
     else:
         cases = f"{whole(cohort.is_positive.sum())} ({percent(cohort.is_positive.mean(), 1)})"
         outcome = f", of which {cases} have {cohort.outcome} {cohort.positive_label}"
+    n_predictors = cohort.predictors.shape[1]
     return (
         f"{whole(len(cohort.labels))} rows{outcome}; "
-        f"{cohort.predictors.shape[1]} predictors; {study.protocol.splits}."
+        f"{n_predictors} predictor{'s' * (n_predictors > 1)}; {study.protocol.splits}."
     )
 
 
@@ -29,7 +30,9 @@ def _in_words(figures: pd.DataFrame, prefix: str = "") -> pd.DataFrame:
     spans = zip(figures["auc"], figures["auc_low"], figures["auc_high"], strict=True)
     columns = {
         f"{prefix}AUC (95% interval)": [
-            "failed" if pd.isna(auc) else f"{fixed(auc, 3)} ({fixed(low, 3)}-{fixed(high, 3)})"
+            "failed"
+            if pd.isna(auc)
+            else fixed(auc, 3) + f" ({fixed(low, 3)}-{fixed(high, 3)})" * pd.notna(low)
             for auc, low, high in spans
         ]
     }

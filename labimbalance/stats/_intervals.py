@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import ndtri, stdtr, stdtrit
 
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True)
 class Resamples:
@@ -36,7 +38,8 @@ class Resamples:
         n = len(numbers)
         if n < 2:
             return math.nan, 0
-        return math.sqrt(self.variance_factor(n) * numbers.var(ddof=1)), n - 1
+        variance = numbers.var(ddof=1) if np.ptp(numbers) > _ROUNDING else 0.0
+        return math.sqrt(self.variance_factor(n) * variance), n - 1
 
     def margin(self, values: ArrayLike, level: float = 0.95) -> float:
         """Half the width of the interval."""
@@ -46,8 +49,8 @@ class Resamples:
     def p_value(self, estimate: float, values: ArrayLike) -> float:
         """Two-sided, against a true value of zero."""
         error, freedom = self.standard_error(values)
-        if error == 0:
-            return float(estimate == 0)
+        if error == 0:  # A few coarse values can agree by chance. This is the sign test.
+            return 0.5**freedom if abs(estimate) > _ROUNDING else 1.0
         return float(2 * stdtr(freedom, -abs(estimate) / error))
 
 
@@ -61,14 +64,16 @@ def wilson_interval(share: float, n: float, level: float = 0.95) -> tuple[float,
     return float(centre - margin), float(centre + margin)
 
 
-def newcombe_interval(auc: float, n_positive: int, n_negative: int) -> tuple[float, float]:
-    """Newcombe's (2006) 95% score interval for an AUC, which holds up with few cases."""
+def newcombe_interval(
+    auc: float, n_positive: int, n_negative: int, level: float = 0.95
+) -> tuple[float, float]:
+    """Newcombe's (2006) score interval for an AUC, which holds up with few cases."""
     others = (n_positive + n_negative) / 2 - 1
 
     def beyond(truth: float) -> float:
         shared = 1 + others * ((1 - truth) / (2 - truth) + truth / (1 + truth))
         variance = truth * (1 - truth) * shared / (n_positive * n_negative)
-        return (auc - truth) ** 2 - ndtri(0.975) ** 2 * variance
+        return (auc - truth) ** 2 - ndtri((1 + level) / 2) ** 2 * variance
 
     if math.isnan(auc):
         return math.nan, math.nan
@@ -105,6 +110,8 @@ def compare_pairs(
         differences = repeated[recipe] - repeated[other]
         margin = resamples.margin(differences, level)
         p_value = resamples.p_value(difference, differences)
+        if margin == 0 and p_value < 1:
+            margin = math.nan
         rows.append((recipe, other, difference, difference - margin, difference + margin, p_value))
     columns = ["recipe", "other", "difference", "difference_low", "difference_high", "p_value"]
     table = pd.DataFrame(rows, columns=columns)

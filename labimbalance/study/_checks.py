@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labimbalance.errors import InputError
 from labimbalance.study._defaults import default_recipes
@@ -44,14 +45,21 @@ def _rows_needed(recipes: list[Recipe]) -> tuple[int, str]:
     return max(needs)
 
 
+def _patients_by_class(cohort: Cohort, patients: Rows) -> list[NDArray[np.bool_]]:
+    """Who counts towards each class. A case's other rows still supply the commonest class."""
+    labels, commonest = patient_labels(patients, cohort.labels), np.bincount(cohort.labels).argmax()
+    counted = [labels == value for value in range(len(cohort.classes))]
+    counted[commonest][patients[cohort.labels == commonest]] = True
+    return counted
+
+
 def check_enough_for_folds(splitter: Any, cohort: Cohort, patients: Rows) -> None:
     """Each fold needs a patient of each class to test on."""
     if "StratifiedKFold" not in type(splitter).__name__:
         return
     n_folds = splitter.get_n_splits() // getattr(splitter, "n_repeats", 1)
-    labels = patient_labels(patients, cohort.labels)
-    for value, label in enumerate(cohort.classes):
-        if (found := int((labels == value).sum())) < n_folds:
+    for label, counted in zip(cohort.classes, _patients_by_class(cohort, patients), strict=True):
+        if (found := int(counted.sum())) < n_folds:
             raise InputError(
                 f"{cohort.outcome!r} is {label} for {found} patient{'s' * (found != 1)}, and "
                 f"{n_folds} folds need at least {n_folds}. Add cases, or give cv fewer folds."
@@ -63,8 +71,7 @@ def check_enough_in_splits(
 ) -> None:
     """Each test part needs both classes, and each training part enough for every recipe."""
     needed, reason = _rows_needed(recipes)
-    labels = patient_labels(patients, cohort.labels)
-
+    counted = _patients_by_class(cohort, patients)
     nested = calibrate or any(recipe.tune is not None for recipe in recipes)
 
     def fitted_on(n_training: int) -> int:
@@ -77,11 +84,11 @@ def check_enough_in_splits(
                     f"The test part of split {number} has no row where {cohort.outcome!r} is "
                     f"{label}. Give cv stratified or larger test parts, or merge small sites."
                 )
-        fewest = min(int((labels[np.unique(patients[s.train])] == value).sum()) for s in splits)
+        fewest = min(int(counted[value][np.unique(patients[s.train])].sum()) for s in splits)
         if fitted_on(fewest) >= needed:
             continue
         share = min(len(split.train) for split in splits) / len(patients)
-        found = int((labels == value).sum())
+        found = int(counted[value].sum())
         enough = next(n for n in count(found + 1) if fitted_on(int(n * max(share, 0.01))) >= needed)
         remedies = ["add cases"] + ["merge classes with positive="] * cohort.is_multiclass
         remedies += ["lower k"] * (needed > _FEWEST_TO_TRAIN)

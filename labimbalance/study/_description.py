@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from labimbalance.stats import describe_by_outcome, missing_by_outcome
 from labimbalance.study._indices import LabIndices
+from labimbalance.study._privacy import pool_rare_levels
 from labimbalance.study._record import Record
 from labimbalance.study._splits import patient_codes, patient_labels
 from labimbalance.study._tables import balancing_table, selection_table, tuning_table
@@ -23,14 +24,16 @@ class Description(Record):
         """Each predictor in each class, with tests, from one row for each patient.
 
         That row is the patient's first positive one, or else their first. With more than two
-        classes, it is their first in the rarest class that they have.
+        classes, it is their first in the rarest class that they have. Levels that fewer than five
+        patients share are pooled.
         """
         labels, patients = self.cohort.labels, patient_codes(self.cohort)
         counted = patient_labels(patients, labels)[patients] if self.cohort.is_multiclass else 1
         order = np.argsort(labels != counted, kind="stable")
         rows = order[np.unique(patients[order], return_index=True)[1]]
         classes = {name: marked[rows] for name, marked in self._rows_by_class().items()}
-        return describe_by_outcome(self.cohort.predictors.take(rows), classes)
+        shown = pool_rare_levels(self.cohort.predictors, patients)
+        return describe_by_outcome(shown.take(rows), classes)
 
     def missingness(self) -> pd.DataFrame:
         """Each predictor's gaps, overall and by outcome."""

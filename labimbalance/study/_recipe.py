@@ -15,7 +15,7 @@ from labimbalance.study._catalogue import CATALOGUE
 from labimbalance.study._splits import INNER_FOLDS
 from labimbalance.study._steps import Chain, Step, as_pipeline, complete_chain
 from labimbalance.study._tuning import TUNING_METRICS, Settings, candidate_settings, with_settings
-from labimbalance.study._weighting import WEIGHT_PARAMETERS, with_class_weights
+from labimbalance.study._weighting import balances_itself, with_class_weights
 
 _NEEDED_METHOD = {"balance": "fit_resample", "model": "predict"}
 _UNMENTIONED = {"impute": "median", "scale": "auto"}
@@ -98,11 +98,7 @@ class Recipe:
         if self.members:
             answers = {member.balances for member in self.members}
             return answers.pop() if len(answers) == 1 else None
-        model = self.estimator("model")
-        weighted = any(getattr(model, name, None) is not None for name in WEIGHT_PARAMETERS)
-        sizes = getattr(model, "sample_size", None)
-        inside = isinstance(model, MultipleDownsizing) or isinstance(sizes, str | dict)
-        return self.balance is not None or weighted or inside
+        return self.balance is not None or balances_itself(self.estimator("model"))
 
     def _check_blend(self) -> None:
         if self.slots() != ["model"] or any(r.tune is not None for r in (self, *self.members)):
@@ -142,13 +138,17 @@ class Recipe:
             names = "; ".join(str(member.name) for member in self.members)
             parts = [pair for member in self.members for pair in member.explanations()]
             return [*parts, (str(self.name), f"The mean score of these recipes: {names}.")]
-        return [
+        steps = [
             (_label(slot, value), CATALOGUE[slot][value].explanation)
             if isinstance(value, str)
-            else (type(value).__name__, f"Set by the analyst, as the {slot} step.")
+            else (_label(slot, value), f"Set by the analyst, as the {slot} step.")
             for slot in self.slots()
             for value in self._values(slot)
         ]
+        if self.tune is None:
+            return steps
+        tuned = ", ".join(self.candidates()[0])
+        return [*steps, (f"Tuning of {self.name}", f"It replaces the usual value of: {tuned}.")]
 
     def estimator(self, slot: str) -> Any:
         """What is in a slot, as an estimator."""

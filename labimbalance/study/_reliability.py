@@ -17,6 +17,7 @@ from labimbalance.stats import (
 )
 from labimbalance.study._comparison import Comparison
 from labimbalance.study._fitting import Floats, Labels
+from labimbalance.study._privacy import pool_rare_levels
 from labimbalance.study._recipe import Recipe
 from labimbalance.study._splits import patient_codes
 from labimbalance.study._uncertainty import resamples_of
@@ -120,7 +121,8 @@ class Reliability(Comparison):
             raise InputError(
                 "Random splits cannot drift. Run the study with cv=ByDate(...) or cv=BySite(...)."
             )
-        table, patients = self.cohort.predictors, patient_codes(self.cohort)
+        patients = patient_codes(self.cohort)
+        table = pool_rare_levels(self.cohort.predictors, patients)
         parts = [
             drift_table(
                 summarise_columns(table.take(train), patients[train]),
@@ -135,7 +137,7 @@ class Reliability(Comparison):
         if len(self.splits) == 1:
             return ["later rows"]
         sites = [str(self.groups[self.protocol.split_by].iloc[test[0]]) for _, test in self.splits]
-        # Many numeric site codes are grouped in thirds, which no longer name the sites.
+        # Very small sites are pooled, and so have no names of their own.
         is_named = len(set(sites)) == len(sites)
         return sites if is_named else [f"split {n}" for n in range(1, len(sites) + 1)]
 

@@ -14,6 +14,7 @@ from labimbalance.study._column_splits import ByDate, BySite
 from labimbalance.study._cutoffs import CutoffRule
 from labimbalance.study._fingerprint import fingerprint
 from labimbalance.study._overview import describe_table
+from labimbalance.study._privacy import withhold_identifiers
 from labimbalance.study._probes import PROBED_SPLITS, assay_imprecision, try_panels
 from labimbalance.study._protocol import Protocol, Purpose
 from labimbalance.study._recipe import Recipe
@@ -30,6 +31,8 @@ from labimbalance.study._subgroups import subgroup_labels
 from labimbalance.study._workers import Task, check_n_jobs, start_workers
 from labimbalance.tables import find_name, prepare_cohort, read_table
 
+_USUAL_IMPRECISION = 0.05
+
 
 def run_study(
     data: Any,
@@ -43,7 +46,7 @@ def run_study(
     calibrate: bool = True,
     cutoff: str | Mapping[str, float] = "youden",
     equivocal: str | Mapping[str, float] | None = None,
-    imprecision: float | Mapping[str, float] | None = 0.05,
+    imprecision: float | Mapping[str, float] | None = _USUAL_IMPRECISION,
     subgroups: str | Sequence[str] = (),
     random_state: Seed = 0,
     n_jobs: int | None = -1,
@@ -110,6 +113,15 @@ def run_study(
         raise InputError(
             "cutoff and equivocal need calibrate=True, and an outcome with two classes."
         )
+    if not calibrate and imprecision and imprecision != _USUAL_IMPRECISION:
+        raise InputError(
+            "imprecision is tried only with calibrate=True. Set that, or leave it out."
+        )
+    if grouping and cohort.is_multiclass:
+        raise InputError(
+            "subgroups need an outcome with two classes. Give positive= to set some classes "
+            "against the rest, or leave subgroups out."
+        )
 
     patients = patient_codes(cohort)
     if by_column:
@@ -145,6 +157,7 @@ def run_study(
     with start_workers(n_jobs, progress, store) as workers:
         runner = Runner(*rows, patients, recipes, protocol, workers)
         results, (overview, *tried) = runner.fit(splits, side_tasks)
+    results = withhold_identifiers(results, cohort.predictors, patients)
     fits = {str(recipe.name): found for recipe, found in zip(recipes, results, strict=True)}
     panels = pd.concat([t.assign(split=n) for n, t in enumerate(tried, 1)]) if tried else None
     study = Study(cohort, recipes, splits, fits, protocol, overview, panels, groups)

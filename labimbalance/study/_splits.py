@@ -1,7 +1,9 @@
 """Splits that keep each patient on one side."""
 
 import copy
-from collections.abc import Iterable
+import inspect
+from collections.abc import Iterable, Sized
+from itertools import islice
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -69,7 +71,13 @@ def as_splitter(cv: Any, seed: int) -> Any:
             "StratifiedShuffleSplit(10, test_size=0.3), or a list of (train, test) row positions."
         )
     if not hasattr(cv, "split"):
-        return list(cv)
+        given = list(islice(cv, MOST_SPLITS + 1))
+        if len(given) > MOST_SPLITS or any(not isinstance(s, Sized) or len(s) != 2 for s in given):
+            raise InputError(
+                f"As a list, cv must hold up to {MOST_SPLITS:,} pairs of row positions, as in "
+                "[(train, test)]."
+            )
+        return given
     if getattr(cv, "random_state", 0) is None and getattr(cv, "shuffle", True):
         cv = copy.copy(cv)
         cv.random_state = seed
@@ -137,6 +145,8 @@ def _ask_splitter(splitter: Any, cohort: Cohort, patients: Rows) -> list[Split]:
         # Any other splitter is shown one row for each patient.
         first_rows = np.unique(patients, return_index=True)[1]
         arguments = (table.take(first_rows), patient_labels(patients, truth))
+        if routing is None and "groups" in inspect.signature(splitter.split).parameters:
+            arguments += (patients[first_rows],)
     splits = []
     try:
         for parts in splitter.split(*arguments):

@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from labimbalance._pages import significant
 from labimbalance.errors import InputError
+from labimbalance.study._privacy import pool_rare_levels
+from labimbalance.study._splits import patient_codes
 from labimbalance.tables import Cohort, find_analytes
 
 _MOST_GROUPS = 100
-_MOST_CODES = (
-    6  # A numeric column with more distinct values is a measurement, and is cut in thirds.
-)
+_MOST_CODES = 6  # A numeric column with more values is a measurement, and is cut in thirds.
 _FEWEST_ROWS_PER_GROUP = 10  # Smaller groups, on average, would be identifiers.
 
 
@@ -31,7 +30,7 @@ def subgroup_labels(asked: pd.DataFrame, cohort: Cohort, site: str | None = None
                 f"subgroups names {name!r}, which has {n_groups:,} different values. Give a column "
                 "with a few large groups, such as a site or a ward."
             )
-    return pd.DataFrame(groups, index=range(len(cohort.labels)))
+    return pool_rare_levels(pd.DataFrame(groups, range(len(cohort.labels))), patient_codes(cohort))
 
 
 def _as_groups(column: pd.Series, is_code: bool) -> pd.Categorical:
@@ -41,8 +40,9 @@ def _as_groups(column: pd.Series, is_code: bool) -> pd.Categorical:
         return pd.Categorical(column.array).remove_unused_categories()
     if is_code or column.nunique() <= _MOST_CODES:
         return pd.Categorical(column.array).rename_categories(lambda value: f"{value:.10g}")
-    edges = np.unique(np.nanquantile(column, [1 / 3, 2 / 3], method="nearest"))
-    shown = [significant(edge) for edge in edges]
+    thirds = np.nanquantile(column, [1 / 3, 2 / 3], method="nearest")
+    edges = np.unique([float(f"{edge:.4g}") for edge in thirds])  # Cut where the names say.
+    shown = [f"{edge:z,.10g}".replace("-", "−") for edge in edges]
     middle = [f"over {shown[0]}, up to {shown[1]}"] if len(edges) > 1 else []
     names = [f"up to {shown[0]}", *middle, f"over {shown[-1]}"]
     return pd.cut(column.to_numpy(), [-np.inf, *edges, np.inf], labels=names)

@@ -15,6 +15,7 @@ from labimbalance.stats import (
     against_the_rest,
     confusion_counts,
     delong_variance,
+    newcombe_interval,
     proportions,
     score_classes,
     wilson_interval,
@@ -92,7 +93,12 @@ def counting_intervals(
         fitted = expit(logit(risks.clip(1e-12, 1 - 1e-12)) + intercept)
         reach = ndtri((1 + level) / 2) / math.sqrt(fitted @ (1 - fitted) * patients_per_row)
         intervals["calibration_intercept"] = intercept - reach, intercept + reach
-    return intervals | {"auc": (estimates["auc"] - margin, estimates["auc"] + margin)}
+    # DeLong's variance vanishes as the classes part, however few the patients are.
+    truths = [labels[tested] == code for code in codes]
+    sizes = [[len(np.unique(patients[tested[rows]])) for rows in (y, ~y)] for y in truths]
+    if_perfect = np.mean([newcombe_interval(1.0, m, n, level)[0] for m, n in sizes])
+    low = np.minimum(estimates["auc"] - margin, if_perfect)
+    return intervals | {"auc": (low, estimates["auc"] + margin)}
 
 
 def chance_p_value(
@@ -132,6 +138,8 @@ def with_intervals(
     for metric, (lowest, highest) in METRICS.items():
         estimate, margin = estimates[metric], resamples.margin(replicates[metric], level)
         low, high = narrowest.get(metric, (math.nan, math.nan))
+        if margin == 0 and estimate == highest:  # Perfect in every split, which is not certainty.
+            margin = math.nan
         row[metric] = estimate
         row[f"{metric}_low"] = np.maximum(np.fmin(estimate - margin, low), lowest)
         row[f"{metric}_high"] = np.minimum(np.fmax(estimate + margin, high), highest)

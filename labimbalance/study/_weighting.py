@@ -8,8 +8,24 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 from labimbalance.errors import InputError
+from labimbalance.models import MultipleDownsizing
 
 WEIGHT_PARAMETERS = ("class_weight", "class_priors")
+
+
+def balances_itself(model: Any) -> bool:
+    """Whether a model, or one that it wraps, weights or resamples the classes."""
+    steps = [step for _, step in getattr(model, "steps", ())]
+    wrapped = [*steps[-1:], *([model.estimator] if hasattr(model, "estimator") else [])]
+    return (
+        any(getattr(model, name, None) is not None for name in WEIGHT_PARAMETERS)
+        or getattr(model, "scale_pos_weight", None) not in (None, 1)
+        or isinstance(getattr(model, "sample_size", None), str | dict)
+        or isinstance(model, MultipleDownsizing)
+        or hasattr(model, "sampling_strategy")
+        or any(hasattr(step, "fit_resample") for step in steps[:-1])
+        or any(map(balances_itself, wrapped))
+    )
 
 
 def with_class_weights(model: Any) -> Any:
