@@ -52,7 +52,7 @@ class ByDate:
         try:
             if values.dtype.kind == "M":
                 start = None if first is None else pd.to_datetime(first, format="ISO8601")
-                return values.dt.tz_localize(None), start
+                return values.dt.tz_localize(None), start and start.tz_localize(None)
             if values.dtype.kind == "f":
                 return values, None if first is None else float(first)
         except (TypeError, ValueError) as error:
@@ -67,6 +67,12 @@ class ByDate:
             raise InputError(
                 f"{values.name!r} holds neither dates nor periods such as 2017-2018, so its order "
                 "in time is unknown. If its dates are ambiguous, give read_table dayfirst."
+            )
+        # Text sorts by character, so "2024-7" would come after "2024-12".
+        if first is not None and not labels.str.startswith(str(first)).any():
+            raise InputError(
+                f"No period in {values.name!r} starts with test_from={first!r}. Write it as the "
+                f"column does, such as {labels.max()!r}."
             )
         return labels, None if first is None else str(first)
 

@@ -129,7 +129,7 @@ def run_study(
     else:
         splitter = as_splitter(cv, child_seed(seed, Purpose.SPLITS))
         check_enough_for_folds(splitter, cohort, patients)
-        splits = outer_splits(splitter, cohort, patients)
+        splits = outer_splits(splitter, cohort, patients, data)
         design = describe_splitter(splitter, len(splits))
     check_enough_in_splits(splits, recipes, cohort, patients, calibrate)
     site = by_column[0] if isinstance(cv, BySite) else None

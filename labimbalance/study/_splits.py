@@ -100,11 +100,12 @@ def describe_splitter(splitter: Any, n_splits: int) -> str:
     return f"{n_splits} split{'s' * (n_splits > 1)} {source}"
 
 
-def outer_splits(splitter: Any, cohort: Cohort, patients: Rows) -> list[Split]:
+def outer_splits(splitter: Any, cohort: Cohort, patients: Rows, data: Any) -> list[Split]:
     """The study's splits, as positions among the cohort's rows."""
     if isinstance(splitter, list | PredefinedSplit):
         given = splitter if isinstance(splitter, list) else splitter.split()
-        splits = [Split(*(_among_kept(part, cohort.kept) for part in parts)) for parts in given]
+        kept = _kept_of(data, cohort)
+        splits = [Split(*(_among_kept(part, kept) for part in parts)) for parts in given]
     else:
         splits = _ask_splitter(splitter, cohort, patients)
     if not splits:
@@ -178,6 +179,18 @@ def _rows_of(chosen: Rows, patients: Rows) -> Rows:
     is_chosen = np.zeros(patients.max() + 1, bool)
     is_chosen[chosen] = True
     return np.flatnonzero(is_chosen[patients])
+
+
+def _kept_of(data: Any, cohort: Cohort) -> NDArray[np.bool_]:
+    """Which of the rows that the analyst counted are studied. Reading drops the empty ones."""
+    if not isinstance(data, pd.DataFrame) or len(data) == len(cohort.kept):
+        return cohort.kept
+    if not data.index.is_unique:
+        raise InputError(
+            "The table has empty rows and an index that repeats, so cv's row positions cannot be "
+            "matched to it. Give data.reset_index(drop=True)."
+        )
+    return data.index.isin(cohort.predictors.index)
 
 
 def _among_kept(positions: Any, kept: NDArray[np.bool_]) -> Rows:

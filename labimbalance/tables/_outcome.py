@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from enum import IntEnum
 
 import numpy as np
+import pandas as pd
 
 from labimbalance.errors import InputError, did_you_mean
 from labimbalance.tables._cells import Cells, as_text
@@ -17,6 +18,7 @@ from labimbalance.tables._results import COMPARATORS, read_results, split_result
 from labimbalance.tables._table import LabTable
 from labimbalance.tables._words import EQUIVOCAL, NEGATIVE, POSITIVE, is_comment, level_key
 
+_FEWEST_ROWS_TO_NAME = 5
 _MOST_LABELS = 20
 _UNKNOWN_CODES = {"9", "99", "999", "-9", "-99", "-999"}
 _OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
@@ -148,7 +150,14 @@ def _by_label(column: Column, wanted: list[str]) -> Outcome:
     positives = [spelling[key] for key in spelling if status[key] == Status.POSITIVE]
     negatives = [spelling[key] for key in spelling if status[key] == Status.NEGATIVE]
     positive_label = " or ".join(positives) or "positive"
-    few = 0 < len(negatives) <= 3
+    # The labels are printed in reports, and a value typed once or twice may be a patient's name.
+    rows = pd.Series(cells.counts).groupby(np.array(keys, object)).sum()
+    is_stray = [
+        rows[k] < _FEWEST_ROWS_TO_NAME
+        for k in spelling
+        if status[k] == Status.NEGATIVE and k not in NEGATIVE
+    ]
+    few = len(negatives) == 1 or (0 < len(negatives) <= 3 and not any(is_stray))
     outcome = Outcome(
         np.array([status[key] for key in keys], np.int8)[cells.codes],
         positive_label,

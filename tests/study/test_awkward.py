@@ -131,3 +131,29 @@ def test_an_analysts_own_splitter_is_given_the_groups_that_it_asks_for():
 def test_an_argument_that_cannot_be_used_is_refused(settings, message):
     with pytest.raises(li.InputError, match=message):
         run(base_table(99).assign(y=["flu", "covid", "rsv"] * 33), **settings)
+
+
+def test_an_empty_row_does_not_shift_given_positions():
+    table = base_table(240, 40).astype(float)
+    table.iloc[5] = np.nan
+    cv = [(np.arange(120), np.arange(120, 200))]
+    assert run(table, cv=cv).predictions["row"].tolist() == list(range(120, 200))
+    with pytest.raises(li.InputError, match="index that repeats"):
+        run(table.set_axis(np.arange(240) // 2), cv=cv)
+
+
+def test_a_stray_outcome_is_not_printed_as_a_class():
+    table = base_table(240, 40).sort_values("y", ignore_index=True)
+    table["y"] = np.where(table["y"], "Cirrhosis", "Healthy")
+    table.loc[0, "y"] = "Secret Smith"
+    assert run(table, positive="Cirrhosis").cohort.negative_label == "not Cirrhosis"
+
+
+def test_the_first_date_or_period_is_understood_or_refused():
+    days = pd.date_range("2024-01-01", periods=240, tz="UTC")
+    study = run(base_table(240, 40).assign(day=days), cv=li.ByDate("day", days[180]))
+    assert study.splits[0].test.tolist() == list(range(180, 240))
+    periods = pd.Series(["2023-Q4", "2024-Q1", "2024-Q2"], name="period")
+    assert li.ByDate("period", 2024).test_parts(periods)[0][0].tolist() == [False, True, True]
+    with pytest.raises(li.InputError, match="No period"):
+        li.ByDate("period", "2024-04-01").test_parts(periods)
