@@ -108,6 +108,9 @@ def compare_pairs(
     for recipe, other in pairs:
         difference = estimates[recipe] - estimates[other]
         differences = repeated[recipe] - repeated[other]
+        paired = differences[~np.isnan(differences)]
+        if resamples.test_to_train is not None and 0 < len(paired) < len(differences):
+            difference = paired.mean()  # The two means would be over different splits.
         margin = resamples.margin(differences, level)
         p_value = resamples.p_value(difference, differences)
         if margin == 0 and p_value < 1:

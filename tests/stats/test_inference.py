@@ -76,3 +76,10 @@ def test_the_cohort_table_describes_observed_values():
     assert wards["p_value"].iloc[0] == pytest.approx(
         stats.chi2_contingency(pd.crosstab(y, X["ward"])).pvalue
     )
+
+
+def test_a_metric_with_gaps_is_compared_only_where_both_have_it():
+    values = pd.DataFrame({"a": [0.91, 0.89, 0.9, np.nan, np.nan], "b": [0.9, 0.9, 0.9, 0.1, 0.1]})
+    row = compare_pairs([("a", "b")], values.mean(), values, Resamples(0.25)).iloc[0]
+    assert row["difference"] == pytest.approx(0)
+    assert not row["clear"]
