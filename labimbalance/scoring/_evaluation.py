@@ -7,13 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, ndtri
 
 from labimbalance._files import write_atomically
 from labimbalance.errors import InputError
 from labimbalance.scoring._model import FinalModel, metric_table
-from labimbalance.stats import Resamples, against_the_rest
-from labimbalance.stats._calibration import calibration_line
+from labimbalance.stats import Resamples
 from labimbalance.study._fitting import Fit
 from labimbalance.study._splits import Split, patient_labels
 from labimbalance.study._uncertainty import (
@@ -140,27 +138,5 @@ def _metrics(fit: Fit, labels: np.ndarray, patients: np.ndarray, seed: int) -> p
     narrowest = counting_intervals(
         estimates, [fit], [Split(rows[:0], rows)], labels, patients, 0.95
     )
-    narrowest |= _for_chance_in_the_case_count(estimates, fit, labels, patients)
     replicates = jackknife_metrics(fit, labels, patients, seed)
     return metric_table(with_intervals(estimates, replicates, Resamples(None), narrowest, 0.95))
-
-
-def _for_chance_in_the_case_count(
-    estimates: pd.Series, fit: Fit, labels: np.ndarray, patients: np.ndarray
-) -> dict[str, tuple[float, float]]:
-    """Sandwich intervals, by patient, for two metrics that rest on how many cases there were.
-
-    The jackknife gives each group the same share of the cases, so it cannot see that source.
-    """
-    assert fit.risk is not None
-    influences: dict[str, list[np.ndarray]] = {"brier": [], "calibration_intercept": []}
-    for _, truth, risk in against_the_rest(labels, fit.risk):
-        errors = (risk - truth) ** 2
-        influences["brier"].append((errors - errors.mean()) / len(errors))
-        fitted = expit(logit(risk.clip(1e-12, 1 - 1e-12)) + calibration_line(truth, risk)[1])
-        influences["calibration_intercept"].append((truth - fitted) / (fitted @ (1 - fitted)))
-    margins = {
-        name: ndtri(0.975) * np.linalg.norm(np.bincount(patients, np.mean(each, axis=0)))
-        for name, each in influences.items()
-    }
-    return {name: (estimates[name] - x, estimates[name] + x) for name, x in margins.items()}

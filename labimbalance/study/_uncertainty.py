@@ -86,19 +86,40 @@ def counting_intervals(
     margin = ndtri((1 + level) / 2) * math.sqrt(
         _auc_variance(fits, splits, labels) * share_per_split
     )
-    if fits[0].risk is not None and len(codes) == 1:
-        # Stratified parts all have the same share of cases, so their intercepts agree too well.
-        intercept = estimates["calibration_intercept"]
-        risks = np.concatenate([fit.risk for fit in fits if fit.risk is not None])
-        fitted = expit(logit(risks.clip(1e-12, 1 - 1e-12)) + intercept)
-        reach = ndtri((1 + level) / 2) / math.sqrt(fitted @ (1 - fitted) * patients_per_row)
-        intervals["calibration_intercept"] = intercept - reach, intercept + reach
+    if fits[0].risk is not None:
+        risk = np.concatenate([fit.risk for fit in fits if fit.risk is not None])
+        errors = _errors_of_risks(
+            labels[tested], risk, patients[tested], estimates["calibration_intercept"]
+        )
+        for metric, error in errors.items():
+            reach = ndtri((1 + level) / 2) * error
+            intervals[metric] = estimates[metric] - reach, estimates[metric] + reach
     # DeLong's variance vanishes as the classes part, however few the patients are.
     truths = [labels[tested] == code for code in codes]
     sizes = [[len(np.unique(patients[tested[rows]])) for rows in (y, ~y)] for y in truths]
     if_perfect = np.mean([newcombe_interval(1.0, m, n, level)[0] for m, n in sizes])
     low = np.minimum(estimates["auc"] - margin, if_perfect)
     return intervals | {"auc": (low, estimates["auc"] + margin)}
+
+
+def _errors_of_risks(
+    labels: Labels, risks: np.ndarray, patients: Rows, intercept: float
+) -> dict[str, float]:
+    """Sandwich standard errors, by patient, of two metrics that rest on the number of cases.
+
+    Stratified splits and jackknife groups all have the same share of cases, so they miss that.
+    """
+    influences: dict[str, list[np.ndarray]] = {"brier": [], "calibration_intercept": []}
+    for _, truth, risk in against_the_rest(labels, risks):
+        errors = (risk - truth) ** 2
+        influences["brier"].append((errors - errors.mean()) / len(errors))
+        fitted = expit(logit(risk.clip(1e-12, 1 - 1e-12)) + intercept)
+        residuals = truth - fitted - (truth - fitted).mean()
+        influences["calibration_intercept"].append(residuals / (fitted @ (1 - fitted)))
+    return {
+        name: float(np.linalg.norm(np.bincount(patients, np.mean(each, axis=0))))
+        for name, each in influences.items()
+    }
 
 
 def chance_p_value(

@@ -176,7 +176,8 @@ def prepare_cohort(
     leave_out("nearly empty", screening.nearly_empty_rows(candidates, measured, kept))
     if patient_id is None:
         leave_out("copy of an earlier row", screening.copied_rows(measured, labelled.labels, kept))
-    predictors = _predictors(table, candidates, kept, left_out)
+    owners = np.flatnonzero(kept) if patients is None else patients[kept]
+    predictors = _predictors(table, candidates, kept, owners, left_out)
 
     present, labels = np.unique(labelled.labels[kept], return_inverse=True)
     giveaways: dict[str, str] = {}
@@ -184,6 +185,12 @@ def prepare_cohort(
         giveaways |= find_giveaways(predictors, labels == code)
     cautions = [*table._notes, *labelled.cautions]
     cautions += [caution for name in predictors for caution in columns[name].cautions]
+    for name, values in predictors.select_dtypes("category").items():
+        if blanked := columns[str(name)].values[kept].count() - values.count():
+            cautions.append(
+                f"In '{name}', {counted(blanked, 'cell')} held a label that only one patient has. "
+                "Such a label cannot be tested and may be a name, so it counts as missing."
+            )
     if sparse := rows_left_out.get("nearly empty"):
         cautions.append(
             f"Left out as nearly empty: {counted(sparse, 'row')} with fewer than "
@@ -249,7 +256,11 @@ def _check_two_classes(
 
 
 def _predictors(
-    table: LabTable, candidates: list[Column], kept: np.ndarray, left_out: dict[str, str]
+    table: LabTable,
+    candidates: list[Column],
+    kept: np.ndarray,
+    patients: np.ndarray,
+    left_out: dict[str, str],
 ) -> pd.DataFrame:
     chosen = {}
     for column in candidates:
@@ -257,6 +268,8 @@ def _predictors(
         if column.kind == "number":
             values = numbers = np.asarray(values)
         else:
+            if column.kind == "category":
+                values = screening.without_personal_levels(values, patients)
             codes = pd.factorize(values)[0]
             numbers = np.where(codes < 0, np.nan, codes)
         if reason := screening.reason_too_thin(numbers):

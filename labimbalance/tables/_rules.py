@@ -12,7 +12,7 @@ from labimbalance.tables._outcome import Outcome
 from labimbalance.tables._schema import Schema
 from labimbalance.tables._settings import CensorRule, Settings
 from labimbalance.tables._table import LabTable
-from labimbalance.tables._words import level_key
+from labimbalance.tables._words import NEGATIVE, level_key
 
 _PERCENTILES = (0, 1, 25, 50, 75, 99, 100)
 
@@ -77,9 +77,12 @@ class OutcomeRule:
         if outcome.by_cut_off:
             return cls(column.name, outcome.positive_label, column.unit, {})
         cells = column.written()
-        used, first = np.unique(cells.codes[kept], return_index=True)
+        used, first, counts = np.unique(cells.codes[kept], return_index=True, return_counts=True)
         keys = map(level_key, cells.texts.take(used).to_pylist())
-        return cls(column.name, None, None, dict(zip(keys, labels[first].tolist(), strict=True)))
+        found = zip(keys, labels[first].tolist(), counts, strict=True)
+        # A stray cell that counted as "not positive" may be a name, and must not be saved.
+        known = {key: code for key, code, n in found if n > 1 or code or key in NEGATIVE}
+        return cls(column.name, None, None, known)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from labimbalance.tables._names import (
 )
 from labimbalance.tables._patients import identifier_codes
 from labimbalance.tables._settings import Settings
+from labimbalance.tables._words import NEGATIVE, POSITIVE, level_key
 
 #: A column is nearly empty below this share of the study's rows.
 LEAST_COLUMN_SHARE = 0.2
@@ -84,6 +85,18 @@ def check_no_repeated_patients(
                 "training and test rows. If every row is a different patient, "
                 + ("give patient_id=False." if certain else "exclude the column.")
             )
+
+
+def without_personal_levels(values: pd.Categorical, patients: np.ndarray) -> pd.Categorical:
+    """Blank each level that only one patient has, such as a name typed into the ward's column.
+
+    No split could both learn and test such a level, and a saved model would carry its text.
+    """
+    if values.ordered:
+        return values
+    n_patients = pd.Series(patients).groupby(values, observed=False).nunique()
+    lone = n_patients.index[n_patients == 1]
+    return values.remove_categories([x for x in lone if level_key(x) not in POSITIVE | NEGATIVE])
 
 
 def check_not_long(columns: list[Column]) -> None:

@@ -87,3 +87,10 @@ def test_ties_do_not_all_go_to_the_top_of_the_file():
 def test_bad_settings_are_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         KNNImputer(**options).fit(np.eye(3))
+
+
+@pytest.mark.parametrize("haematocrit_unit", [1, 100])
+def test_haematocrit_in_either_unit_picks_the_same_donor(haematocrit_unit):
+    rows = [(0.30, 200, 100), (0.45, 210, 150), (0.31, 209, np.nan)]
+    table = np.array(rows) * [haematocrit_unit, 1, 1]
+    assert KNNImputer(k=1).fit_transform(table)[2, 2] == 100

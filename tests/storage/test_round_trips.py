@@ -205,3 +205,15 @@ def test_a_study_opens_whole_and_names_no_patient(tmp_path):
     for path in (tmp_path / "a.study", study.final_model("Blend").save(tmp_path / "a.model")):
         with zipfile.ZipFile(path) as archive:
             assert not any(b"SECRET" in archive.read(name) for name in archive.namelist())
+
+
+def test_a_name_typed_into_a_category_or_the_outcome_is_never_saved(tmp_path):
+    table = mixed_table().astype({"ward": object})
+    table["y"] = np.where(table["y"], "Cirrhosis", "Healthy").astype(object)
+    table.loc[3, "ward"], table.loc[5, "y"] = "Secret One", "Secret Two"
+    settings = {"recipes": [li.Recipe(model="logistic")], "cv": 3, "progress": False}
+    study = li.run_study(table, "y", positive="Cirrhosis", **settings)
+    assert any("'ward', 1 cell held a label" in caution for caution in study.cohort.cautions)
+    for saved in (study.save(tmp_path / "a.study"), study.final_model().save(tmp_path / "a.model")):
+        with zipfile.ZipFile(saved) as archive:
+            assert not any(b"secret" in archive.read(name).lower() for name in archive.namelist())

@@ -32,7 +32,7 @@ class Quoting(li.models.SVM):
 def test_no_rare_level_or_row_label_reaches_the_report(tmp_path):
     table = mixed_table(300, 90).rename(index="LAB{}".format)
     table["ward"] = ["Secret Smith"] * 6 + list(table["ward"][6:])
-    table["MRN"] = [f"ZQ{max(i, 5)}" for i in range(300)]
+    table["MRN"] = [f"ZQ{max(i, 4)}" for i in range(300)]  # Two patients share the label.
     table["site"] = ["north", "south"] * 150
     settings = {"patient_id": "MRN", "subgroups": "ward", "cv": li.BySite("site")}
     with pytest.warns(UserWarning, match="Cannot use"):
