@@ -25,6 +25,7 @@ from labimbalance.tables._limits import check_shape
 # In order of preference: even splits at both semicolons and commas mean decimal commas.
 _SEPARATORS = "\t;|,"
 _HEAD_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 20  # Larger blocks fall out of the processor's cache.
 # What Excel writes in Western Europe, the Americas and Australasia.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
@@ -78,7 +79,9 @@ def split_text(text: bytes, separator: str | None, name: str) -> Grid:
     columns, lengths = _split(text, separator, usual, width, name)
     if _may_span_lines(text):
         _check_quotes(columns, separator, name)
-    return Grid(columns, lengths, separator, empty_lines=_empty_lines(text, separator, usual))
+    may_be_empty = all(column.null_count for column in columns)
+    empty_lines = _empty_lines(text, separator, usual) if may_be_empty else []
+    return Grid(columns, lengths, separator, empty_lines=empty_lines)
 
 
 def _empty_lines(text: bytes, separator: str, width: int) -> list[bool]:
@@ -166,7 +169,7 @@ def _read_even_rows(
 ) -> pa.Table | None:
     names = [str(position) for position in range(width)]
     reading = arrow_csv.ReadOptions(
-        column_names=names, use_threads=on_uneven is None, block_size=1 << 22
+        column_names=names, use_threads=on_uneven is None, block_size=_BLOCK_BYTES
     )
     parsing = arrow_csv.ParseOptions(
         delimiter=separator,

@@ -28,7 +28,10 @@ class Grid:
     def filled(self, position: int) -> np.ndarray:
         column = self.columns[position]
         if isinstance(column, pa.ChunkedArray):
-            return flags(column.is_valid())
+            bits = pc.is_valid(column).combine_chunks()
+            # Many times quicker than Arrow's own conversion of bits to bytes.
+            unpacked = np.unpackbits(np.frombuffer(bits.buffers()[1], np.uint8), bitorder="little")
+            return unpacked[bits.offset : bits.offset + len(bits)].view(bool)
         return np.where(pd.isna(column), "", column) != ""
 
     def cells(self, position: int, rows: np.ndarray) -> Cells:

@@ -225,6 +225,8 @@ def _read_grid(
         )
         numbers = None if as_written else grid.decimals(position, layout.rows)
         found = grid.cells(position, layout.rows) if numbers is None else numbers
+        if isinstance(found, Cells):
+            _ = found.counts  # Always needed, and counted here on several threads.
         grid.columns[position] = None  # So that the table is never held twice.
         return found
 
