@@ -1,7 +1,7 @@
 """Random streams that kernels can draw from.
 
 A stream is the state of a Mersenne Twister (Matsumoto and Nishimura, 1998) in a plain array: 624
-words, then the position. Compiled code draws from it ten times faster than from a numpy Generator.
+words, then the position. Compiled code draws from it more cheaply than from a numpy Generator.
 Draws are turned into indices and samples as R does it, so the seeding alone decides whether a
 kernel gives R's numbers.
 

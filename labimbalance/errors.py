@@ -1,13 +1,21 @@
 """The package's error type, and the argument checks that raise it."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
+from typing import Any
 
 
 class InputError(ValueError):
     """The data or an argument cannot be used. The message names the cause and the remedy."""
+
+
+def listed(given: Any) -> list[Any]:
+    """An argument that takes one thing or several, as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def did_you_mean(given: object, choices: Collection[object]) -> str:

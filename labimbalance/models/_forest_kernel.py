@@ -2,9 +2,9 @@
 
 This is one call graph, so it is one file: numba's cache does not notice edits in another.
 
-No node is sorted. Each column is ranked once per forest. A node adds its rows' class weights into a
-histogram over those ranks and marks the ranks in a bitmap; walking the set bits then visits the
-node's distinct values in order. Lab results are full of ties, so there are few of them.
+The search for a split sorts nothing. Each column is ranked once per forest. A node adds its rows'
+class weights into a histogram over those ranks and marks the ranks in a bitmap; walking the set
+bits then visits the node's distinct values in order. Lab results are full of ties, so they are few.
 
 The order of the draws and of the floating-point sums is that of R's randomForest. Change either and
 the forests stop matching R's.

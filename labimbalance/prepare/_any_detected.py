@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from labimbalance._columns import check_names, learn_names
 from labimbalance._labels import NEGATIVE, POSITIVE, level_key, word_set
-from labimbalance.errors import InputError, did_you_mean
+from labimbalance.errors import InputError, did_you_mean, listed
 
 _MEANINGS = dict.fromkeys(sorted(POSITIVE), 1.0) | {"": np.nan}
 _MEANINGS |= dict.fromkeys(sorted(NEGATIVE - {"-"}), 0.0)  # A dash can also mean "not done".
@@ -61,7 +61,7 @@ class AnyDetected(TransformerMixin, BaseEstimator):
         """Find the columns, and check their labels. `y` is ignored."""
         table = self._as_table(X)
         learn_names(self, X)
-        positive, negative = ({*map(level_key, _listed(x))} for x in (self.positive, self.negative))
+        positive, negative = ({*map(level_key, listed(x))} for x in (self.positive, self.negative))
         if both := sorted(positive & negative):
             raise InputError(f"{both[0]!r} is in both positive and negative. Remove it from one.")
         self.meanings_ = _MEANINGS | dict.fromkeys(positive, 1.0) | dict.fromkeys(negative, 0.0)
@@ -99,7 +99,7 @@ class AnyDetected(TransformerMixin, BaseEstimator):
     def _choose(self, table: pd.DataFrame) -> NDArray[np.bool_]:
         if self.columns is None:
             return np.array([_is_test(column) for _, column in table.items()], bool)
-        wanted, names = _listed(self.columns), table.columns.tolist()
+        wanted, names = listed(self.columns), table.columns.tolist()
         if not wanted:
             raise InputError("columns is empty. Name the tests to merge.")
         for name in wanted:
@@ -133,10 +133,6 @@ class AnyDetected(TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
         return tags
-
-
-def _listed(given: Any) -> list[Any]:
-    return [] if given is None else list(given) if pd.api.types.is_list_like(given) else [given]
 
 
 def _is_test(column: pd.Series) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from labimbalance._streams import Seed, child_seed, fixed_seed
-from labimbalance.errors import InputError
+from labimbalance.errors import InputError, listed
 from labimbalance.study._checks import as_recipes, check_enough_for_folds, check_enough_in_splits
 from labimbalance.study._column_splits import ByDate, BySite
 from labimbalance.study._cutoffs import CutoffRule
@@ -103,9 +103,9 @@ def run_study(
     lower_rule = None if equivocal is None else CutoffRule.read("equivocal", equivocal)
     table = read_table(data, warn=False)
     names = list(table.data.columns)
-    grouping = [find_name(name, names, "subgroups") for name in _listed(subgroups)]
+    grouping = [find_name(name, names, "subgroups") for name in listed(subgroups)]
     by_column = [find_name(cv.column, names, "cv")] if isinstance(cv, ByDate | BySite) else []
-    excluded = [*_listed(exclude), *by_column]
+    excluded = [*listed(exclude), *by_column]
     cohort = prepare_cohort(
         table, outcome, positive=positive, patient_id=patient_id, exclude=excluded
     )
@@ -164,7 +164,3 @@ def run_study(
     for name, reason in study.failures.items():
         warnings.warn(f"The recipe {name!r} failed. {reason}", stacklevel=2)
     return study
-
-
-def _listed(names: str | Iterable[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else [] if names is None else list(names)

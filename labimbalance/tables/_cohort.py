@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from labimbalance.errors import InputError
+from labimbalance.errors import InputError, listed
 from labimbalance.tables import _screening as screening
 from labimbalance.tables._column import Column, counted
 from labimbalance.tables._giveaways import find_giveaways
 from labimbalance.tables._names import find_name, tidy_name
 from labimbalance.tables._outcome import REASONS, Outcome, Status, read_outcome
 from labimbalance.tables._patients import identifier_codes
-from labimbalance.tables._reader import TableLike, listed, read_table
+from labimbalance.tables._reader import TableLike, read_table
 from labimbalance.tables._rules import ColumnRule, OutcomeRule, ReadingRules
 from labimbalance.tables._table import LabTable
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from labimbalance.errors import InputError
+from labimbalance.errors import InputError, listed
 from labimbalance.tables._cells import Cells, as_text
 from labimbalance.tables._column import Column
 from labimbalance.tables._join import (
@@ -29,7 +29,7 @@ from labimbalance.tables._names import (
     names_a_unit,
     tidy_name,
 )
-from labimbalance.tables._reader import TableLike, listed, read_table
+from labimbalance.tables._reader import TableLike, read_table
 from labimbalance.tables._schema import SchemaLike, load_schema
 from labimbalance.tables._sources import Source, read_columns
 from labimbalance.tables._table import Edit, LabTable

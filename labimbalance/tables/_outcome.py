@@ -9,11 +9,10 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
-from labimbalance.errors import InputError, did_you_mean
+from labimbalance.errors import InputError, did_you_mean, listed
 from labimbalance.tables._cells import Cells, as_text
 from labimbalance.tables._column import Column, counted
 from labimbalance.tables._numbers import fill_numbers
-from labimbalance.tables._reader import listed
 from labimbalance.tables._results import COMPARATORS, read_results, split_result
 from labimbalance.tables._table import LabTable
 from labimbalance.tables._words import EQUIVOCAL, NEGATIVE, POSITIVE, is_comment, level_key

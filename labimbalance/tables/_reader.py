@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from labimbalance.errors import InputError
+from labimbalance.errors import InputError, listed
 from labimbalance.tables import _limits
 from labimbalance.tables._cells import Cells, as_text
 from labimbalance.tables._formats import load
@@ -129,13 +129,6 @@ def read_table(
             if column.problem:
                 warnings.warn(f"{table.explain(column)}.", TableWarning, stacklevel=2)
     return table
-
-
-def listed(given: Any) -> list[Any]:
-    """An argument that takes one thing or several, as a list."""
-    if given is None:
-        return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _read_frame(
