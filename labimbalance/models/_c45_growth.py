@@ -10,7 +10,7 @@ from labimbalance._columns import Columns, Matrix
 from labimbalance.errors import InputError
 from labimbalance.models._c45_kernel import BRANCHING, Nodes, class_shares, grow, prune
 from labimbalance.models._c45_splits import TIE, Cases, new_scratch
-from labimbalance.models._forest_kernel import rank_columns
+from labimbalance.models._ranks import rank_columns
 
 MAX_BRANCHES = 1000
 _MANY_LEVELS_PER_ROW = 0.3

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from labimbalance._jit import inlined, kernel
 from labimbalance.models._c45_splits import TIE, Cases, Scratch, choose_test
-from labimbalance.models._forest_kernel import Floats, Ints
+from labimbalance.models._ranks import Floats, Ints
 
 Nodes: TypeAlias = NDArray[np.void]
 

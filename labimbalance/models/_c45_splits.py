@@ -12,7 +12,7 @@ import numpy as np
 from numpy import uint64 as unsigned
 
 from labimbalance._jit import inlined, kernel
-from labimbalance.models._forest_kernel import Floats, Ints, _lowest_bit
+from labimbalance.models._ranks import Floats, Ints, lowest_bit
 
 # Weights, and gains in bits per case, that are this close count as equal.
 TIE = 1e-6
@@ -97,10 +97,10 @@ def _tabulate(
         for block in range((gap >> unsigned(12)) + _ONE):
             words, word_bits[block] = word_bits[block], 0
             while words:
-                word = block << unsigned(6) | _lowest_bit(words)
+                word = block << unsigned(6) | lowest_bit(words)
                 bits, rank_bits[word] = rank_bits[word], 0
                 while bits:
-                    rank = word << unsigned(6) | _lowest_bit(bits)
+                    rank = word << unsigned(6) | lowest_bit(bits)
                     ranks[count] = rank
                     count += unsigned(rank != gap)
                     bits &= bits - _ONE

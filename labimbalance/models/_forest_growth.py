@@ -11,15 +11,12 @@ from numpy.typing import NDArray
 from labimbalance._columns import Columns
 from labimbalance._streams import Stream, new_stream
 from labimbalance.errors import InputError
-from labimbalance.models._forest_kernel import (
-    MAX_LEVELS,
-    Grown,
-    Rules,
-    Training,
-    count_votes,
-    grow_trees,
-    rank_columns,
-)
+from labimbalance.models._forest_kernel import grow_trees
+from labimbalance.models._forest_small_nodes import MOST_ROWS
+from labimbalance.models._forest_types import MAX_LEVELS, Grown, Rules, Training
+from labimbalance.models._forest_votes import count_votes
+from labimbalance.models._forest_workspace import Workspace
+from labimbalance.models._ranks import rank_columns
 
 # Blocks depend on the table alone, never on n_jobs, so that a seed always gives the same forest.
 _DRAWS_PER_BLOCK = 65_000
@@ -104,8 +101,9 @@ def usual_rules(
 ) -> Rules:
     """Rules for a forest that keeps its trees and its out-of-bag votes."""
     n_variables, n_rows = data.cells.shape
+    n_tried = math.isqrt(n_variables) if n_tried is None else min(int(n_tried), n_variables)
     return Rules(
-        n_tried=math.isqrt(n_variables) if n_tried is None else min(int(n_tried), n_variables),
+        n_tried=n_tried,
         node_size=int(node_size),
         max_nodes=2 * int(max_leaves or n_rows) - 1,
         replace=bool(replace),
@@ -114,6 +112,7 @@ def usual_rules(
         out_of_bag=True,
         permute=False,
         like_r=False,
+        most_rows_sorted=MOST_ROWS,
     )
 
 
@@ -131,7 +130,8 @@ def grow_block(
         accuracy_drop=np.zeros((n_variables, n_classes + 1)),
         accuracy_drop_squared=np.zeros((n_variables, n_classes + 1)),
     )
-    return Forest(grow_trees(data, rules, stream, shuffle_stream, tallies), data.is_factor, tallies)
+    nodes = grow_trees(data, rules, stream, shuffle_stream, Workspace.of(data, rules), tallies)
+    return Forest(nodes, data.is_factor, tallies)
 
 
 def grow_forest(

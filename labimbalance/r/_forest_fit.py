@@ -13,7 +13,7 @@ from labimbalance._jit import kernel
 from labimbalance._streams import Stream
 from labimbalance.errors import InputError, check_choice
 from labimbalance.models._forest_growth import Forest
-from labimbalance.models._forest_kernel import pick_largest
+from labimbalance.models._forest_votes import pick_largest
 from labimbalance.r._arguments import by_level, check_flags, refuse_unsupported
 from labimbalance.r._frames import ModelFrame, as_table, encode, labelled
 from labimbalance.r._stream import unsaved_stream

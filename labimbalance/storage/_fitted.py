@@ -12,7 +12,7 @@ from labimbalance.impute._design import Layout
 from labimbalance.impute._donors import Donors
 from labimbalance.models._c45_growth import Tree
 from labimbalance.models._forest_growth import Forest
-from labimbalance.models._forest_kernel import Grown
+from labimbalance.models._forest_types import Grown
 from labimbalance.models._svm_kernels import Kernel
 from labimbalance.models._tree_sum import TreeSum
 from labimbalance.scoring._convert import Steps

@@ -7,7 +7,7 @@ import numpy as np
 from labimbalance._columns import Columns
 from labimbalance.impute._conditional import CUMULATIVE, MATCHING, MULTINOMIAL, NORMAL
 from labimbalance.models._c45_kernel import BRANCHING
-from labimbalance.models._forest_kernel import NODE
+from labimbalance.models._forest_types import NODE
 from labimbalance.storage._archive import require
 
 

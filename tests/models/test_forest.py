@@ -7,7 +7,10 @@ from sklearn.tree import DecisionTreeClassifier
 from tables_for_tests import base_table, mixed_table, split_outcome
 
 import labimbalance as li
+from labimbalance._columns import Columns
 from labimbalance.models import ForestSelector, RandomForest
+from labimbalance.models._forest_growth import grow_forest, prepare_training, usual_rules
+from labimbalance.models._forest_small_nodes import MOST_ROWS, Sorter
 
 
 @pytest.mark.parametrize(("n_rows", "n_classes"), [(300, 2), (300, 3), (300, 5), (9000, 2)])
@@ -113,3 +116,32 @@ def test_the_selector_keeps_the_forests_top_columns_with_their_types():
     by_gini = ForestSelector(3, n_estimators=100, random_state=0).fit(X, y)
     whole = RandomForest(100, random_state=0).fit(X, y).importances_["mean_decrease_gini"]
     assert by_gini.selected_ == whole.nlargest(3).index.tolist()
+
+
+@given(
+    st.integers(0, 10**6), st.sampled_from([3, 9, 40, 300, 1500]), st.sampled_from([1, 3, 8, 11])
+)
+def test_sorting_small_nodes_gives_the_trees_of_the_search_that_matches_r(seed, n_rows, n_tried):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 9)).round(rng.integers(0, 3))).rename(columns=str)
+    X = X.assign(same=1.0, sex=rng.choice(["F", "M"], n_rows), ward=rng.choice([*"abcd"], n_rows))
+    y = rng.permutation(np.arange(n_rows) % 3 == 0).astype(int)
+    columns = Columns.of(X)
+    data = prepare_training(columns.encode(X), columns, y, np.ones(2), [n_rows])
+    rules = usual_rules(data, n_tried, 1, None, True)
+    sorting, counting = (
+        grow_forest(data, each, 3, seed, 1) for each in (rules, rules._replace(most_rows_sorted=0))
+    )
+    np.testing.assert_array_equal(sorting.nodes, counting.nodes)
+    np.testing.assert_array_equal(sorting.mean_decrease_gini, counting.mean_decrease_gini)
+
+
+def test_the_sorting_network_of_every_size_sorts():
+    groups, starts, _, _ = Sorter.of(1)
+    rng = np.random.default_rng(0)
+    for network, n_rows in enumerate(range(8, MOST_ROWS + 1, 8)):
+        keys = np.full((MOST_ROWS, 8), np.inf)
+        keys[:n_rows] = rng.normal(size=(n_rows, 8))
+        for places in groups[starts[network] : starts[network + 1]] // 8:
+            keys[places] = np.sort(keys[places], axis=0)
+        assert (np.diff(keys[:n_rows], axis=0) > 0).all()
