@@ -1,10 +1,10 @@
 """Eight numbers side by side, which a kernel works on with one instruction.
 
 Numba vectorises only simple loops. These values are LLVM's own vectors, so they compile to AVX2 or
-NEON where the processor has it, and to plain arithmetic elsewhere, with the same results.
+NEON where the processor has it, and to plain arithmetic elsewhere.
 
-Whole lanes are 32-bit signed integers, and real lanes are single precision. Operators take two of
-the same kind; a comparison gives whole lanes that are -1 where it holds.
+Lanes hold signed 32-bit integers, or floats of either precision. Operators take two of the same
+kind; a comparison gives integers that are -1 where it holds. Positions are not checked.
 """
 
 import operator
@@ -27,11 +27,16 @@ class _Lanes(types.Type):
         super().__init__(f"{LANES} x {number}")
 
 
-_WHOLE, _REAL = _Lanes(types.int32), _Lanes(types.float32)
+_WHOLE = _Lanes(types.int32)
+_ELEMENTS = {types.int32: _INT32, types.float32: ir.FloatType(), types.float64: ir.DoubleType()}
+
+
+def _lanes_of(number: Any) -> _Lanes:
+    return _Lanes(number) if isinstance(number, types.Float) else _WHOLE
 
 
 def _vector(lanes: _Lanes) -> Any:
-    return ir.VectorType(ir.FloatType() if lanes == _REAL else _INT32, LANES)
+    return ir.VectorType(_ELEMENTS[lanes.number], LANES)
 
 
 @register_model(_Lanes)
@@ -58,7 +63,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 @_instruction
 def spread(_typing: Any, number: Any) -> Any:
     """The number in every lane."""
-    lanes = _REAL if isinstance(number, types.Float) else _WHOLE
+    lanes = _lanes_of(number)
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         narrowed = context.cast(builder, arguments[0], number, lanes.number)
@@ -69,8 +74,8 @@ def spread(_typing: Any, number: Any) -> Any:
 
 @_instruction
 def load(_typing: Any, array: Any, position: Any) -> Any:
-    """Neighbouring numbers of a contiguous 32-bit array."""
-    lanes = _REAL if array.dtype == types.float32 else _WHOLE
+    """Neighbouring numbers of a contiguous array."""
+    lanes = _lanes_of(array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments)
@@ -101,11 +106,22 @@ def gather(_typing: Any, array: Any, position: Any, offsets: Any) -> Any:
 
 
 @_instruction
-def as_real(_typing: Any, lanes: Any) -> Any:
+def as_single(_typing: Any, lanes: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.sitofp(arguments[0], _vector(_REAL))
+        return builder.sitofp(arguments[0], _vector(_Lanes(types.float32)))
 
-    return _REAL(lanes), generate
+    return _Lanes(types.float32)(lanes), generate
+
+
+@_instruction
+def multiply_add(_typing: Any, first: Any, second: Any, addend: Any) -> Any:
+    """`first * second + addend`. Processors that can do so round only once."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        product = builder.fmul(*arguments[:2], flags=["contract"])
+        return builder.fadd(product, arguments[2], flags=["contract"])
+
+    return first(first, second, addend), generate
 
 
 @_instruction
@@ -122,7 +138,7 @@ def where(_typing: Any, holds: Any, then: Any, otherwise: Any) -> Any:
 def _define(operation: Callable[..., Any], on_whole: str | None, on_real: str | None) -> None:
     @_instruction
     def apply(_typing: Any, left: Any, right: Any) -> Any:
-        instruction = on_real if left == _REAL else on_whole
+        instruction = on_whole if left == _WHOLE else on_real
 
         def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
             if operation is not operator.gt:

@@ -13,7 +13,7 @@ from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
 from labimbalance._jit import inlined, kernel
-from labimbalance._lanes import LANES, as_real, gather, load, spread, store, where
+from labimbalance._lanes import LANES, as_single, gather, load, spread, store, where
 
 MOST_ROWS = 1024  # Beyond this a histogram is quicker, and single precision no longer exact.
 
@@ -129,19 +129,20 @@ def find_cuts(
     network = unsigned((n_rows - 1) >> 3)
     _sort(keys, groups, starts[network], starts[network + unsigned(1)])
 
-    total = spread(first_total + second_total)
-    left = excess = top_left = top_excess = spread(0.0)
-    top = spread(-1.0)
+    for_first, for_second = spread(np.float32(second_total)), spread(np.float32(-first_total))
+    total, no_cut = for_first - for_second, spread(np.float32(-1))
+    left = excess = top_left = top_excess = spread(np.float32(0))
+    top = no_cut
     key = below = above = load(keys, 0)
     store(keys, 0, spread(_LAST_KEY))
     for i in range(1, n_rows):
-        weight = as_real(key & spread((1 << _COUNT_BITS) - 1))
+        weight = as_single(key & spread((1 << _COUNT_BITS) - 1))
         in_second = key << spread(31 - _COUNT_BITS)
         left = left + weight
-        excess = excess + weight * where(in_second, spread(-first_total), spread(second_total))
+        excess = excess + weight * where(in_second, for_second, for_first)
         last_of_rank, key = key | spread((1 << _RANK_SHIFT) - 1), load(keys, i * LANES)
         store(keys, i * LANES, spread(_LAST_KEY))
-        gain = where(key > last_of_rank, excess * excess / (left * (total - left)), spread(-1.0))
+        gain = where(key > last_of_rank, excess * excess / (left * (total - left)), no_cut)
         better, top = gain > top, where(top > gain, top, gain)
         top_left, top_excess = where(better, left, top_left), where(better, excess, top_excess)
         below, above = where(better, last_of_rank, below), where(better, key, above)
@@ -149,8 +150,8 @@ def find_cuts(
     store(cuts, _RATING * step + first, top)
     store(cuts, _LEFT * step + first, top_left)
     store(cuts, _EXCESS * step + first, top_excess)
-    store(cuts, _BELOW * step + first, as_real(below >> spread(_RANK_SHIFT)))
-    store(cuts, _ABOVE * step + first, as_real(above >> spread(_RANK_SHIFT)))
+    store(cuts, _BELOW * step + first, as_single(below >> spread(_RANK_SHIFT)))
+    store(cuts, _ABOVE * step + first, as_single(above >> spread(_RANK_SHIFT)))
 
 
 @inlined

@@ -6,22 +6,16 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.svm import SVC
 
-from labimbalance._classes import Codes, class_weights, learn_classes
+from labimbalance._classes import class_weights, learn_classes
 from labimbalance._columns import Matrix, encode_new_rows, learn_columns
 from labimbalance._estimators import favoured_codes
 from labimbalance._scaling import standardising
 from labimbalance.errors import InputError, check_choice, check_count, check_positive
 from labimbalance.models._svm_kernels import KERNELS, Kernel
 from labimbalance.models._svm_landmarks import solve_on_landmarks
-
-_LIBSVM_NAMES = {"radial": "rbf", "linear": "linear", "polynomial": "poly", "sigmoid": "sigmoid"}
-
-# Up to here the whole kernel matrix is no larger than libsvm's own cache, and is quicker to make.
-_MOST_ROWS_PRECOMPUTED = 5000
+from labimbalance.models._svm_solver import solve_exactly
 
 
 class SVM(ClassifierMixin, BaseEstimator):
@@ -82,7 +76,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         self.exact_up_to = exact_up_to
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Scale the columns, and solve with libsvm."""
+        """Scale the columns, and find the support vectors."""
         check_choice("kernel", self.kernel, KERNELS)
         check_positive("cost", self.cost)
         check_positive("tolerance", self.tolerance)
@@ -98,15 +92,16 @@ class SVM(ClassifierMixin, BaseEstimator):
         design = np.ascontiguousarray((design - self.centres_) * self.multipliers_)
         gamma = 1 / design.shape[1] if self.gamma is None else float(self.gamma)
         self.kernel_ = Kernel(self.kernel, gamma, int(self.degree), float(self.coef0))
-        # libsvm stops near the optimum, at a point that depends on which class comes first.
+        # The solver stops near the optimum, at a point that depends on which class comes first.
         self.class_order_ = np.unique(codes, return_index=True)[1].argsort()
         weights = class_weights(self.class_weight, self.classes_, codes)[self.class_order_]
         labels = self.class_order_.argsort()[codes]
+        costs = self.cost * weights
         if self.approximates(len(design)):
-            solution = solve_on_landmarks(design, labels, self.cost * weights, self.kernel_)
+            solution = solve_on_landmarks(design, labels, costs, self.kernel_)
         else:
-            solved = self._solve(design, labels, weights)
-            solution = (solved.support_, *_pair_coefficients(solved))
+            settings = float(self.tolerance), bool(self.shrinking)
+            solution = solve_exactly(design, labels, costs, self.kernel_, *settings)
         self.support_, self.pair_weights_, self.pair_intercepts_ = solution
         self.support_vectors_ = design[self.support_]
         return self
@@ -123,27 +118,15 @@ class SVM(ClassifierMixin, BaseEstimator):
             )
         return np.asarray(self.scale, bool) & ~self.columns_.is_nominal
 
-    def _solve(self, design: Matrix, labels: Codes, weights: NDArray[np.float64]) -> SVC:
-        precomputed = len(design) <= _MOST_ROWS_PRECOMPUTED
-        solver = SVC(
-            C=float(self.cost),
-            kernel="precomputed" if precomputed else _LIBSVM_NAMES[self.kernel],
-            gamma=self.kernel_.gamma,
-            degree=self.kernel_.degree,
-            coef0=self.kernel_.coef0,
-            tol=float(self.tolerance),
-            shrinking=bool(self.shrinking),
-            class_weight=None if (weights == 1).all() else dict(enumerate(weights)),
-            random_state=0,  # Unused without probabilities; None would draw from numpy's own.
-        )
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            return solver.fit(self.kernel_.matrix(design) if precomputed else design, labels)
-
     def pairwise_decision_values(self, X: Any) -> Matrix:
         """One column for each pair of `class_order_`, positive for the pair's first, as in R."""
         values = encode_new_rows(self, X)
-        design = (self.columns_.indicators(values)[0] - self.centres_) * self.multipliers_
-        sums = self.kernel_.weighted_sums(design, self.support_vectors_, self.pair_weights_)
+        sums = self.kernel_.weighted_sums(
+            self.columns_.indicators(values)[0],
+            (self.centres_, self.multipliers_),
+            self.support_vectors_,
+            self.pair_weights_,
+        )
         return sums + self.pair_intercepts_
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
@@ -168,17 +151,3 @@ class SVM(ClassifierMixin, BaseEstimator):
         """The class on whose side of the boundary each row lies."""
         codes = favoured_codes(self.decision_function(X))
         return self.classes_[codes]
-
-
-def _pair_coefficients(solved: SVC) -> tuple[Matrix, NDArray[np.float64]]:
-    """Unpack libsvm's coefficients into one column for each pair of classes."""
-    n_classes = len(solved.classes_)
-    if n_classes == 2:  # scikit-learn reverses libsvm's sign for two classes only.
-        return -solved.dual_coef_.T, -solved.intercept_
-    owners = np.repeat(np.arange(n_classes), solved.n_support_)
-    columns = [
-        solved.dual_coef_[second - 1] * (owners == first)
-        + solved.dual_coef_[first] * (owners == second)
-        for first, second in combinations(range(n_classes), 2)
-    ]
-    return np.column_stack(columns), solved.intercept_

@@ -33,13 +33,13 @@ def solve_on_landmarks(
     landmarks = np.concatenate(
         [r[sample(stream, len(r), min(each, len(r)), False)] for r in members]
     )
-    strengths, directions = np.linalg.eigh(function.matrix(design[landmarks]))
+    strengths, directions = np.linalg.eigh(function.matrix(design[landmarks], design[landmarks]))
     usable = strengths > 1e-8 * strengths[-1]
     whitening = directions[:, usable] / np.sqrt(strengths[usable])
     features = np.ones((len(design), whitening.shape[1] + 1), np.float32)  # Last: the intercept.
     for start in range(0, len(design), _ROWS_PER_BLOCK):
         block = slice(start, start + _ROWS_PER_BLOCK)
-        features[block, :-1] = function.weighted_sums(design[block], design[landmarks], whitening)
+        features[block, :-1] = function.matrix(design[block], design[landmarks]) @ whitening
     solutions = np.column_stack(
         [
             _descend(

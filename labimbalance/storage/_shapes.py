@@ -105,6 +105,8 @@ def c45(model: Any) -> None:
 def svm(model: Any) -> None:
     _array(model.support_vectors_, np.float64, None, _design_width(model.columns_))
     _array(model.pair_weights_, np.float64, len(model.support_vectors_), None)
+    for scaling in (model.centres_, model.multipliers_):
+        _array(scaling, np.float64, _design_width(model.columns_))
 
 
 def nearest_vote(model: Any) -> None:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 from tables_for_tests import base_table, mixed_table, split_outcome
 
-from labimbalance.models import SVM, _svm
+from labimbalance.models import SVM, _svm_solver
 from labimbalance.models._svm_kernels import _exponentiate
 
 KERNELS = {"radial": "rbf", "linear": "linear", "polynomial": "poly", "sigmoid": "sigmoid"}
@@ -25,12 +25,29 @@ def test_scores_are_libsvms(kernel, n_classes):
     np.testing.assert_allclose(found, theirs.decision_function(scaled), atol=1e-6)
 
 
-def test_large_tables_get_the_same_answer_without_a_kernel_matrix(monkeypatch):
+def test_a_cache_too_small_for_the_kernel_changes_nothing(monkeypatch):
     X, y = split_outcome(mixed_table())
     expected = SVM(class_weight="balanced").fit(X, y).decision_function(X)
-    monkeypatch.setattr(_svm, "_MOST_ROWS_PRECOMPUTED", 0)
+    monkeypatch.setattr(_svm_solver, "_CACHED_VALUES", 0)
     found = SVM(class_weight="balanced").fit(X, y).decision_function(X)
-    np.testing.assert_allclose(found, expected, atol=1e-6)
+    np.testing.assert_array_equal(found, expected)
+
+
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([2, 5, 33, 150, 1200]),
+    st.sampled_from([0.1, 1, 30]),
+    st.booleans(),
+)
+def test_the_solver_stops_where_libsvm_does(seed, n_rows, cost, shrinking):
+    rng = np.random.default_rng(seed)
+    y = (np.arange(n_rows) % 3 == 1).astype(int)
+    X = rng.normal(y[:, None], size=(n_rows, 3))
+    X[rng.integers(0, n_rows, n_rows // 5)] = X[-1]  # Equal rows tie at every step.
+    settings = {"gamma": 0.4, "class_weight": {1: 2.5}, "shrinking": shrinking}
+    ours, theirs = SVM(cost, scale=False, **settings).fit(X, y), SVC(C=cost, **settings).fit(X, y)
+    np.testing.assert_array_equal(ours.support_, theirs.support_)
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-9)
 
 
 @pytest.mark.parametrize("positives_first", [True, False])
