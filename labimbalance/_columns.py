@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from labimbalance._frames import as_category, frame_of, levels_of
 from labimbalance.errors import InputError
 
 Matrix = NDArray[np.float64]
@@ -29,6 +30,10 @@ class Columns:
     levels: tuple[tuple[Any, ...], ...]
     ordered: tuple[bool, ...]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the cached properties, some of which skops cannot save."""
+        return {"names": self.names, "levels": self.levels, "ordered": self.ordered}
+
     @classmethod
     def numeric(cls, n_columns: int) -> "Columns":
         return cls(tuple(range(n_columns)), ((),) * n_columns, (False,) * n_columns)
@@ -38,9 +43,12 @@ class Columns:
         levels: list[tuple[Any, ...]] = []
         ordered = []
         for position, dtype in enumerate(table.dtypes.to_numpy()):
-            is_number = dtype.kind in _NUMERIC_KINDS
-            levels.append(() if is_number else _levels_of(table.iloc[:, position]))
-            ordered.append(isinstance(dtype, pd.CategoricalDtype) and bool(dtype.ordered))
+            is_category = type(dtype) is pd.CategoricalDtype
+            if is_category or dtype.kind in _NUMERIC_KINDS:
+                levels.append(levels_of(dtype) if is_category else ())
+            else:
+                levels.append(_levels_in_text(table.iloc[:, position]))
+            ordered.append(is_category and bool(dtype.ordered))
         return cls(tuple(table.columns.tolist()), tuple(levels), tuple(ordered))
 
     @cached_property
@@ -65,24 +73,33 @@ class Columns:
         )
         is_plain &= ~self.is_category
         if is_plain.all():
-            return table.to_numpy(np.float64, na_value=np.nan)
+            return _as_floats(table)
         values = np.empty(table.shape, order="F")
         plain = np.flatnonzero(is_plain)
-        values[:, plain] = table.take(plain, axis=1).to_numpy(np.float64, na_value=np.nan)
-        for position in np.flatnonzero(~is_plain):
-            column, levels = table.iloc[:, position], self.levels[position]
+        values[:, plain] = _as_floats(table.take(plain, axis=1))
+        names = table.columns.tolist() if table.columns.is_unique else None
+        for position in np.flatnonzero(~is_plain).tolist():
+            column = table[names[position]] if names else table.iloc[:, position]
+            levels = self.levels[position]
             values[:, position] = _level_codes(column, levels) if levels else _numbers(column)
         return values
 
     def decode(self, values: Matrix, index: pd.Index | None = None) -> pd.DataFrame:
         """A table of float and categorical columns."""
-        table = pd.DataFrame(values[:, ~self.is_category], index=index, copy=False)
-        for position in np.flatnonzero(self.is_category).tolist():
-            codes = np.nan_to_num(values[:, position], nan=-1).astype(np.int64)
-            dtype = pd.CategoricalDtype(self.levels[position], self.ordered[position])
-            table.insert(position, -1 - position, pd.Categorical.from_codes(codes, dtype=dtype))
-        table.columns = pd.Index(self.names, tupleize_cols=False)
-        return table
+        labels = {j: as_category(values[:, j], dtype) for j, dtype in self.dtypes.items()}
+        return frame_of(
+            values if labels else values.copy(order="F"), labels, index, self._headings.view()
+        )
+
+    @cached_property
+    def dtypes(self) -> dict[int, pd.CategoricalDtype]:
+        """The type of each category, by its position."""
+        positions = np.flatnonzero(self.is_category).tolist()
+        return {j: pd.CategoricalDtype(self.levels[j], self.ordered[j]) for j in positions}
+
+    @cached_property
+    def _headings(self) -> pd.Index:
+        return pd.Index(self.names, tupleize_cols=False)
 
     def indicators(self, values: Matrix) -> tuple[Matrix, NDArray[np.intp]]:
         """Replace each unordered category by a 0/1 column for every level.
@@ -93,12 +110,10 @@ class Columns:
             return values, np.arange(len(self.names))
         widths = np.where(self.is_nominal, [len(levels) for levels in self.levels], 1)
         origins = np.repeat(np.arange(len(widths)), widths)
-        expanded = values[:, origins]
-        for position in np.flatnonzero(self.is_nominal):
-            codes = values[:, [position]]
-            marks = np.where(np.isnan(codes), np.nan, codes == np.arange(widths[position]))
-            expanded[:, origins == position] = marks
-        return expanded, origins
+        expanded, marked = values.T[origins], np.flatnonzero(self.is_nominal[origins])
+        codes, own_levels = expanded[marked], marked - (widths.cumsum() - widths)[origins[marked]]
+        expanded[marked] = (codes == own_levels[:, None]) + 0 * codes  # A gap stays a gap.
+        return expanded.T, origins
 
 
 def has_two_values(values: Matrix) -> NDArray[np.bool_]:
@@ -178,9 +193,9 @@ def encode_new_rows(estimator: Any, X: Any, *, allow_gaps: bool = False) -> Matr
 def _check_finite(
     estimator: BaseEstimator, X: Any, values: Matrix, columns: Columns, allow_gaps: bool
 ) -> None:
-    unusable = np.isinf(values) if allow_gaps else ~np.isfinite(values)
-    if not unusable.any():
+    if not np.isinf(values).any() if allow_gaps else np.isfinite(values).all():
         return
+    unusable = np.isinf(values) if allow_gaps else ~np.isfinite(values)
     row, position = np.argwhere(unusable)[0]
     label = X.index[row] if isinstance(X, pd.DataFrame) else row
     place = f"Column {columns.names[position]!r}, row {label}"
@@ -192,9 +207,14 @@ def _check_finite(
     )
 
 
-def _levels_of(column: pd.Series) -> tuple[Any, ...]:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return tuple(column.dtype.categories.tolist())
+def _as_floats(table: pd.DataFrame) -> Matrix:
+    # Naming the gaps' value costs a search for them, which only pandas' own types need.
+    if all(isinstance(dtype, np.dtype) for dtype in set(table.dtypes.to_numpy())):
+        return table.to_numpy(np.float64)
+    return table.to_numpy(np.float64, na_value=np.nan)
+
+
+def _levels_in_text(column: pd.Series) -> tuple[Any, ...]:
     if column.dtype.kind not in "OU":
         raise InputError(
             f"Column {column.name!r} holds {column.dtype} values. Turn it into a number, such as "
@@ -223,9 +243,12 @@ def _level_codes(column: pd.Series, levels: tuple[Any, ...]) -> Matrix:
     given = (
         column.array if isinstance(column.dtype, pd.CategoricalDtype) else pd.Categorical(column)
     )
+    if levels_of(given.dtype) == levels:
+        codes = given.codes
+        return np.where(codes < 0, np.nan, codes)
     position_of = {level: position for position, level in enumerate(levels)}
     # A gap's code is -1, which picks the NaN at the end.
-    known = [*(position_of.get(level, -1) for level in given.categories.tolist()), np.nan]
+    known = [*(position_of.get(level, -1) for level in levels_of(given.dtype)), np.nan]
     codes = np.array(known)[given.codes]
     if (codes < 0).any():
         row = int((codes < 0).argmax())

@@ -1,7 +1,11 @@
 """Standardising columns, whatever their units."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
+
+from labimbalance._jit import kernel
 
 # Below this share of a column's size, its spread is rounding error.
 _NEGLIGIBLE_SPREAD = 1e-12
@@ -15,11 +19,24 @@ def standardising(
     Gaps are passed over. A constant column is multiplied by 0, since it has no scale to put new
     values on. Columns that are not `chosen` stay as they are.
     """
-    observed = ~np.isnan(values)
-    counts = observed.sum(axis=0)
-    means = np.where(observed, values, 0).sum(axis=0) / np.maximum(counts, 1)
-    squares = (np.where(observed, values - means, 0) ** 2).sum(axis=0)
-    spreads = np.sqrt(squares / np.maximum(counts - 1, 1))
+    means, spreads = _means_and_spreads(np.require(values.T, np.float64, ("C", "W")))
     varies = spreads > _NEGLIGIBLE_SPREAD * np.abs(means)
     multipliers = varies / np.where(varies, spreads, 1)
     return np.where(chosen, means, 0), np.where(chosen, multipliers, 1)
+
+
+@partial(kernel, fastmath={"reassoc"})
+def _means_and_spreads(columns: NDArray[np.float64]) -> NDArray[np.float64]:
+    found = np.empty((2, len(columns)))
+    for position in range(len(columns)):
+        count, total, squares = 0, 0.0, 0.0
+        for row in range(columns.shape[1]):
+            value = columns[position, row]
+            count += not np.isnan(value)
+            total += 0.0 if np.isnan(value) else value
+        mean = total / max(count, 1)
+        for row in range(columns.shape[1]):
+            deviation = columns[position, row] - mean
+            squares += 0.0 if np.isnan(deviation) else deviation * deviation
+        found[0, position], found[1, position] = mean, np.sqrt(squares / max(count - 1, 1))
+    return found

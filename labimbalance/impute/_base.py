@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from labimbalance._columns import Columns, Matrix, encode_new_rows, learn_columns
+from labimbalance._frames import as_category, frame_of, levels_of
 from labimbalance.errors import InputError
 
 
@@ -41,7 +42,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if self.empty_columns_ and isinstance(X, pd.DataFrame):
             # They are left out, so whatever they now hold is no reason to refuse a row.
             X = X.mask(np.broadcast_to(X.columns.isin(self.empty_columns_), X.shape))
-        values = encode_new_rows(self, X, allow_gaps=True).take(self.kept_, axis=1)
+        values = self._kept(encode_new_rows(self, X, allow_gaps=True))
         return self._output(X, values, self._fill(values))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -67,7 +68,9 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if self.empty_columns_:
             message = f"Left out, having no values to learn from: {self.empty_columns_}."
             warnings.warn(message, stacklevel=3)
-        self.indicated_ = np.flatnonzero(gaps[:, self.kept_].any(axis=0) & bool(self.add_indicator))
+        self.indicated_ = np.flatnonzero(
+            gaps[:, self.kept_].any(axis=0) if self.add_indicator else []
+        )
         columns = self._kept_columns()
         for name in _indicator_names(columns.names, self.indicated_):
             if name in columns.names:
@@ -75,7 +78,10 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                     f"X already has a column {name!r}, the name that an indicator needs. "
                     "Rename it, or set add_indicator=False."
                 )
-        return values.take(self.kept_, axis=1), columns
+        return self._kept(values), columns
+
+    def _kept(self, values: Matrix) -> Matrix:
+        return values[:, self.kept_] if self.empty_columns_ else values
 
     def _kept_columns(self) -> Columns:
         return self.columns_.take(self.kept_) if self.empty_columns_ else self.columns_
@@ -107,29 +113,28 @@ def _indicator_names(names: Any, positions: NDArray[np.intp]) -> list[str]:
 
 def table_like(given: pd.DataFrame, filled: Matrix, columns: Columns) -> pd.DataFrame:
     """The filled matrix as a table with the names, index and dtypes of the given one."""
-    table = pd.DataFrame(filled, given.index, given.columns, copy=False)
+    others = {}
     for position, dtype in enumerate(given.dtypes.to_numpy()):
         if levels := columns.levels[position]:
-            is_categorical, ordered = (
-                isinstance(dtype, pd.CategoricalDtype),
-                columns.ordered[position],
+            is_categorical = isinstance(dtype, pd.CategoricalDtype)
+            is_same = (
+                is_categorical
+                and levels_of(dtype) == levels
+                and dtype.ordered == columns.ordered[position]
             )
-            is_same = is_categorical and (tuple(dtype.categories.tolist()), dtype.ordered) == (
-                levels,
-                ordered,
+            labels = as_category(
+                filled[:, position], dtype if is_same else columns.dtypes[position]
             )
-            learned = dtype if is_same else pd.CategoricalDtype(levels, ordered)
-            labels = pd.Categorical.from_codes(filled[:, position].astype(np.int64), dtype=learned)
             # The dtype of a column with no values is an accident of how it was read.
             if is_categorical or given.iloc[:, position].isna().all():
-                table.isetitem(position, labels)
+                others[position] = labels
             else:
-                table.isetitem(position, pd.Series(labels, given.index).astype(dtype))
+                others[position] = pd.Series(labels).astype(dtype).array
         elif dtype != np.float64 and dtype.kind in "fiub":
-            table.isetitem(position, _numbers_like(given.iloc[:, position], filled[:, position]))
+            others[position] = _numbers_like(given.iloc[:, position], filled[:, position])
         elif dtype.kind == "O" and pd.api.types.infer_dtype(given.iloc[:, position]) == "boolean":
-            table.isetitem(position, pd.Series(filled[:, position] != 0, given.index, dtype))
-    return table
+            others[position] = pd.Series(filled[:, position] != 0, dtype=dtype).array
+    return frame_of(filled, others, given.index, given.columns)
 
 
 def _numbers_like(given: pd.Series, filled: Matrix) -> Any:

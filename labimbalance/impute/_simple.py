@@ -48,10 +48,11 @@ def typical_values(values: Matrix, is_discrete: NDArray[np.bool_], strategy: str
     """Each column's median or mean or, if it is discrete, its most frequent value."""
     typical = np.empty(values.shape[1])
     for position, column in enumerate(values.T):
-        observed = np.sort(column[~np.isnan(column)])
+        observed = np.sort(np.fmin(column, np.inf))  # numpy's quickest sort does not take NaN.
+        observed = observed[: observed.searchsorted(np.inf)]
         if is_discrete[position]:
-            distinct, counts = np.unique(observed, return_counts=True)
-            typical[position] = distinct[counts.argmax()]
+            ends = np.append(np.flatnonzero(observed[1:] != observed[:-1]), len(observed) - 1)
+            typical[position] = observed[ends[(ends - np.append(-1, ends[:-1])).argmax()]]
         elif strategy == "mean":
             typical[position] = np.clip(observed.mean(), observed[0], observed[-1])
         else:

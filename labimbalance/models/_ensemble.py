@@ -22,6 +22,7 @@ from labimbalance._classes import (
 from labimbalance._columns import pass_to_members
 from labimbalance._estimators import class_scores, favoured_codes, seeded_clone
 from labimbalance._streams import Seed, child_seed, fixed_seed, new_stream
+from labimbalance._threads import on_threads
 from labimbalance.errors import check_count
 from labimbalance.models._svm import SVM
 
@@ -103,10 +104,7 @@ class MultipleDownsizing(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def _ask_members(self, question: Any, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
         X = pass_to_members(self, X, reset=False)
-        answers = Parallel(self.n_jobs, prefer="threads")(
-            delayed(question)(member, X) for member in self.estimators_
-        )
-        return np.array(answers)
+        return np.array(on_threads(lambda one: question(one, X), self.estimators_, self.n_jobs))
 
     def vote_shares(self, X: Any) -> NDArray[np.float64]:
         """The share of the members that vote for each class."""

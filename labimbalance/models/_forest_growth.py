@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
 from labimbalance._columns import Columns
 from labimbalance._streams import Stream, new_stream
+from labimbalance._threads import on_threads
 from labimbalance.errors import InputError
 from labimbalance.models._forest_kernel import grow_trees
 from labimbalance.models._forest_small_nodes import MOST_ROWS
@@ -49,11 +50,12 @@ class Forest:
     def votes(self, values: NDArray[np.float64], n_jobs: int | None = None) -> NDArray[np.int32]:
         sizes, n_classes = self.tallies.tree_sizes, self.tallies.oob_votes.shape[1]
         n_parts = min(effective_n_jobs(n_jobs), 1 + len(values) * len(sizes) // _VOTES_PER_THREAD)
-        parts = Parallel(n_parts, prefer="threads")(
-            delayed(count_votes)(self.nodes, sizes, part, self.is_factor, n_classes)
-            for part in np.array_split(np.require(values, requirements=("C", "W")), n_parts)
-        )
-        return np.concatenate(parts)
+
+        def count(part: NDArray[np.float64]) -> NDArray[np.int32]:
+            rows = np.require(part, requirements=("C", "W"))
+            return count_votes(self.nodes, sizes, rows, self.is_factor, n_classes)
+
+        return np.concatenate(on_threads(count, np.array_split(values, n_parts), n_parts))
 
 
 def prepare_training(
@@ -147,9 +149,7 @@ def grow_forest(
         shuffle_stream = new_stream(seed, block, 1) if rules.permute else stream
         return grow_block(data, rules, len(range(block, n_trees, n_blocks)), stream, shuffle_stream)
 
-    blocks = Parallel(n_jobs, require="sharedmem")(
-        delayed(grow)(block) for block in range(n_blocks)
-    )
+    blocks = on_threads(grow, range(n_blocks), n_jobs)
     sizes, *sums = zip(*(block.tallies for block in blocks), strict=True)
     tallies = Grown(np.concatenate(sizes), *(sum(parts[1:], parts[0]) for parts in sums))
     return Forest(np.concatenate([block.nodes for block in blocks]), data.is_factor, tallies)

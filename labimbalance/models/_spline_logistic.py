@@ -5,11 +5,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from labimbalance._classes import class_weights, learn_classes
+from labimbalance._classes import Codes, class_weights, learn_classes
 from labimbalance._columns import Matrix, encode_new_rows, has_two_values, learn_columns
+from labimbalance._jit import inlined, kernel
+from labimbalance._logistic import logistic_coefficients
+from labimbalance._quantiles import quantiles_of_sorted
 from labimbalance._scaling import standardising
 from labimbalance.errors import check_count, check_positive
 from labimbalance.models._log_odds import LogOddsClassifier
+
+_ROWS_PER_BLOCK = 1000
 
 
 class SplineLogistic(LogOddsClassifier):
@@ -46,40 +51,70 @@ class SplineLogistic(LogOddsClassifier):
         self.classes_, codes = learn_classes(self, y, len(values))
         design = self.columns_.indicators(values)[0]
         shares = np.linspace(0.05, 0.95, self.n_knots)
-        by_class = [np.quantile(design[codes == c], shares, axis=0) for c in range(codes.max() + 1)]
-        knots = np.mean(by_class, axis=0)
+        by_class = [np.sort(design.T.compress(codes == c, 1)) for c in range(len(self.classes_))]
+        knots = np.mean([quantiles_of_sorted(each, shares) for each in by_class], axis=0).T
         self.curved_ = np.flatnonzero(
             (np.diff(knots, axis=0) > 0).all(axis=0) & ~has_two_values(design)
         )
         self.knots_ = knots[:, self.curved_]
         self.limits_ = np.array([design.min(axis=0), design.max(axis=0)])
         terms = self._terms(design)
-        centres, multipliers = standardising(terms)
-        terms -= centres
-        terms *= multipliers
-        weights = dict(enumerate(class_weights(self.class_weight, self.classes_, codes)))
-        solver = LogisticRegression(C=1 / self.l2, solver="newton-cholesky", class_weight=weights)
-        solver.fit(terms, codes)
-        self.coefficients_ = (solver.coef_ * multipliers).T
-        self.intercept_ = solver.intercept_ - centres @ self.coefficients_
+        centres, multipliers = standardising(terms[1:].T)
+        terms[1:] -= centres[:, None]
+        terms[1:] *= multipliers[:, None]
+        weights = class_weights(self.class_weight, self.classes_, codes)[codes]
+        if len(self.classes_) == 2:
+            found = logistic_coefficients(
+                terms, codes.astype(float), weights=weights, ridge=self.l2
+            )
+            intercepts, slopes = found[:1], found[None, 1:]
+        else:
+            solver = LogisticRegression(C=1 / self.l2, solver="newton-cholesky")
+            solver.fit(terms[1:].T, codes, weights)
+            intercepts, slopes = solver.intercept_, solver.coef_
+        self.coefficients_ = (slopes * multipliers).T
+        self.intercept_ = intercepts - centres @ self.coefficients_
         return self
 
     def _terms(self, design: Matrix) -> Matrix:
-        design = np.clip(design, *self.limits_)
-        # On a scale from the first knot (0) to the last (1).
-        first, span = self.knots_[0], self.knots_[-1] - self.knots_[0]
-        x, knots = (design[:, self.curved_] - first) / span, (self.knots_ - first) / span
-
-        def cube_beyond(knot: Matrix) -> Matrix:
-            excess = np.maximum(x - knot, 0)
-            return excess * excess * excess
-
-        last = cube_beyond(knots[-1])
-        *inner, outer = ((cube_beyond(knot) - last) / (1 - knot) for knot in knots[:-1])
-        return np.hstack([design, *(bend - outer for bend in inner)])
+        parts = design.T, self.limits_, self.curved_, self.knots_
+        return _spline_terms(*(np.require(part, requirements=("C", "W")) for part in parts))
 
     def _log_odds(self, X: Any) -> Matrix:
         values = encode_new_rows(self, X)
-        return (
-            self._terms(self.columns_.indicators(values)[0]) @ self.coefficients_ + self.intercept_
-        )
+        odds = [
+            self._terms(self.columns_.indicators(block)[0])[1:].T @ self.coefficients_
+            for block in np.array_split(values, len(values) // _ROWS_PER_BLOCK + 1)
+        ]
+        return np.concatenate(odds) + self.intercept_
+
+
+@inlined
+def _cube_beyond(x: float, knot: float) -> float:
+    excess = max(x - knot, 0.0)
+    return excess * excess * excess
+
+
+@kernel
+def _spline_terms(columns: Matrix, limits: Matrix, curved: Codes, knots: Matrix) -> Matrix:
+    """Term x row: ones, the columns, then each bend in turn for all the curved columns."""
+    (n_columns, n_rows), n_bends = columns.shape, len(knots) - 2
+    terms = np.ones((1 + n_columns + n_bends * len(curved), n_rows))
+    for column in range(n_columns):
+        low, high = limits[0, column], limits[1, column]
+        for row in range(n_rows):
+            terms[1 + column, row] = min(max(columns[column, row], low), high)
+    for place in range(len(curved)):
+        # On a scale from the first knot (0) to the last (1).
+        first, scale = knots[0, place], 1 / (knots[-1, place] - knots[0, place])
+        outer, straight = (knots[-2, place] - first) * scale, terms[1 + curved[place]]
+        for bend in range(n_bends):
+            knot = (knots[bend, place] - first) * scale
+            bent = terms[1 + n_columns + bend * len(curved) + place]
+            rise, outer_rise = 1 / (1 - knot), 1 / (1 - outer)
+            for row in range(n_rows):
+                x = (straight[row] - first) * scale
+                last = _cube_beyond(x, 1.0)
+                inner = (_cube_beyond(x, knot) - last) * rise
+                bent[row] = inner - (_cube_beyond(x, outer) - last) * outer_rise
+    return terms

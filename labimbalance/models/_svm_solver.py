@@ -82,14 +82,15 @@ def solve_exactly(
         weights[rows[state[_ROW, :size].astype(np.intp)], pair] = state[_COEFFICIENT, :size]
         intercepts[pair] = _intercept(state[:, :size])
     by_class = np.concatenate(members)
-    support = by_class[weights.any(axis=1)[by_class]]
+    support = by_class[weights[by_class].any(axis=1)]
     return support, weights[support], intercepts
 
 
 def _intercept(state: Matrix) -> float:
     residuals = state[_RESIDUAL]
     can_rise, can_fall = state[_COEFFICIENT] < state[_HIGH], state[_COEFFICIENT] > state[_LOW]
-    if (is_free := can_rise & can_fall).any():
+    is_free = can_rise & can_fall
+    if is_free.any():
         return float(residuals[is_free].mean())
     return float(residuals[can_rise].max() + residuals[can_fall].min()) / 2
 

@@ -28,13 +28,13 @@ class TreeSum:
     def __call__(self, values: Matrix) -> Matrix:
         parts = self.variables, self.cuts, self.children, self.outputs, self.roots, self.depths
         return _add_leaves(
-            *(np.require(part, requirements=("C", "W")) for part in (values, *parts))
+            *(np.require(part, requirements=("C", "W")) for part in (values.T, *parts))
         )
 
 
 @kernel
 def _add_leaves(
-    values: Matrix,
+    columns: Matrix,
     variables: Positions,
     cuts: Matrix,
     children: Positions,
@@ -42,10 +42,10 @@ def _add_leaves(
     roots: Positions,
     depths: Positions,
 ) -> Matrix:
-    sums = np.zeros((len(values), outputs.shape[1]))
+    sums = np.zeros((columns.shape[1], outputs.shape[1]))
     nodes = np.empty(_ROWS_PER_BATCH, np.uint32)
-    for first in range(0, len(values), _ROWS_PER_BATCH):
-        size = unsigned(min(_ROWS_PER_BATCH, len(values) - first))
+    for first in range(0, columns.shape[1], _ROWS_PER_BATCH):
+        size = unsigned(min(_ROWS_PER_BATCH, columns.shape[1] - first))
         for tree in range(len(roots)):
             for i in range(size):
                 nodes[i] = roots[tree]
@@ -53,7 +53,7 @@ def _add_leaves(
             for _ in range(depths[tree]):
                 for i in range(size):
                     node = nodes[i]
-                    value = values[unsigned(first) + i, variables[node]]
+                    value = columns[variables[node], unsigned(first) + i]
                     nodes[i] = children[node, unsigned(value > cuts[node])]
             for output in range(outputs.shape[1]):
                 for i in range(size):

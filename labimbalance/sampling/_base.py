@@ -12,6 +12,7 @@ from imblearn.utils import check_target_type
 
 from labimbalance._classes import Codes, check_ratio, learn_classes, take_rows
 from labimbalance._columns import Columns, Matrix, has_two_values, learn_columns
+from labimbalance._frames import as_category, frame_of
 from labimbalance._streams import Seed, Stream, new_stream
 from labimbalance.errors import InputError
 
@@ -166,17 +167,15 @@ def rows_like(X: Any, values: Matrix, rows: Matrix, columns: Columns) -> Any:
     if not isinstance(X, pd.DataFrame):
         dtype = np.asarray(X).dtype
         return rows.astype(dtype, copy=False) if dtype.kind in "fb" else rows
-    table = pd.DataFrame(rows, columns=X.columns, copy=False)
+    others = {}
     for position, dtype in enumerate(X.dtypes.to_numpy()):
-        if dtype == np.float64:
-            continue
-        if levels := columns.levels[position]:
+        if isinstance(dtype, pd.CategoricalDtype):
+            others[position] = as_category(rows[:, position], dtype)
+        elif levels := columns.levels[position]:
             codes = rows[:, position].astype(np.intp)
-            table.isetitem(
-                position, pd.Series(levels, dtype=dtype).take(codes).set_axis(table.index)
-            )
-        elif dtype.kind in "fb" or (
-            dtype.kind in "iu" and has_two_values(values[:, [position]])[0]
+            others[position] = pd.Series(levels, dtype=dtype).array.take(codes)
+        elif dtype != np.float64 and (
+            dtype.kind in "fb" or (dtype.kind in "iu" and has_two_values(values[:, [position]])[0])
         ):
-            table.isetitem(position, table.iloc[:, position].astype(dtype))
-    return table
+            others[position] = pd.Series(rows[:, position]).astype(dtype).array
+    return frame_of(rows, others, None, X.columns)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from labimbalance._logistic import logistic_coefficients
+
 Floats = NDArray[np.float64]
 
-_MOST_STEPS = 100
 _FLATTEST_SLOPE = 1e-6  # Log-odds per standard deviation of the score.
 
 
@@ -30,8 +31,8 @@ def platt_curve(is_positive: NDArray[np.bool_], score: Floats) -> RiskCurve:
     # Platt's targets stop short of 0 and 1, so classes far apart still give a finite curve.
     targets = np.where(is_positive, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
     centre, spread = score.mean(), score.std() or 1.0
-    design = np.column_stack([np.ones(len(score)), (score - centre) / spread])
-    intercept, slope = _logistic_coefficients(design, targets, 0.0)
+    terms = np.array([np.ones(len(score)), (score - centre) / spread])
+    intercept, slope = logistic_coefficients(terms, targets)
     return RiskCurve(float(intercept - slope * centre / spread), float(slope / spread))
 
 
@@ -46,35 +47,12 @@ def fit_risk_curve(is_positive: NDArray[np.bool_], score: Floats) -> RiskCurve:
 def calibration_line(is_positive: NDArray[np.bool_], risk: Floats) -> tuple[float, float]:
     """The calibration slope (ideally 1) and the intercept at a slope of 1 (ideally 0)."""
     odds = logit(np.clip(risk, 1e-12, 1 - 1e-12))
-    ones, targets = np.ones((len(odds), 1)), is_positive.astype(np.float64)
-    intercept = float(_logistic_coefficients(ones, targets, odds)[0])
+    ones, targets = np.ones((1, len(odds))), is_positive.astype(np.float64)
+    intercept = float(logistic_coefficients(ones, targets, offset=odds)[0])
     cases, controls = odds[is_positive], odds[~is_positive]
     overlap = cases.min() < controls.max() and controls.min() < cases.max()
     # Without overlap the slope is infinite; with one risk for everybody it has no meaning.
     if not overlap or odds.std() < 100 * _FLATTEST_SLOPE:
         return math.nan, intercept
-    design = np.column_stack([ones, (odds - odds.mean()) / odds.std()])
-    return float(_logistic_coefficients(design, targets, 0.0)[1] / odds.std()), intercept
-
-
-def _logistic_coefficients(design: Floats, targets: Floats, offset: Floats | float) -> Floats:
-    """Newton's method with step halving. The first column of `design` is the intercept's."""
-
-    def loss(coefficients: Floats) -> float:
-        odds = design @ coefficients + offset
-        return float((np.logaddexp(0, odds) - targets * odds).sum())
-
-    coefficients = np.zeros(design.shape[1])
-    coefficients[0] = logit(targets.mean()) - np.mean(offset)
-    current = loss(coefficients)
-    for _ in range(_MOST_STEPS):
-        risk = expit(design @ coefficients + offset)
-        information = (design.T * (risk * (1 - risk))) @ design + 1e-12 * np.eye(len(coefficients))
-        step = np.linalg.solve(information, design.T @ (targets - risk))
-        while np.abs(step).max() > 1e-7 and (lower := loss(coefficients + step)) > current:
-            step /= 2
-        coefficients += step
-        if np.abs(step).max() <= 1e-7:
-            break
-        current = lower
-    return coefficients
+    terms = np.vstack([ones, (odds - odds.mean()) / odds.std()])
+    return float(logistic_coefficients(terms, targets)[1] / odds.std()), intercept

@@ -7,14 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import ndtr
 from scipy.stats import MonteCarloMethod, chi2_contingency, fisher_exact, kruskal, mannwhitneyu
 from scipy.stats.contingency import expected_freq
 
+from labimbalance._quantiles import quantiles_of_sorted
 from labimbalance.stats._intervals import holm
 
+Floats = NDArray[np.float64]
 Classes = Mapping[str, NDArray[np.bool_]]
 
 _SMALLEST_EXPECTED_COUNT = 5
+_MOST_FOR_AN_EXACT_TEST = 8
+_QUARTILES = (0.25, 0.5, 0.75)
 _FIGURES = ("n", "median", "q1", "q3", "share")
 
 
@@ -27,10 +32,8 @@ def describe_by_outcome(predictors: pd.DataFrame, classes: Classes) -> pd.DataFr
     """
     rows: list[dict[str, Any]] = []
     for _, column in predictors.items():
-        observed = column.notna().to_numpy()
-        values, among = column[observed], {name: each[observed] for name, each in classes.items()}
-        is_measured = column.dtype.kind == "f" and values.nunique() > 2
-        described = _measurement(values, among) if is_measured else _category(values, among)
+        groups = _sorted_groups(column, classes) if column.dtype.kind == "f" else {}
+        described = _measurement(groups) if _many_values(groups) else _category(column, classes)
         rows += [{"column": column.name, **row} for row in described]
     figures = [f"{name}_{figure}" for name in classes for figure in _FIGURES]
     table = pd.DataFrame(
@@ -39,11 +42,24 @@ def describe_by_outcome(predictors: pd.DataFrame, classes: Classes) -> pd.DataFr
     return table.assign(p_adjusted=holm(table["p_value"]))
 
 
-def _measurement(values: pd.Series, classes: Classes) -> list[dict[str, Any]]:
-    groups = {name: values.to_numpy()[rows] for name, rows in classes.items()}
+def _sorted_groups(column: pd.Series, classes: Classes) -> dict[str, Floats]:
+    values = column.to_numpy(np.float64, na_value=np.nan)
+    observed = ~np.isnan(values)
+    return {name: np.sort(values[rows & observed]) for name, rows in classes.items()}
+
+
+def _many_values(groups: dict[str, Floats]) -> bool:
+    filled = [group for group in groups.values() if len(group)]
+    seconds = (
+        group[min(group.searchsorted(group[0], "right"), len(group) - 1)] for group in filled
+    )
+    return len({*seconds, *(group[end] for group in filled for end in (0, -1))}) > 2
+
+
+def _measurement(groups: dict[str, Floats]) -> list[dict[str, Any]]:
     row: dict[str, Any] = {}
     for name, group in groups.items():
-        q1, median, q3 = np.percentile(group, [25, 50, 75]) if len(group) else [math.nan] * 3
+        q1, median, q3 = quantiles_of_sorted(group, _QUARTILES) if len(group) else [math.nan] * 3
         row |= {
             f"{name}_n": len(group),
             f"{name}_median": median,
@@ -52,16 +68,27 @@ def _measurement(values: pd.Series, classes: Classes) -> list[dict[str, Any]]:
         }
     measured = [group for group in groups.values() if len(group)]
     if len(measured) == 2:
-        row |= {"test": "Mann-Whitney", "p_value": mannwhitneyu(*measured).pvalue}
+        row |= {"test": "Mann-Whitney", "p_value": _mann_whitney(*sorted(measured, key=len))}
     elif len(measured) > 2:
         row |= {"test": "Kruskal-Wallis", "p_value": kruskal(*measured).pvalue}
     return [row]
 
 
+def _mann_whitney(fewer: Floats, more: Floats) -> float:
+    """The two-sided p-value for sorted groups, corrected for ties and continuity."""
+    if len(fewer) <= _MOST_FOR_AN_EXACT_TEST:
+        return float(mannwhitneyu(fewer, more).pvalue)
+    pooled, n_pairs = np.sort(np.append(fewer, more)), len(fewer) * len(more)
+    wins = (more.searchsorted(fewer, "left") + more.searchsorted(fewer, "right")).sum() / 2
+    n, tied = len(pooled), np.diff(np.flatnonzero(np.r_[True, pooled[1:] != pooled[:-1], True]))
+    variance = n_pairs / 12 * (n + 1 - (tied * (1.0 * tied * tied - 1)).sum() / (n * (n - 1)))
+    return min(2 * float(ndtr((0.5 - abs(wins - n_pairs / 2)) / math.sqrt(variance))), 1.0)
+
+
 def _category(values: pd.Series, classes: Classes) -> list[dict[str, Any]]:
     codes, levels = pd.factorize(values, sort=True)
     counts = np.array(
-        [np.bincount(codes[rows], minlength=len(levels)) for rows in classes.values()]
+        [np.bincount(codes[rows] + 1, minlength=len(levels) + 1)[1:] for rows in classes.values()]
     )
     totals = counts.sum(axis=1)
     rows: list[dict[str, Any]] = [

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
+from labimbalance._quantiles import quantiles_of_sorted
 from labimbalance.errors import InputError
 
 #: The smallest changes that matter: in training SDs, as a ratio of spreads, and as a share of rows.
@@ -18,7 +19,7 @@ _FALSE_ALARMS = 0.01  # For a whole table.
 _FEWEST_PATIENTS = 20
 _TRIMMED = 0.1
 _PERCENTILES = (0, 10, 25, 50, 75, 90, 100)
-_TYPES = {
+_TYPES: dict[str, Any] = {
     **{"level": "str", "training": float, "new": float, "shift": float, "shift_low": float},
     **{"shift_high": float, "spread_ratio": float, "missing_training": float},
     **{"missing_new": float, "missing_change": float, "drifted": bool, "reason": "str"},
@@ -56,7 +57,7 @@ def summarise_columns(
     """
     n_patients = _count(rows, patients)
     return {
-        str(name): _summary(column, n_patients, column.dtype.kind != "f" or column.nunique() <= 2)
+        str(name): _summary(column, n_patients, _is_by_level(column))
         for name, column in rows.items()
     }
 
@@ -91,25 +92,46 @@ def drift_table(
         _compare(old, _summary(rows[name], n_patients, bool(old.shares)), critical)
         for name, old in reference.items()
     ]
-    table = pd.DataFrame(found, pd.Index(list(reference), name="column"), list(_TYPES))
-    table = table.astype(_TYPES)
-    return table.iloc[np.lexsort([-table["shift"].abs(), ~table["drifted"]])]
+    columns = {
+        name: (pd.array if kind == "str" else np.array)([row.get(name) for row in found], kind)
+        for name, kind in _TYPES.items()
+    }
+    table = pd.DataFrame(columns, pd.Index(list(reference), name="column"))
+    return table.take(np.lexsort([-np.abs(columns["shift"]), ~columns["drifted"]]))
 
 
 def _count(rows: pd.DataFrame, patients: ArrayLike | None) -> int:
     return len(rows) if patients is None else len(pd.unique(np.asarray(patients)))
 
 
+def _is_by_level(column: pd.Series) -> bool:
+    if column.dtype.kind != "f":
+        return True
+    values = column.to_numpy(np.float64, na_value=np.nan)
+    lowest, highest = (
+        np.fmin.reduce(values, initial=np.inf),
+        np.fmax.reduce(values, initial=-np.inf),
+    )
+    return not ((values > lowest) & (values < highest)).any()
+
+
 def _summary(column: pd.Series, n_patients: int, by_level: bool) -> ColumnSummary:
-    filled = column.dropna()
-    missing = 1 - len(filled) / max(len(column), 1)
-    if filled.empty:
+    if by_level:
+        codes, levels = pd.factorize(column, sort=True)
+        values = codes[codes >= 0]
+    else:
+        values = column.to_numpy(np.float64, na_value=np.nan)
+        values = np.sort(values[~np.isnan(values)])
+    missing = 1 - len(values) / max(len(column), 1)
+    if not len(values):
         return ColumnSummary(n_patients, missing, {}, {})
     if by_level:
-        shares = filled.value_counts(normalize=True, sort=False).sort_index().to_dict()
-        return ColumnSummary(n_patients, missing, shares, {})
-    values = np.sort(filled.to_numpy(np.float64))
-    at = dict(zip(_PERCENTILES, np.percentile(values, _PERCENTILES).tolist(), strict=True))
+        shares = (np.bincount(values) / len(values)).tolist()
+        return ColumnSummary(
+            n_patients, missing, dict(zip(levels.tolist(), shares, strict=True)), {}
+        )
+    marks = quantiles_of_sorted(values, np.divide(_PERCENTILES, 100))
+    at = dict(zip(_PERCENTILES, marks.tolist(), strict=True))
     cut = int(_TRIMMED * len(values))
     middle = values[cut : len(values) - cut]
     # Tukey and McLaughlin: a trimmed mean's error follows from the winsorised SD.

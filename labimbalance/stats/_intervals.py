@@ -83,12 +83,10 @@ def newcombe_interval(
 
 def holm(p_values: ArrayLike) -> np.ndarray:
     """Holm's adjustment, over the tests that gave a p-value."""
-    from statsmodels.stats.multitest import multipletests  # Slow to import, and seldom needed.
-
     adjusted = np.array(p_values, np.float64)
-    tested = ~np.isnan(adjusted)
-    if tested.any():
-        adjusted[tested] = multipletests(adjusted[tested], method="holm")[1]
+    order = adjusted.argsort()[: np.count_nonzero(~np.isnan(adjusted))]
+    steps = adjusted[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
     return adjusted
 
 

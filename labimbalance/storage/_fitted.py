@@ -113,6 +113,7 @@ FITTED_FORMS = (
         "spline_logistic",
         models.SplineLogistic,
         f"{_CLASSIFIER} curved_ knots_ limits_ coefficients_ intercept_",
+        shapes.spline_logistic,
     ),
     _estimator("multiple_downsizing", models.MultipleDownsizing, "classes_ estimators_"),
     _estimator("blend", models.Blend, "classes_ estimators_", None, ()),

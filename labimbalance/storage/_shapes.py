@@ -109,6 +109,15 @@ def svm(model: Any) -> None:
         _array(scaling, np.float64, _design_width(model.columns_))
 
 
+def spline_logistic(model: Any) -> None:
+    width = _design_width(model.columns_)
+    _array(model.limits_, np.float64, 2, width)
+    _array(model.curved_, np.int64, None)
+    _array(model.knots_, np.float64, None, len(model.curved_))
+    _below(model.curved_, width)
+    _count(len(model.knots_), 3, np.inf)
+
+
 def nearest_vote(model: Any) -> None:
     _array(model.rows_, np.float64, len(model.codes_), None)
     _count(model.k, 1, len(model.rows_))

@@ -10,6 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labimbalance._frames import levels_of
+
 # Spreadsheets and exports wrap text as ="007", '007 or '007' to protect it.
 _WRAPPED = r"""^(?:="(.*)"|"(.*)"|'(.*)'|'([^']*|[=+@-].*))$"""
 
@@ -52,11 +54,17 @@ class Cells:
     def from_values(cls, values: pd.Series | np.ndarray) -> "Cells":
         if isinstance(values.dtype, pd.StringDtype):
             return cls.from_text(pa.array(values, pa.large_string()))
-        try:
-            codes, distinct = pd.factorize(values)
-        except TypeError:  # Lists and the like.
-            codes, distinct = pd.factorize(pd.Series(values).map(str, na_action="ignore"))
-        found = [*distinct.tolist(), ""]
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            codes, found = (
+                pd.Series(values).array.codes.astype(np.intp),
+                [*levels_of(values.dtype), ""],
+            )
+        else:
+            try:
+                codes, distinct = pd.factorize(values)
+            except TypeError:  # Lists and the like.
+                codes, distinct = pd.factorize(pd.Series(values).map(str, na_action="ignore"))
+            found = [*distinct.tolist(), ""]
         stored = [isinstance(value, Real) and not isinstance(value, bool) for value in found]
         written = pa.array([as_text(value) for value in found], pa.string())
         return cls(codes % len(found), written, np.array(stored)).take(slice(None))

@@ -31,7 +31,7 @@ _EXCEL_DAY_ZERO = np.datetime64("1899-12-30", "us")
 
 
 def look_like_dates(cells: Cells) -> bool:
-    sample = [text for text in cells.sample() if any(c.isdigit() for c in text)]
+    sample = [text for text in cells.sample() if any(map(str.isdigit, text))]
     dated = [
         text
         for text in sample
@@ -43,10 +43,10 @@ def look_like_dates(cells: Cells) -> bool:
 
 
 def look_like_times(cells: Cells) -> bool:
-    sample = [text for text in cells.sample() if not is_comment(text)]
-    clock = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)?"
-    titres = all(text.startswith("1:") for text in sample)
-    return not titres and all(re.fullmatch(clock, text, re.IGNORECASE) for text in sample)
+    sample, clock = cells.sample(), r"\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)?"
+    if not all(re.fullmatch(clock, text, re.IGNORECASE) or is_comment(text) for text in sample):
+        return False
+    return not all(text.startswith("1:") or is_comment(text) for text in sample)  # Titres.
 
 
 def fill_dates(column: Column, dayfirst: bool | None) -> None:

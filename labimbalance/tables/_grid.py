@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labimbalance.tables._cells import Cells, flags
-from labimbalance.tables._results import decimal_mark, read_results
+from labimbalance.tables._cells import Cells, as_text, flags
+from labimbalance.tables._results import has_plain_point
 
 _SAMPLE = 200
 
@@ -42,9 +42,18 @@ class Grid:
 
     def rows(self, rows: np.ndarray) -> dict[int, list[str]]:
         """The trimmed text of a few rows, leaving out those that hold only padding."""
-        columns = [self.cells(position, rows) for position in range(len(self.columns))]
-        texts = zip(*(cells.texts.take(cells.codes).to_pylist() for cells in columns), strict=True)
-        return {int(at): list(row) for at, row in zip(rows, texts, strict=True) if any(row)}
+        parts = [self._select(position, rows) for position in range(len(self.columns))]
+        if self.separator is None:
+            written = [
+                as_text(value) for part in parts for value in np.where(pd.isna(part), "", part)
+            ]
+            cells = Cells.from_text(pa.array(written, pa.string()))
+        else:
+            chunks = [chunk for part in parts for chunk in part.chunks]
+            cells = Cells.from_text(pa.chunked_array(chunks, parts[0].type))
+        by_column = cells.texts.take(cells.codes).to_pylist()
+        texts = [by_column[i :: len(rows)] for i in range(len(rows))]
+        return {int(at): row for at, row in zip(rows, texts, strict=True) if any(row)}
 
     def same_as(self, position: int, row: int) -> np.ndarray:
         """Which cells of a column equal the one in `row`."""
@@ -55,13 +64,13 @@ class Grid:
 
     def decimals(self, position: int, rows: np.ndarray) -> pd.Series | None:
         """The column as numbers, if it has decimal points and nothing that needs cleaning."""
-        if self.separator is None:
-            return None
         texts = self._select(position, rows)
+        if self.separator is None:
+            return _stored_decimals(texts)
         try:
             sample = texts[:_SAMPLE]
             sample.cast(pa.float64())
-            if decimal_mark([read_results(Cells.from_text(sample))]) != ".":
+            if not any(has_plain_point(text) for text in sample.to_pylist() if text):
                 return None
             numbers = flags(texts.cast(pa.float64()))
         except pa.ArrowInvalid:
@@ -80,3 +89,12 @@ class Grid:
         chosen = np.zeros(len(span), bool)
         chosen[rows - rows[0]] = True
         return span.filter(chosen) if isinstance(span, pa.ChunkedArray) else span[chosen]
+
+
+def _stored_decimals(values: np.ndarray) -> pd.Series | None:
+    """A spreadsheet's column as numbers, if it holds nothing else and some are not whole."""
+    values = np.where(values == "", np.nan, values)
+    if pd.api.types.infer_dtype(values, skipna=False) not in ("floating", "mixed-integer-float"):
+        return None
+    numbers = values.astype(np.float64)
+    return pd.Series(numbers, copy=False) if (numbers > np.floor(numbers)).any() else None

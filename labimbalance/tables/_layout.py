@@ -101,7 +101,7 @@ def _numeric_columns(rows: list[list[str]]) -> list[int]:
 
 
 def _is_name(text: str) -> bool:
-    if not any(letter.isalpha() for letter in text) or split_result(text):
+    if not any(map(str.isalpha, text)) or split_result(text):
         return False
     return fold(text) == "na" or not (is_comment(text) or (unit_key(text) and len(text) > 2))
 

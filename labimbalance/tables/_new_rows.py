@@ -2,11 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from labimbalance._columns import Columns
+from labimbalance._frames import levels_of
 from labimbalance.tables._cells import Cells
 from labimbalance.tables._names import name_words
 from labimbalance.tables._new_cells import Remark, WrittenNumbers, read_levels, read_stored
@@ -15,6 +19,7 @@ from labimbalance.tables._quality import MISSING_CODES
 from labimbalance.tables._rules import ColumnRule, ReadingRules
 from labimbalance.tables._schema import find_analytes
 from labimbalance.tables._screening import LEAST_RESULTS, results_needed
+from labimbalance.tables._sources import Source
 from labimbalance.tables._unit_changes import FEWEST_FAR, check_scale
 
 _WORDS = {
@@ -44,6 +49,7 @@ class RowReader:
     def __init__(self, rules: ReadingRules, used: Collection[str]) -> None:
         self.rules = [rule for rule in rules.columns if rule.name in used]
         self.columns = columns_of(self.rules)
+        self._names = pa.array([rule.name for rule in self.rules], pa.string())
         self._lowest, self._highest = np.array([rule.limits for rule in self.rules]).T
         low, unusually_low, unusually_high, high = np.array(
             [[rule.at(percentile) for rule in self.rules] for percentile in (0, 1, 99, 100)]
@@ -86,7 +92,10 @@ class RowReader:
         written: dict[int, Cells] = {}
         for i, (rule, heading) in enumerate(zip(self.rules, headings, strict=True)):
             source, settings = table.sources[heading], table.settings.for_column(rule.name)
-            if not rule.is_measured:
+            if rule.levels and _has_levels(source, rule.levels):
+                codes = source.array.codes
+                values[:, i] = np.where(codes < 0, np.nan, codes)
+            elif not rule.is_measured:
                 values[:, i], remarks[:, i] = read_levels(rule, as_cells(source), settings)
             elif isinstance(source, pd.Series) and source.dtype.kind in "iuf":
                 values[:, i] = read_stored(rule, source, table.unit_of(heading), settings)
@@ -100,33 +109,31 @@ class RowReader:
                 values[:, i], remarks[:, i] = numbers.read(i, rule, unit, settings)
         return values, remarks
 
-    def notes(self, rows: NewRows) -> np.ndarray:
+    def notes(self, rows: NewRows) -> pa.Array:
         """A note for each row, which is empty if there is nothing to say. None quotes a cell."""
-        notes = np.full(len(rows.values), "", object)
-        noted = np.flatnonzero(rows.remarks.any(axis=1))
-        written: dict[bytes, str] = {}
-        for row, remarks in zip(noted.tolist(), rows.remarks[noted], strict=True):
-            if (key := remarks.tobytes()) not in written:
-                written[key] = self._note(key, bool(rows.has_enough[row]), int(rows.n_results[row]))
-            notes[row] = written[key]
-        return notes
-
-    def _note(self, remarks: bytes, has_enough: bool, n_results: int) -> str:
-        names: dict[int, list[str]] = {}
-        for rule, remark in zip(self.rules, remarks, strict=True):
-            if remark:
-                names.setdefault(remark, []).append(rule.name)
-        sentences = []
-        if not has_enough:
-            names.pop(Remark.EMPTY, None)
-            count = f"{n_results} of {self._counted.sum()} results, and needs {self.results_needed}"
-            has = "no test results" if n_results >= self.results_needed else count
-            sentences.append(f"Not scored: too few results. The row has {has}.")
+        remarks = np.ascontiguousarray(rows.remarks)
+        remarks = np.where((remarks == Remark.EMPTY) & ~rows.has_enough[:, None], 0, remarks)
+        sentences = [self._why_not_scored(rows)]
         for remark, words in _WORDS.items():
-            if remark in names:
-                lead = words.format(filled=", so filled in" * has_enough)
-                sentences.append(f"{lead}: {', '.join(names[remark])}.")
-        return " ".join(sentences)
+            is_remarked = remarks == remark.value
+            if is_remarked.any():
+                ends = np.append(0, is_remarked.sum(axis=1).cumsum())
+                named = self._names.take(np.flatnonzero(is_remarked) % len(self.rules))
+                names = pc.binary_join(pa.ListArray.from_arrays(ends, named), ", ")
+                leads = [f" {words.format(filled=ending)}: " for ending in ("", ", so filled in")]
+                choice = np.where(ends[1:] > ends[:-1], 1 + rows.has_enough, 0)
+                sentences += [pa.array(["", *leads]).take(choice), names]
+                sentences.append(pa.array(["", ".", "."]).take(choice))
+        return pc.utf8_ltrim(pc.binary_join_element_wise(*sentences, ""), " ")
+
+    def _why_not_scored(self, rows: NewRows) -> pa.Array:
+        needed, n_counted = self.results_needed, self._counted.sum()
+        has = [f"{n} of {n_counted} results, and needs {needed}" for n in range(needed)]
+        reasons = [
+            f"Not scored: too few results. The row has {x}." for x in (*has, "no test results")
+        ]
+        choice = np.where(rows.has_enough, 0, 1 + np.minimum(rows.n_results, needed))
+        return pa.array(["", *reasons]).take(choice)
 
 
 def columns_of(rules: Collection[ColumnRule]) -> Columns:
@@ -135,6 +142,11 @@ def columns_of(rules: Collection[ColumnRule]) -> Columns:
         tuple(rule.levels for rule in rules),
         tuple(rule.ordered for rule in rules),
     )
+
+
+def _has_levels(source: Source, levels: tuple[str, ...]) -> TypeGuard[pd.Series]:
+    dtype = source.dtype if isinstance(source, pd.Series) else None
+    return isinstance(dtype, pd.CategoricalDtype) and levels_of(dtype) == levels
 
 
 def _is_about_the_person(name: str) -> bool:

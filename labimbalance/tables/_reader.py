@@ -225,6 +225,6 @@ def _read_grid(
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         sources = list(pool.map(source, range(len(grid.columns))))
-    if any(isinstance(found, pd.Series) for found in sources):
+    if grid.separator and any(isinstance(found, pd.Series) for found in sources):
         settings = replace(settings, usual_decimal=".")
     return fill_table(table, layout.names, layout.units, sources, settings, keep_empty_rows)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,10 +55,13 @@ class Result(NamedTuple):
     implied_mark: str = ""
 
 
+@lru_cache(maxsize=4096)
 def split_result(text: str) -> Result | None:
     """Take one cell apart, or return None if it is not a single numeric result."""
     if len(text) > _LONGEST_RESULT:
         return None
+    if text.isascii() and text.replace(".", "", 1).isdigit():
+        return Result(text)
     text = " ".join(text.translate(_SYMBOLS).split()).replace("=<", "<=").replace("=>", ">=")
     text = _IN_WORDS.sub(lambda words: "<" if words[1] else ">", text)
     text = re.sub(r"^([0-9]{2,})\+$", r">=\1", text)  # An age of "90+".
@@ -161,6 +165,11 @@ def _without_number(text: str) -> tuple[Reading, str]:
     if folded in UNDETECTED:
         return Reading.UNDETECTED, "0"
     return Reading.COMMENT if is_comment(text) or folded == "none" else Reading.ODD, "nan"
+
+
+def has_plain_point(numeral: str) -> bool:
+    """Whether a plain number has a point that cannot be a thousands mark."""
+    return "." in numeral and not re.fullmatch(_EITHER_WAY, numeral)
 
 
 def decimal_mark(results: list[Results]) -> str | None:

@@ -39,7 +39,8 @@ class ColumnRule:
             commonest = float(np.bincount(codes[codes >= 0]).argmax())
             levels = tuple(values.dtype.categories.tolist())
             return cls(column.name, commonest, levels, bool(values.dtype.ordered))
-        numbers = np.sort(values.dropna().to_numpy())
+        numbers = values.to_numpy()
+        numbers = np.sort(numbers[~np.isnan(numbers)])
         marks = {p: float(numbers[round(p / 100 * (len(numbers) - 1))]) for p in _PERCENTILES}
         has_middle = ((numbers > marks[0]) & (numbers < marks[100])).any()
         return cls(

@@ -94,8 +94,17 @@ def without_personal_levels(values: pd.Categorical, patients: np.ndarray) -> pd.
     """
     if values.ordered:
         return values
-    n_patients = pd.Series(patients).groupby(values, observed=False).nunique()
-    lone = n_patients.index[n_patients == 1]
+    codes, n_slots = (
+        values.codes.astype(np.intp),
+        len(values.categories) + 1,
+    )  # The last is for gaps.
+    someone, is_shared = np.full(n_slots, -1), np.zeros(n_slots, bool)
+    someone[codes] = patients
+    is_shared[codes[someone[codes] != patients]] = True
+    is_lone = ((someone >= 0) & ~is_shared)[:-1]
+    if not is_lone.any():
+        return values
+    lone = values.categories[is_lone]
     return values.remove_categories([x for x in lone if level_key(x) not in POSITIVE | NEGATIVE])
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labimbalance._frames import levels_of
 from labimbalance.tables._cells import Cells
 from labimbalance.tables._column import LISTED_AS_MISSING, MOST_LEVELS, Change, Column
 from labimbalance.tables._conform import conform
@@ -42,11 +43,8 @@ def as_source(values: pd.Series) -> Source:
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         # pandas also uses categoricals just to save space, even for results such as "<0.5".
-        results = [
-            split_result(level)
-            for level in dtype.categories[:MOST_LEVELS]
-            if isinstance(level, str)
-        ]
+        levels = levels_of(dtype)[:MOST_LEVELS]
+        results = [split_result(level) for level in levels if isinstance(level, str)]
         measured = any(found and (found.comparator or "." in found.digits) for found in results)
         settled = len(dtype.categories) <= MOST_LEVELS and (
             dtype.ordered or not measured or not all(results)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from labimbalance._quantiles import quantiles_of_sorted
 from labimbalance.errors import InputError
 from labimbalance.tables._new_table import same_unit
 from labimbalance.tables._rules import ColumnRule
@@ -51,7 +52,7 @@ def check_scale(rule: ColumnRule, values: np.ndarray, far: np.ndarray, settings:
     values = values[filled]
     if len(values) < FEWEST_FAR:
         return
-    quartiles = np.percentile(values, [25, 50, 75])
+    quartiles = quantiles_of_sorted(np.sort(values), [0.25, 0.5, 0.75])
     if far[filled].mean() >= _MOST or _fits_another_unit(rule, values, quartiles, settings):
         unit = f" {rule.unit}" if rule.unit else ""
         raise InputError(

@@ -36,7 +36,8 @@ def split_workbook(raw: bytes, sheet: str | int | None, name: str) -> Grid:
             f"'{name}' cannot be opened as a spreadsheet ({error}). If it has a password, save a "
             "copy without one. If it is a zip archive, unpack it."
         ) from error
-    sizes = {title: _weight(columns) for title, columns in sheets.items()}
+    weigh = _weight if len(sheets) > 1 else _has_cells
+    sizes = {title: weigh(columns) for title, columns in sheets.items()}
     if not any(sizes.values()):
         raise InputError(
             f"'{name}' has no cells to read{f' on sheet {sheet!r}' * (sheet is not None)}."
@@ -77,6 +78,10 @@ def _read_sheet(workbook: CalamineWorkbook, title: str, xml: bytes, name: str) -
     for row, column, text in error_cells(xml):
         values[row : row + 1, column : column + 1] = text
     return list(values.T)
+
+
+def _has_cells(columns: list[np.ndarray]) -> float:
+    return any(_weight([column]) for column in columns)
 
 
 def _weight(columns: list[np.ndarray]) -> float:

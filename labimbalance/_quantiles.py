@@ -1,0 +1,17 @@
+"""Quantiles by sorting, which is several times quicker than numpy's selection."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def quantiles_of_sorted(
+    ordered: NDArray[np.float64], shares: Sequence[float] | NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """As `np.quantile` gives them along the last axis, which must be in order and not empty."""
+    last = ordered.shape[-1] - 1
+    places = np.asarray(shares) * last
+    below = places.astype(np.intp)
+    low, high = ordered[..., below], ordered[..., np.minimum(below + 1, last)]
+    return low + (high - low) * (places - below)
