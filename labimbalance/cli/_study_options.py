@@ -56,7 +56,8 @@ def _recipes(arguments: Namespace) -> list[Any]:
         li.tables.find_name(wanted, [recipe.name for recipe in recipes], "recipe", "recipe")
     if not arguments.impute:
         return recipes
-    changed = {r.name: replace(r, impute=arguments.impute) for r in recipes if not r.members}
+    impute = "exact_knn" if arguments.exact and arguments.impute == "knn" else arguments.impute
+    changed = {r.name: replace(r, impute=impute) for r in recipes if not r.members}
     return [
         li.Recipe.blend([changed[member.name] for member in recipe.members], recipe.name)
         if recipe.members

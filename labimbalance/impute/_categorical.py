@@ -4,62 +4,80 @@ In every function `x` starts with an intercept, and `y` counts the classes from 
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from labimbalance._columns import Matrix
+from labimbalance._jit import kernel
 
 Labels = NDArray[np.int64]
-# A deviance, and a function that gives the log likelihood's gradient and information.
-Likelihood = Callable[[Matrix], tuple[float, Callable[[], tuple[Matrix, Matrix]]]]
+# A deviance, the log likelihood's gradient, and a function that gives its information.
+Likelihood = Callable[[Matrix], tuple[float, Matrix, Callable[[], Matrix]]]
 
 _MOST_STEPS = 25
+_MOST_ROUGH_STEPS = 100
 _MOST_HALVINGS = 30
 _TOLERANCE = 1e-8
 _JITTER = 1e-13
+_SLOW_PROGRESS = 0.3
+_EVERY_CLASS = -1
 
 
-def pseudo_rows(x: Matrix, n_classes: int) -> tuple[Matrix, Labels, Matrix]:
+def pseudo_rows(x: Matrix, n_classes: int, merged: bool) -> tuple[Matrix, Labels, Matrix]:
     """Light rows of every class around the means, which keep a perfect fit finite.
 
-    The method is that of White, Daniel and Royston (2010).
+    The method is that of White, Daniel and Royston (2010). If `merged`, one row stands for all
+    classes, which only the multinomial model understands.
     """
     n_predictors = x.shape[1] - 1
     steps = np.diag(x.std(axis=0, ddof=1) / 2)[1:]
     points = np.clip(x.mean(axis=0) + np.vstack([steps, -steps]), x.min(axis=0), x.max(axis=0))
-    labels = np.repeat(np.arange(n_classes), len(points))
+    classes = [_EVERY_CLASS] if merged else np.arange(n_classes)
+    labels = np.repeat(classes, len(points))
     weights = np.full(len(labels), (n_predictors + 1) / len(labels))
-    return np.tile(points, (n_classes, 1)), labels, weights
+    return np.tile(points, (len(classes), 1)), labels, weights
 
 
-def fit_multinomial(x: Matrix, y: Labels, weights: Matrix, n_classes: int) -> tuple[Matrix, Matrix]:
-    """The coefficients of each class after the first, end to end, and their information."""
+def fit_multinomial(
+    x: Matrix,
+    y: Labels,
+    weights: Matrix,
+    n_classes: int,
+    near: Matrix | None = None,
+    rough: bool = False,
+) -> tuple[Matrix, Matrix]:
+    """The coefficients of each class after the first, end to end, and their information.
+
+    `near` is a guess at the coefficients. A `rough` fit stops well within their standard errors.
+    """
     n_others, n_terms = n_classes - 1, x.shape[1]
-    members = y == np.arange(1, n_classes)[:, None]
+    members = np.where(y == _EVERY_CLASS, 1 / n_classes, y == np.arange(1, n_classes)[:, None])
 
-    def likelihood(parameters: Matrix) -> tuple[float, Callable[[], tuple[Matrix, Matrix]]]:
+    def likelihood(parameters: Matrix) -> tuple[float, Matrix, Callable[[], Matrix]]:
         scores = parameters.reshape(n_others, n_terms) @ x.T
         largest = np.maximum(scores.max(axis=0), 0)
         odds = np.exp(scores - largest)
         totals = odds.sum(axis=0) + np.exp(-largest)
+        shares = odds / totals
 
-        def derivatives() -> tuple[Matrix, Matrix]:
-            shares = odds / totals
-            information = np.empty((n_others, n_terms, n_others, n_terms))
+        def information() -> Matrix:
+            blocks = np.empty((n_others, n_terms, n_others, n_terms))
             for i in range(n_others):
                 for j in range(i + 1):
                     sizes = weights * shares[i] * (1 - shares[i] if i == j else shares[j])
                     block = _weighted_gram(x, sizes)
-                    information[i, :, j] = information[j, :, i] = block if i == j else -block
-            gradient = (weights * (members - shares)) @ x
-            return gradient.ravel(), information.reshape(gradient.size, gradient.size)
+                    blocks[i, :, j] = blocks[j, :, i] = block if i == j else -block
+            return blocks.reshape(len(parameters), -1)
 
-        return 2 * weights @ (np.log(totals) + largest - (scores * members).sum(0)), derivatives
+        deviance = 2 * weights @ (np.log(totals) + largest - (scores * members).sum(0))
+        return deviance, ((weights * (members - shares)) @ x).ravel(), information
 
-    start = _logistic_start(x, y, weights) if n_classes == 2 else np.zeros(n_others * n_terms)
-    return _maximise(likelihood, start)
+    if near is None:
+        near = _logistic_start(x, y, weights) if n_classes == 2 else np.zeros(n_others * n_terms)
+    return _maximise(likelihood, near, rough)
 
 
 def _logistic_start(x: Matrix, y: Labels, weights: Matrix) -> Matrix:
@@ -70,41 +88,49 @@ def _logistic_start(x: Matrix, y: Labels, weights: Matrix) -> Matrix:
     return np.linalg.solve(_steadied(_weighted_gram(x, weights * variances)), working @ x)
 
 
-def fit_ordered(x: Matrix, y: Labels, weights: Matrix, n_classes: int) -> tuple[Matrix, Matrix]:
+def fit_ordered(
+    x: Matrix,
+    y: Labels,
+    weights: Matrix,
+    n_classes: int,
+    near: Matrix | None = None,
+    rough: bool = False,
+) -> tuple[Matrix, Matrix]:
     """Proportional odds: the thresholds and then the slopes, and their information."""
     cuts = np.arange(n_classes - 1)
     upper = np.hstack([y[:, None] == cuts, -x[:, 1:]])
     lower = np.hstack([y[:, None] == cuts + 1, -x[:, 1:]])
 
-    def likelihood(parameters: Matrix) -> tuple[float, Callable[[], tuple[Matrix, Matrix]]]:
+    def likelihood(parameters: Matrix) -> tuple[float, Matrix, Callable[[], Matrix]]:
         top = np.where(y == n_classes - 1, np.inf, upper @ parameters)
         bottom = np.where(y == 0, -np.inf, lower @ parameters)
         below_top, below_bottom = expit(top), expit(bottom)
         # As a product, the difference of the two keeps its digits far out in either tail.
         chances = np.maximum(below_top * expit(-bottom) * -np.expm1(bottom - top), 1e-300)
+        rise = below_top * expit(-top) / chances
+        fall = below_bottom * expit(-bottom) / chances
 
-        def derivatives() -> tuple[Matrix, Matrix]:
-            rise = below_top * expit(-top) / chances
-            fall = below_bottom * expit(-bottom) / chances
+        def information() -> Matrix:
             slopes = rise[:, None] * upper - fall[:, None] * lower
-            information = (
+            return (
                 _weighted_gram(slopes, weights)
                 - (upper.T * (weights * rise * (1 - 2 * below_top))) @ upper
                 + (lower.T * (weights * fall * (1 - 2 * below_bottom))) @ lower
             )
-            return weights @ slopes, information
 
-        return -2 * weights @ np.log(chances), derivatives
+        gradient = (weights * rise) @ upper - (weights * fall) @ lower
+        return -2 * weights @ np.log(chances), gradient, information
 
-    thresholds = logit(np.bincount(y, weights).cumsum()[:-1] / weights.sum())
-    return _maximise(likelihood, np.concatenate([thresholds, np.zeros(x.shape[1] - 1)]))
+    if near is None:
+        thresholds = logit(np.bincount(y, weights).cumsum()[:-1] / weights.sum())
+        near = np.concatenate([thresholds, np.zeros(x.shape[1] - 1)])
+    return _maximise(likelihood, near, rough)
 
 
 def draw_discriminant(x: Matrix, y: Labels, normals: Matrix) -> Matrix:
     """Each class's coefficients by linear discriminant analysis, with its means drawn."""
     counts = np.bincount(y)
-    means = np.zeros((len(counts), x.shape[1] - 1))
-    np.add.at(means, y, x[:, 1:] / counts[y, None])
+    means = (y == np.arange(len(counts))[:, None]) @ x[:, 1:] / counts[:, None]
     residuals = x[:, 1:] - means[y]
     # One more row's worth of spread covers a predictor that is constant within every class.
     covariance = (residuals.T @ residuals + np.diag(x[:, 1:].var(axis=0))) / (
@@ -118,7 +144,29 @@ def draw_discriminant(x: Matrix, y: Labels, normals: Matrix) -> Matrix:
 def posterior_noise(information: Matrix, normals: Matrix) -> Matrix:
     """The lower Cholesky factor of the information's inverse, times the normal numbers."""
     factor = np.linalg.cholesky(information[::-1, ::-1])
-    return np.linalg.solve(factor.T, normals[::-1])[::-1]
+    return _solve_upper(factor, normals[::-1].copy())[::-1]
+
+
+# SciPy has these two, but its threads and numpy's then fight for the cores.
+@partial(kernel, fastmath={"reassoc"})
+def _solve_lower(lower: Matrix, given: Matrix) -> Matrix:
+    solved = np.empty(len(given))
+    for i in range(len(given)):
+        known = 0.0
+        for j in range(i):
+            known += lower[i, j] * solved[j]
+        solved[i] = (given[i] - known) / lower[i, i]
+    return solved
+
+
+@kernel
+def _solve_upper(lower: Matrix, given: Matrix) -> Matrix:
+    """Solve with the transpose of `lower`, in place."""
+    for i in range(len(given) - 1, -1, -1):
+        given[i] = solved = given[i] / lower[i, i]
+        for j in range(i):
+            given[j] -= lower[i, j] * solved
+    return given
 
 
 def _weighted_gram(x: Matrix, weights: Matrix) -> Matrix:
@@ -131,19 +179,28 @@ def _steadied(information: Matrix) -> Matrix:
     return information
 
 
-def _maximise(likelihood: Likelihood, parameters: Matrix) -> tuple[Matrix, Matrix]:
-    """Newton's method. The information is that which entered the last step."""
-    deviance, derivatives = likelihood(parameters)
-    for _ in range(_MOST_STEPS):
-        gradient, information = derivatives()
-        information, before = _steadied(information), deviance
-        step, slack = np.linalg.solve(information, gradient), _TOLERANCE * (abs(before) + 0.1)
+def _maximise(likelihood: Likelihood, parameters: Matrix, rough: bool) -> tuple[Matrix, Matrix]:
+    """Newton's method. The information is that which entered the last step.
+
+    Making and factoring the information is nearly all of the work, so in a `rough` fit it serves
+    for as long as the steps shrink quickly.
+    """
+    deviance, gradient, make_information = likelihood(parameters)
+    is_stale, promised = True, np.inf
+    for _ in range(_MOST_ROUGH_STEPS if rough else _MOST_STEPS):
+        if is_stale:
+            information = _steadied(make_information())
+            factor = np.linalg.cholesky(information)
+        step, before = _solve_upper(factor, _solve_lower(factor, gradient)), deviance
+        slack = _TOLERANCE * (abs(before) + 0.1)
+        was_fresh, earlier, promised = is_stale, promised, step @ gradient
+        is_stale = not rough or (not was_fresh and promised > _SLOW_PROGRESS * earlier)
         for _ in range(_MOST_HALVINGS):
             with np.errstate(over="ignore", invalid="ignore"):
-                deviance, derivatives = likelihood(parameters + step)
+                deviance, gradient, make_information = likelihood(parameters + step)
             if deviance <= before + slack:
                 break
-            step /= 2
+            step, is_stale = step / 2, True
         else:
             break
         parameters = parameters + step

@@ -74,6 +74,7 @@ class Chain:
     least_residual_variance = 1e-8
     resamples_donors = True
     shares_ties = True
+    fits_roughly = True  # Class models start from their last visit's result, and stop sooner.
 
     def __init__(
         self, values: Matrix, layout: Layout, ignored: Flags, n_donors: int, stream: Stream
@@ -81,6 +82,7 @@ class Chain:
         self.layout, self.ignored, self.n_donors, self.stream = layout, ignored, n_donors, stream
         self.design = layout.design(values)
         self.imputed: dict[int, Matrix] = {}
+        self.last_fits: dict[tuple[int, bytes], Matrix] = {}
         self.recount()
 
     def recount(self) -> None:
@@ -167,7 +169,7 @@ class Chain:
         around = self.rows_to_augment_from(target) if len(terms) > 1 else None
         classes = self.classes(target, around is not None)
         n_classes, method = len(classes), target.method
-        x = self.design.take(target.usable, axis=0).take(terms, axis=1)
+        x = self.design[np.ix_(target.usable, terms)]
         order = np.argsort(classes)
         y, weights = order[np.searchsorted(classes[order], target.observed)], np.ones(len(x))
         if n_classes == 1:
@@ -180,27 +182,33 @@ class Chain:
         else:
             if around is not None:
                 reference = x if around is target.usable else self.design[around][:, terms]
-                points, labels, lightness = _categorical.pseudo_rows(reference, n_classes)
+                points, labels, lightness = _categorical.pseudo_rows(
+                    reference, n_classes, merged=method == "polyreg" and n_classes > 2
+                )
                 x, y = np.vstack([x, points]), np.append(y, labels)
                 weights = np.append(weights, lightness)
-            kind, rows = self._draw_likelihood_model(method, x, y, weights, n_classes)
+            kind, rows = self._draw_likelihood_model(target, terms, (x, y, weights, n_classes))
         coefficients = np.zeros((len(rows), len(self.gram)))
         coefficients[:, terms] = rows
         outcomes = classes[::-1].copy() if method == "logreg" else classes
         return Conditional(target.column, kind, coefficients, outcomes, NOTHING)
 
     def _draw_likelihood_model(
-        self, method: str, x: Matrix, y: Positions, weights: Matrix, n_classes: int
+        self, target: Target, terms: Positions, data: tuple[Matrix, Positions, Matrix, int]
     ) -> tuple[int, Matrix]:
+        method, n_classes = target.method, data[-1]
         fit = _categorical.fit_ordered if method == "polr" else _categorical.fit_multinomial
-        parameters, information = fit(x, y, weights, n_classes)
+        key = target.column, terms.tobytes()
+        parameters, information = fit(*data, self.last_fits.get(key), self.fits_roughly)
+        if self.fits_roughly:
+            self.last_fits[key] = parameters
         if self.draws_parameters(method):
             noise = normals(self.stream, len(parameters))
             parameters = parameters + _categorical.posterior_noise(information, noise)
         if method == "logreg":
             return CUMULATIVE, parameters[None]
         if method == "polyreg":
-            return MULTINOMIAL, np.append(np.zeros(x.shape[1]), parameters).reshape(n_classes, -1)
+            return MULTINOMIAL, np.append(np.zeros(len(terms)), parameters).reshape(n_classes, -1)
         thresholds, slopes = np.split(parameters, [n_classes - 1])
         slopes = np.tile(-slopes, (n_classes - 1, 1))
         return CUMULATIVE, np.column_stack([np.sort(thresholds), slopes])

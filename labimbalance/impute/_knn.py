@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labimbalance._columns import Columns, Matrix
 from labimbalance.errors import check_choice, check_count
@@ -25,6 +26,10 @@ class KNNImputer(Imputer):
         A column with fewer training values uses all that it has.
     strategy : "mean", "median" or "weighted_mean", default "mean"
         "weighted_mean" weights each donor by exp(-distance), as R's DMwR does.
+    exact_up_to : int, optional
+        With more training rows than this, take donors from a random sample of this many, so that
+        time grows only in step with the rows. More are added for any column that the sample has
+        fewer than a tenth as many values of. By default every training row is a donor.
     add_indicator : bool, default False
         Add a 0/1 column `<name>_missing` for each column that had gaps in training.
 
@@ -32,6 +37,8 @@ class KNNImputer(Imputer):
     ----------
     donors_ : Donors
         The training rows, shuffled and without their index.
+    approximate_ : bool
+        Whether the donors are only a sample of them.
     empty_columns_ : list
         Columns with no value in training. They are left out of the output, with a warning.
     """
@@ -41,20 +48,39 @@ class KNNImputer(Imputer):
         k: int = 5,
         strategy: Literal["mean", "median", "weighted_mean"] = "mean",
         *,
+        exact_up_to: int | None = None,
         add_indicator: bool = False,
     ) -> None:
         self.k = k
         self.strategy = strategy
+        self.exact_up_to = exact_up_to
         self.add_indicator = add_indicator
 
     def _learn(self, values: Matrix, columns: Columns) -> None:
         check_count("k", self.k)
         check_choice("strategy", self.strategy, ("mean", "median", "weighted_mean"))
+        if self.exact_up_to is not None:
+            check_count("exact_up_to", self.exact_up_to, minimum=self.k)
         centres, multipliers, is_discrete, n_levels = common_scales(values, columns)
         mismatches = {j: 1 - np.eye(count) for j, count in enumerate(n_levels) if count}
         # Files are often sorted by outcome, and ties must not all go to the class on top.
         order = np.random.default_rng(0).permutation(len(values))
+        if self.exact_up_to is not None and len(values) > self.exact_up_to:
+            order = _sample_of_donors(values, order, self.exact_up_to, self.k)
+        self.approximate_ = len(order) < len(values)
         self.donors_ = Donors(values[order], centres, multipliers, is_discrete, mismatches)
 
     def _fill(self, values: Matrix) -> Matrix:
         return self.donors_.fill(values, self.k, self.strategy)
+
+
+def _sample_of_donors(
+    values: Matrix, order: NDArray[np.intp], size: int, k: int
+) -> NDArray[np.intp]:
+    """The first rows in `order`, and the first later ones that have a rarely ordered test."""
+    is_chosen, fewest = np.arange(len(order)) < size, max(size // 10, k)
+    for column in values.T:
+        has_it = ~np.isnan(column[order])
+        if (lacking := fewest - np.count_nonzero(has_it & is_chosen)) > 0:
+            is_chosen[np.flatnonzero(has_it & ~is_chosen)[:lacking]] = True
+    return order[is_chosen]

@@ -57,6 +57,9 @@ def write_report(
         effect_on_risks=effect_on_risks,
         standings={METRIC_NAMES[m]: study.standings(m) for m in _STANDING_METRICS},
         methods={name: text for recipe in study.recipes for name, text in recipe.explanations()},
+        sampled_donors=[
+            n for n, fits in study.completed.items() if any(f.sampled_donors for f in fits)
+        ],
         approximated=[n for n, fits in study.completed.items() if any(f.approximate for f in fits)],
         limits={"cases": FEWEST_CASES, "curves": MOST_CURVES, "panel": PANEL_TOLERANCE},
         metric_names=METRIC_NAMES,

@@ -1,7 +1,6 @@
 """Saving and loading a study."""
 
 import os
-import re
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 from labimbalance.storage import _unfitted as unfitted
 from labimbalance.storage._archive import Reader, Writer, opened, require
-from labimbalance.storage._codec import Codec, Form, record
+from labimbalance.storage._codec import Codec, record
 from labimbalance.storage._models import SHARED_FORMS, check_rules
 from labimbalance.study import Recipe, Study
 from labimbalance.study._fitting import Failure, Fit
@@ -18,8 +17,6 @@ from labimbalance.study._overview import DecisionRegions, Overview
 from labimbalance.study._protocol import Protocol
 from labimbalance.study._splits import Split
 from labimbalance.tables import Cohort
-
-_ROW_LABEL = re.compile(r", row .*?, (?=is empty|holds)")
 
 
 def _recipe(**slots: Any) -> Recipe:
@@ -61,8 +58,7 @@ _CODEC = _StudyCodec(
         record("recipe", Recipe)._replace(rebuild=_recipe),
         record("split", Split),
         record("fit", Fit),
-        # An estimator's error may name a row by its label.
-        Form("failure", Failure, lambda f: {"reason": _ROW_LABEL.sub(" ", f.reason)}, Failure),
+        record("failure", Failure),
         record("protocol", Protocol),
         record("overview", Overview),
         record("decision_regions", DecisionRegions),

@@ -8,6 +8,7 @@ from labimbalance import discretize, impute, models, prepare, sampling
 from labimbalance.study._indices import LabIndices
 
 EXACT_SVM_ROWS = 6000
+EXACT_KNN_ROWS = 10_000
 
 
 class Method(NamedTuple):
@@ -57,8 +58,14 @@ CATALOGUE: dict[str, dict[str, Method]] = {
         ),
         "knn": Method(
             "KNN filling",
-            impute.KNNImputer,
+            lambda: impute.KNNImputer(exact_up_to=EXACT_KNN_ROWS),
             "Gaps take the mean of the five most similar training rows that have that result.",
+        ),
+        "exact_knn": Method(
+            "exact KNN filling",
+            impute.KNNImputer,
+            "Gaps take the mean of the five most similar rows that have that result, from among "
+            "all training rows however many they are.",
         ),
         "mice": Method(
             "MICE filling",

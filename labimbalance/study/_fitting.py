@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from labimbalance._estimators import class_scores, favoured_codes
+from labimbalance.impute import KNNImputer
 from labimbalance.models import SVM, MultipleDownsizing
 from labimbalance.study._calibrator import Calibrator
 from labimbalance.study._steps import Chain
@@ -41,6 +42,7 @@ class Fit:
     settings: Settings = field(default_factory=dict)  # What tuning chose.
     tuning: tuple[float, ...] = ()  # Each candidate's metric on the inner folds.
     pipelines: tuple[Pipeline, ...] = ()  # The fitted steps without samplers, if they were kept.
+    sampled_donors: bool = False  # Whether KNN filling searched only some training rows.
 
 
 @dataclass(frozen=True)
@@ -156,6 +158,9 @@ def _finish(stage: _Stage, model: Any, names: pd.Index, wanted: Wanted) -> Fit:
         trained_on=tuple(np.bincount(labels).tolist()),
         requested=tuple((getattr(stage.sampler, "requested_", None) or {}).values()),
         approximate=isinstance(last, SVM) and last.approximates(len(labels)),
+        sampled_donors=any(
+            isinstance(step, KNNImputer) and step.approximate_ for _, step in stage.fitted
+        ),
         note=getattr(stage.sampler, "note_", None),
         pipelines=(Pipeline([*stage.fitted, ("model", model)]),) if wanted.pipelines else (),
     )
@@ -170,7 +175,12 @@ def _blended(members: list[Fit | Failure], wanted: Wanted) -> Fit | Failure:
     if len(members) == 1 or len(fits) < len(members):
         return next((member for member in members if isinstance(member, Failure)), members[0])
     score = np.mean([fit.score for fit in fits], axis=0)
-    blend = Fit(score, pipelines=tuple(pipeline for fit in fits for pipeline in fit.pipelines))
+    blend = Fit(
+        score,
+        approximate=any(fit.approximate for fit in fits),
+        pipelines=tuple(pipeline for fit in fits for pipeline in fit.pipelines),
+        sampled_donors=any(fit.sampled_donors for fit in fits),
+    )
     return (
         replace(blend, call=_as_calls(favoured_codes(score), score)) if wanted.own_calls else blend
     )

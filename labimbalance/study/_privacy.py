@@ -12,6 +12,7 @@ RARE = "(rare values)"
 _FEWEST_PATIENTS = 5
 _WITHHELD = "[withheld]"
 _SHORTEST_ID = 4  # Shorter labels would match the ordinary words and counts of a message.
+_OUR_ROW_LABEL = re.compile(r", row .*?, (?=is empty|holds)")  # Here a label of any length shows.
 
 
 def _rare_levels(table: pd.DataFrame, patients: Rows) -> dict[str, pd.Index]:
@@ -45,7 +46,7 @@ def withhold_identifiers(
         labels = (
             str(v) for each in (*indexes, *_rare_levels(table, patients).values()) for v in each
         )
-        reason = failure.reason
+        reason = _OUR_ROW_LABEL.sub(f", row {_WITHHELD}, ", failure.reason)
         quoted = {label for label in labels if len(label) >= _SHORTEST_ID and label in reason}
         for label in sorted(quoted, key=lambda label: (-len(label), label)):
             reason = re.sub(rf"(?<![^\W_]){re.escape(label)}(?![^\W_])", _WITHHELD, reason)

@@ -8,7 +8,9 @@ from functools import cache
 from numbers import Integral
 from typing import Any, NamedTuple, Protocol
 
+import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 from numba.core import event
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
@@ -38,6 +40,7 @@ class Workers:
         self.n_jobs = n_jobs
         self.bar = bar
         self.checkpoint = checkpoint
+        self._sent: dict[int, Any] = {}
 
     @property
     def count(self) -> int:
@@ -53,13 +56,14 @@ class Workers:
                 self._run_the_rest(tasks, results)
                 break
             except (CancelledError, BrokenExecutor):  # A worker was lost, with the data it held.
+                self._sent.clear()
                 if not retries_left:
                     raise
         return results
 
     def _run_the_rest(self, tasks: Sequence[Task], results: list[Any]) -> None:
         calls = [
-            delayed(_on_one_core)(position, task.function, *task.arguments)
+            delayed(_on_one_core)(position, task.function, *map(self._by_reference, task.arguments))
             for position, task in enumerate(tasks)
             if results[position] is None
         ]
@@ -69,6 +73,15 @@ class Workers:
             if self.checkpoint:
                 self.checkpoint.save(tasks[position].key, result)
             self.bar.update(tasks[position].n_fits)
+
+    def _by_reference(self, argument: Any) -> Any:
+        """On Dask, a table's future. joblib would send the table again for each round of tasks."""
+        client = getattr(get_active_backend()[0], "client", None)
+        if client is None or not isinstance(argument, pd.DataFrame) or self.count == 1:
+            return argument
+        if id(argument) not in self._sent:
+            self._sent[id(argument)] = client.scatter(argument, hash=False)
+        return self._sent[id(argument)]
 
 
 def check_n_jobs(n_jobs: int | None) -> None:

@@ -13,6 +13,7 @@ _ERROR_CELL = re.compile(
     rb'<(?:\w+:)?c (?=[^>]*\bt="e")[^>]*?' + _PLACE + rb"[^>]*(?<!/)>[^#]{0,2000}?(#[^<]{1,20})<"
 )
 _FILLED_CELL = re.compile(rb"<(?:\w+:)?c [^>]*?" + _PLACE + rb"[^>]*(?<!/)>(?!</)")
+_COLUMN = re.compile(rb'r="([A-Z]{1,3})[0-9]')
 _DECLARED_END = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})([0-9]{1,7})"')
 
 
@@ -33,6 +34,11 @@ def check_extent(xml: bytes, name: str) -> None:
     """Refuse a sheet whose one stray cell would make calamine allocate all the space up to it."""
     declared = _DECLARED_END.search(xml, 0, 4096)
     if declared and _column_number(declared[1]) * int(declared[2]) <= MOST_SHEET_CELLS:
+        return
+    # Quicker than visiting each cell: no row number has enough digits to pass the limit.
+    widest = max(map(_column_number, set(_COLUMN.findall(xml))), default=1)
+    n_safe_digits = len(str(MOST_SHEET_CELLS // widest)) - 1
+    if not re.search(rb'r="[A-Z]+[0-9]{%d}' % (n_safe_digits + 1), xml):
         return
     # Formatting alone can stretch the declared size, so look at the cells that hold something.
     letters, n_rows = set(), 0

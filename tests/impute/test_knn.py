@@ -94,3 +94,25 @@ def test_haematocrit_in_either_unit_picks_the_same_donor(haematocrit_unit):
     rows = [(0.30, 200, 100), (0.45, 210, 150), (0.31, 209, np.nan)]
     table = np.array(rows) * [haematocrit_unit, 1, 1]
     assert KNNImputer(k=1).fit_transform(table)[2, 2] == 100
+
+
+@given(st.integers(0, 10**6), st.sampled_from([40, 100, 399]))
+def test_a_sample_of_donors_is_bounded_and_keeps_rare_tests(seed, limit):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(400, 1)) + rng.normal(0, 0.1, (400, 4))
+    X[rng.random(400) < 0.2, 0], X[3:, 3] = np.nan, np.nan
+    imputer = KNNImputer(exact_up_to=limit).fit(X)
+    donors = imputer.donors_.values
+    assert limit <= len(donors) <= limit + 3
+    assert imputer.approximate_ == (len(donors) < 400)
+    assert sorted(donors[~np.isnan(donors[:, 3]), 3]) == sorted(X[:3, 3])
+    assert np.corrcoef(imputer.transform(X)[:, :2].T)[0, 1] > 0.95
+
+
+def test_up_to_the_limit_every_row_is_a_donor():
+    X, _ = gappy(300, 0)
+    imputer = KNNImputer(exact_up_to=300)
+    np.testing.assert_array_equal(imputer.fit_transform(X), KNNImputer().fit_transform(X))
+    assert not imputer.approximate_
+    with pytest.raises(InputError, match="exact_up_to"):
+        KNNImputer(exact_up_to=2).fit(X)

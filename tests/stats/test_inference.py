@@ -1,8 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 from tables_for_tests import mixed_table, split_outcome
 
@@ -10,6 +13,7 @@ from labimbalance.stats import (
     Resamples,
     compare_pairs,
     describe_by_outcome,
+    holm,
     two_way_anova,
     wilson_interval,
 )
@@ -83,3 +87,20 @@ def test_a_metric_with_gaps_is_compared_only_where_both_have_it():
     row = compare_pairs([("a", "b")], values.mean(), values, Resamples(0.25)).iloc[0]
     assert row["difference"] == pytest.approx(0)
     assert not row["clear"]
+
+
+@given(st.integers(0, 10**6), st.integers(1, 40), st.integers(9, 200), st.sampled_from([0, 1, 8]))
+def test_the_mann_whitney_p_value_is_scipys(seed, n_cases, n_controls, decimals):
+    is_case = np.arange(n_cases + n_controls) < n_cases
+    values = np.random.default_rng(seed).normal(is_case, 3).round(decimals)
+    classes = {"cases": is_case, "controls": ~is_case}
+    found = describe_by_outcome(pd.DataFrame({"alt": values}), classes).iloc[0]
+    expected = stats.mannwhitneyu(values[is_case], values[~is_case]).pvalue
+    assert found["p_value"] == pytest.approx(expected, rel=1e-9)
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
+def test_holms_adjustment_is_statsmodels(p_values):
+    found = holm([np.nan, *p_values])
+    assert np.isnan(found[0])
+    assert found[1:] == pytest.approx(multipletests(p_values, method="holm")[1])

@@ -96,12 +96,15 @@ def test_the_methods_say_what_was_really_run(tmp_path):
     recipes = [
         li.Recipe("Usual", balance="smote", model=li.models.SVM(exact_up_to=20)),
         li.Recipe("Own", balance=li.sampling.SMOTE(over=100), tune={"cost": [1, 10]}),
+        li.Recipe("Few donors", impute=li.impute.KNNImputer(exact_up_to=50)),
+        li.Recipe("All donors", impute="knn"),
     ]
     page = page_of(run(base_table(300, 45), recipes=recipes, calibrate=False), tmp_path)
     assert "Makes four synthetic rows" in page
     assert "SMOTE(over=100)" in page
     assert "replaces the usual value of: cost" in page
     assert "from a sample of them in: Usual." in page
+    assert "sample of the training rows in: Few donors." in page
 
 
 def test_the_headline_claims_no_more_than_the_interval():

@@ -10,6 +10,11 @@ import labimbalance as li
 from labimbalance.study import _runner, _workers
 
 RECIPES = [li.Recipe(balance="smote"), li.Recipe(balance="downsize", tune={"cost": [0.5, 2]})]
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
 
 
 def run(table=None, **settings):
@@ -63,16 +68,24 @@ def test_a_checkpoint_from_another_study_is_refused(tmp_path, change):
         run(**settings | change)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_results(expected, monkeypatch):
-    local = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
+def test_a_cluster_gets_the_table_once_and_gives_the_same_results_if_a_worker_stops(
+    expected, monkeypatch
+):
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **local) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **LOOPBACK) as cluster,
         Client(cluster) as client,
     ):
+        sent, reduce = [], pd.DataFrame.__reduce_ex__
+
+        def count_whole_tables(frame, protocol):
+            sent.append(len(frame) == len(expected.cohort.predictors))
+            return reduce(frame, protocol)
+
+        monkeypatch.setattr(pd.DataFrame, "__reduce_ex__", count_whole_tables)
+        with joblib.parallel_config(backend="dask"):
+            assert_same(run(), expected)
+        assert sum(sent) == 1
+
         update, stopped = _workers.tqdm.update, []
 
         def stop_a_worker_part_way(bar, n_fits):

@@ -252,3 +252,13 @@ def test_written_text_stays_text(tmp_path, suffix):
         saved = pd.read_csv(path, sep="," if suffix == ".csv" else "\t")
         assert saved["'=Note"].tolist() == [f"'{note}" for note in notes]
     pd.testing.assert_frame_equal(read_table(path).data, frame)
+
+
+def test_a_stray_cell_is_refused_in_a_workbook_that_does_not_state_its_size(tmp_path):
+    workbook = openpyxl.Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+    for row in range(20_000):
+        sheet.append([row] if row else [*[None] * 4000, "stray"])
+    workbook.save(tmp_path / "stray.xlsx")
+    with pytest.raises(InputError, match="20,000 rows of 4,001 columns"):
+        read_table(tmp_path / "stray.xlsx")
