@@ -53,6 +53,11 @@ def median_seconds(work: Callable[[], object], repeats: int = 5, warm_up: bool =
     return float(np.median(times))
 
 
+def steady_seconds(work: Callable[[], object], first: float) -> float:
+    """The median of as many more runs as fit in a quarter of a second; `first` for slow work."""
+    return first if first > 1 else median_seconds(work, min(int(0.25 / first) + 1, 25), False)
+
+
 def run_r(script: str, *arguments: object) -> list[str]:
     """The lines that one of this folder's R scripts prints."""
     rscript = shutil.which("Rscript", path=HERE.parent / ".r-env" / "bin") or shutil.which(

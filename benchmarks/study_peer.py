@@ -1,4 +1,10 @@
-"""The paper's six recipes in scikit-learn and imbalanced-learn."""
+"""The paper's six recipes in scikit-learn and imbalanced-learn.
+
+As a script, it takes a CSV with a 0/1 column `y`, and prints the seconds for two 70/30 splits.
+"""
+
+import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -8,6 +14,7 @@ from joblib import Parallel, delayed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -47,3 +54,10 @@ def _one_split(X, y, train, test, seed):
         *without_and_with_selection(*smote.fit_resample(*thinner.fit_resample(known, labels))),
     ]
     return [roc_auc_score(y[test], score) for score in scores]
+
+
+if __name__ == "__main__":
+    rows = pd.read_csv(sys.argv[1])
+    start = time.perf_counter()
+    mean_aucs(rows, list(StratifiedShuffleSplit(2, test_size=0.3).split(rows, rows["y"])), 2)
+    print(time.perf_counter() - start)

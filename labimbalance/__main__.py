@@ -1,3 +1,3 @@
-from labimbalance.cli import main
+from labimbalance.cli import start
 
-raise SystemExit(main())
+raise SystemExit(start())

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
@@ -15,9 +16,14 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
         return numba.njit(**options)(function)
 
 
+def helper(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """A function that only kernels call. With no way in from Python, it compiles sooner."""
+    return register_jitable(error_model="numpy", **options)(function)
+
+
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A kernel's helper that is called too often to pay for passing its arrays."""
-    return kernel(function, forceinline=True)
+    """A helper that is called too often to pay for passing its arrays."""
+    return helper(function, forceinline=True)
 
 
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from labimbalance._jit import inlined, kernel
+from labimbalance._jit import helper, inlined, kernel
 from labimbalance.errors import InputError
 
 Stream: TypeAlias = NDArray[np.uint32]
@@ -60,7 +60,7 @@ def _mixed(word: int, following: int, lagged: int) -> int:
     return lagged ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF)
 
 
-@kernel
+@helper
 def _twist(stream: Stream) -> None:
     # Loops that never wrap round can be vectorised.
     rest = _WORDS - _LAG
@@ -96,7 +96,7 @@ def uniform(stream: Stream) -> float:
     return inlined_uniform(stream)
 
 
-@kernel
+@helper
 def fill_uniform(stream: Stream, drawn: NDArray[np.float64]) -> None:
     """The same numbers as `uniform` gives, several at a time."""
     while len(drawn):
@@ -109,7 +109,7 @@ def fill_uniform(stream: Stream, drawn: NDArray[np.float64]) -> None:
         drawn = drawn[len(words) :]
 
 
-@kernel
+@helper
 def _bits_below(n: int) -> int:
     bits = 0
     while (1 << bits) < n:

@@ -9,7 +9,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from labimbalance._jit import inlined, kernel
+from labimbalance._jit import helper, inlined, kernel
 from labimbalance._streams import Stream, fill_uniform, inlined_uniform, uniform
 
 # Wichura (1988), algorithm AS 241: numerators and denominators, lowest power first.
@@ -100,7 +100,7 @@ def exponential(stream: Stream) -> float:
     return whole + smallest * _LOG_2
 
 
-@kernel
+@helper
 def _gamma_below_one(stream: Stream, shape: float) -> float:
     reach = 1 + shape / math.e
     while True:
@@ -114,7 +114,7 @@ def _gamma_below_one(stream: Stream, shape: float) -> float:
             return x
 
 
-@kernel
+@helper
 def _log_quotient(t: float, s: float, shape: float) -> float:
     """The log of the gamma density over the normal one that proposed `t`."""
     base, v = _polynomial(_GAMMA_B, 1 / shape) / shape, t / (2 * s)

@@ -1,5 +1,6 @@
 """The `labimbalance` command: arguments in, library calls out."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -8,10 +9,20 @@ from labimbalance.cli._arguments import parser
 from labimbalance.cli._messages import with_flags
 from labimbalance.errors import InputError
 
-__all__ = ["main"]
+__all__ = ["main", "start"]
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def start() -> int:
+    """`main`, as a process of its own. Searching the libraries' objects for garbage, while they
+    load and again on exit, would take a fifth of a short command's time."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from labimbalance._jit import inlined, kernel
+from labimbalance._jit import helper, inlined, kernel
 from labimbalance.models._c45_splits import TIE, Cases, Scratch, choose_test
 from labimbalance.models._ranks import Floats, Ints
 
@@ -31,7 +31,7 @@ def _branch(value: float, cut: float) -> int:
     return int(value) if np.isnan(cut) else int(value > cut)
 
 
-@kernel
+@helper
 def _divide(cases: Cases, test: Any, rows: Ints, weights: Floats) -> tuple[Ints, Floats, Ints]:
     """The branches' rows and weights end to end, and where each branch starts."""
     column, cut, n_branches = cases.values[test.variable], test.cut, test.n_branches
@@ -66,7 +66,7 @@ def _divide(cases: Cases, test: Any, rows: Ints, weights: Floats) -> tuple[Ints,
     return new_rows, new_weights, starts
 
 
-@kernel
+@helper
 def _weigh(labels: Ints, rows: Ints, weights: Floats, counts: Floats) -> tuple[float, float]:
     """Fill in the weight of each class. Give the total, and how much is outside the largest."""
     counts[:] = 0
@@ -116,7 +116,7 @@ def grow(
     return n_nodes
 
 
-@kernel
+@helper
 def _pessimistic(total: float, errors: float, confidence: float, z: float) -> float:
     """The upper confidence limit on a leaf's errors.
 
@@ -136,7 +136,7 @@ def _pessimistic(total: float, errors: float, confidence: float, z: float) -> fl
     return with_none + errors * (upper - with_none)
 
 
-@kernel
+@helper
 def _errors_if_raised(
     cases: Cases, nodes: Nodes, root: int, rows: Ints, weights: Floats, confidence: float, z: float
 ) -> float:

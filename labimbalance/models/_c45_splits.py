@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64 as unsigned
 
-from labimbalance._jit import inlined, kernel
+from labimbalance._jit import helper, inlined
 from labimbalance.models._ranks import Floats, Ints, lowest_bit
 
 # Weights, and gains in bits per case, that are this close count as equal.
@@ -70,7 +70,7 @@ def _information(below: Floats, start: int, stop: int) -> float:
     return nats
 
 
-@kernel
+@helper
 def _tabulate(
     cases: Cases, variable: int, rows: Ints, weights: Floats, scratch: Scratch
 ) -> np.int64:
@@ -118,7 +118,7 @@ def _tabulate(
     return np.int64(count)
 
 
-@kernel
+@helper
 def _split_by_level(below: Floats, count: int, min_leaf: float) -> tuple[float, float]:
     """The gain of a branch for each level (-1 if not allowed), and the sum of w log w over them."""
     gain, sizes, n_large = _information(below, 0, count), 0.0, 0
@@ -130,7 +130,7 @@ def _split_by_level(below: Floats, count: int, min_leaf: float) -> tuple[float, 
     return max(gain, 0.0) if n_large >= 2 else -1.0, sizes
 
 
-@kernel
+@helper
 def _split_in_two(
     below: Floats, bounds: Floats, count: int, side: float, tie: float
 ) -> tuple[float, int]:
@@ -196,7 +196,7 @@ def _threshold(distinct: Floats, low: int, high: int) -> float:
     return distinct[low]
 
 
-@kernel
+@helper
 def choose_test(
     cases: Cases, rows: Ints, weights: Floats, total: float, scratch: Scratch
 ) -> tuple[int, float]:

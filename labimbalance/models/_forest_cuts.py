@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy import uint64 as unsigned  # Unsigned positions spare numba's test for negative ones.
 
-from labimbalance._jit import inlined, kernel
+from labimbalance._jit import helper, inlined
 from labimbalance._streams import Stream, uniform
 from labimbalance.models._ranks import Floats, Ints, lowest_bit
 
@@ -43,7 +43,7 @@ def _subset_score(
     return left_squares / left + right_squares / right
 
 
-@kernel
+@helper
 def _list_subsets(
     present: int, n_levels: int, n_classes: int, histogram: Floats, stream: Stream, subsets: Ints
 ) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy import uint64 as unsigned  # Unsigned positions spare numba's test for negative ones.
 
-from labimbalance._jit import inlined, kernel
+from labimbalance._jit import helper, inlined
 from labimbalance._streams import Stream, fill_uniform
 from labimbalance.models._forest_types import Rules, Training
 from labimbalance.models._forest_workspace import Workspace
@@ -25,7 +25,7 @@ def _added_up(weight: float, times: int) -> float:
     return total
 
 
-@kernel
+@helper
 def draw_sample(data: Training, rules: Rules, stream: Stream, work: Workspace) -> int:
     """Fill in a new sample's counts, weights, rows and class totals. Give its distinct rows."""
     labels, class_weights = data.labels, data.class_weights

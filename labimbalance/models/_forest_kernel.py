@@ -10,7 +10,7 @@ import numpy as np
 from numpy import uint64 as unsigned  # Unsigned positions spare numba's test for negative ones.
 from numpy.typing import NDArray
 
-from labimbalance._jit import inlined, kernel
+from labimbalance._jit import helper, inlined, kernel
 from labimbalance._lanes import LANES
 from labimbalance._streams import Stream, uniform
 from labimbalance.models._forest_cuts import (
@@ -32,7 +32,7 @@ _ROUNDING = 1e-10
 _ONE = unsigned(1)
 
 
-@kernel
+@helper
 def _sort_by_rank(rows: Ints, ranks: Ints) -> None:
     """Shell sort. Numba's own sorts take longer to compile than the rest of this file."""
     gap = len(rows)
@@ -96,7 +96,7 @@ def _midpoint(low: float, high: float, like_r: bool) -> float:
     return middle if middle < high else low
 
 
-@kernel
+@helper
 def _grow_tree(
     data: Training,
     rules: Rules,

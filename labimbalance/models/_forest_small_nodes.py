@@ -12,7 +12,7 @@ import numpy as np
 from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
-from labimbalance._jit import inlined, kernel
+from labimbalance._jit import helper, inlined
 from labimbalance._lanes import LANES, as_single, gather, load, spread, store, where
 
 MOST_ROWS = 1024  # Beyond this a histogram is quicker, and single precision no longer exact.
@@ -98,7 +98,7 @@ def _sort(keys: NDArray[np.int32], groups: NDArray[np.uint16], start: int, stop:
         store(keys, at[7], h)
 
 
-@kernel
+@helper
 def find_cuts(
     cells: NDArray[np.uint32],
     variables: NDArray[np.int32],

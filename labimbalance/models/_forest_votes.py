@@ -4,7 +4,7 @@ import numpy as np
 from numpy import uint64 as unsigned  # Unsigned positions spare numba's test for negative ones.
 from numpy.typing import NDArray
 
-from labimbalance._jit import kernel
+from labimbalance._jit import helper, kernel
 from labimbalance._streams import Stream, uniform
 from labimbalance.models._forest_types import Grown, Rules, Training
 from labimbalance.models._ranks import Floats, Ints
@@ -13,7 +13,7 @@ _ROWS_PER_BATCH = 1024
 _ONE = unsigned(1)
 
 
-@kernel
+@helper
 def pick_largest(shares: Floats, stream: Stream, like_r: bool) -> int:
     """The position of the largest share, with ties drawn at random."""
     choice, best, n_tied = 0, 0.0, 1
@@ -28,7 +28,7 @@ def pick_largest(shares: Floats, stream: Stream, like_r: bool) -> int:
     return choice
 
 
-@kernel
+@helper
 def _classify(
     tree: NDArray[np.void],
     values: Floats,
@@ -94,7 +94,7 @@ def count_votes(
     return votes
 
 
-@kernel
+@helper
 def _add_accuracy_drops(
     tree: NDArray[np.void], data: Training, rows: Ints, called: Ints, stream: Stream, grown: Grown
 ) -> None:
@@ -131,7 +131,7 @@ def _add_accuracy_drops(
             grown.accuracy_drop_squared[variable, group] += drop * drop
 
 
-@kernel
+@helper
 def vote_out_of_bag(
     tree: NDArray[np.void],
     data: Training,

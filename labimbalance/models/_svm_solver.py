@@ -17,7 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from labimbalance._classes import Codes
 from labimbalance._columns import Matrix
-from labimbalance._jit import inlined, kernel
+from labimbalance._jit import helper, inlined, kernel
 from labimbalance._lanes import LANES, load, spread, store, where
 from labimbalance.models._svm_kernels import BLOCK, Kernel, Points, finish, in_blocks, multiply
 
@@ -105,7 +105,7 @@ def _slot_of(row: int, cache: _Rows) -> int:
     return slots[row]
 
 
-@kernel
+@helper
 def _compute_row(row: int, cache: _Rows) -> None:
     points, blocks, values, slots, owners, last_used, products = cache
     slot = slots[-1] = slots[-1] + 1  # The spare entry counts the rows made.
@@ -215,7 +215,7 @@ def _at_cost(state: Matrix, position: int, coefficient: float) -> float:
     return cost if abs(coefficient) >= abs(cost) else 0.0
 
 
-@kernel
+@helper
 def _restore(
     state: Matrix,
     n_active: int,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labimbalance._columns import Columns, Matrix
-from labimbalance._jit import kernel
+from labimbalance._jit import helper, kernel
 
 # On fewer rows, unrelated columns too often look strongly correlated.
 FEWEST_SHARED_ROWS = 20
@@ -99,7 +99,7 @@ def _products(ranks: Matrix) -> Matrix:
     return products
 
 
-@kernel
+@helper
 def _counts_to_ranks(counts: Matrix) -> float:
     """Turn the count at each place into its centred rank, and give the rows' sum of squares."""
     counts[0] = 0

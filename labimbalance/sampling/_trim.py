@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from labimbalance._classes import Codes
 from labimbalance._columns import Columns, Matrix
-from labimbalance._jit import kernel
+from labimbalance._jit import helper, kernel
 
 Positions = NDArray[np.uint32]
 
@@ -40,7 +40,7 @@ def find_regions(design: Matrix, is_member: NDArray[np.bool_]) -> Regions:
     return Regions(region_of, sizes, members, lower, upper)
 
 
-@kernel
+@helper
 def _best_cut(
     by_column: Matrix, order: Positions, is_member: NDArray[np.uint8], start: int, stop: int, m: int
 ) -> tuple[int, int, int]:
@@ -62,7 +62,7 @@ def _best_cut(
     return found
 
 
-@kernel
+@helper
 def _partition(rows: Positions, is_low: NDArray[np.uint8], spare: Positions) -> None:
     """Bring the low rows to the front, keeping each side in order."""
     n_low = n_high = np.uint64(0)

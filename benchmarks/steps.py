@@ -1,0 +1,118 @@
+"""Every step beside its fastest peer, on tables of each size and shape.
+
+The target is twice the peer's speed at 10,000 rows, and no less than it at other sizes. A peer that
+takes several times as long as we do is stopped, and its ratio is then a lower bound.
+"""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+from _harness import HERE, Targets, run_r, steady_seconds, use_equal_cores
+from _steps import STEPS, Data, Work
+from _tables import SHAPES, SIZES, grid_table
+
+
+class Cell(NamedTuple):
+    step: str
+    n_rows: int
+    peer: str
+    ratio: float
+    stopped: bool
+    megabytes: float
+
+
+class Peers:
+    def __init__(self) -> None:
+        python = Path(os.environ.get("LABIMBALANCE_PEERS", HERE.parent / ".peers/bin/python"))
+        if not python.exists():
+            sys.exit("The peers need an environment of their own; see benchmarks/_peers.py.")
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.process = subprocess.Popen([python, HERE / "_peers.py"], text=True, **pipes)
+        self._ask("", Path(), 0)  # Nothing is timed while they are imported.
+
+    def _ask(self, step: str, folder: Path, limit: float) -> dict[str, float | None]:
+        print(json.dumps([step, str(folder), limit]), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+    def fastest(self, step: str, data: Data, ours: float) -> tuple[str, float, bool]:
+        """Its name, its seconds, and whether it was stopped."""
+        limit = max(min(30 * ours, 3), 3 * ours, 0.5)
+        times = self._ask(step, data.folder, limit)
+        if step == "RandomForest fit":
+            data.mixed.assign(y=data.y).to_csv(data.folder / "filled.csv", index=False)
+            answer = run_r("forest_peer.R", data.folder / "filled.csv", limit)
+            times["ranger"] = float(answer[0]) if answer else None
+        finished = {name: each for name, each in times.items() if each and not math.isnan(each)}
+        if finished:
+            return *min(finished.items(), key=lambda pair: pair[1]), False
+        name = next(iter(times))
+        return name, math.nan if times[name] else limit, True
+
+
+def measure(work: Work) -> tuple[float, float]:
+    """Seconds, and the most megabytes held by Python, numpy and our kernels."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    start = time.perf_counter()
+    work()
+    return steady_seconds(work, time.perf_counter() - start), peak
+
+
+def print_summary(cells: list[Cell], sizes: list[int]) -> None:
+    """For each size, the lowest ratio among the shapes; and the largest table's memory."""
+    print(f"\n| Step | Fastest peer | {' | '.join(f'{size:,}' for size in sizes)} | Peak MB |")
+    print("|---" * (len(sizes) + 3) + "|")
+    for step in dict.fromkeys(cell.step for cell in cells):
+        own = [cell for cell in cells if cell.step == step and not math.isnan(cell.ratio)]
+        worst = [
+            min((c for c in own if c.n_rows == size), key=lambda c: c.ratio, default=None)
+            for size in sizes
+        ]
+        peers = ", ".join(dict.fromkeys(cell.peer for cell in worst if cell))
+        ratios = " | ".join(f"{'>' * c.stopped}{c.ratio:.1f}" if c else "" for c in worst)
+        print(f"| {step} | {peers} | {ratios} | {max(c.megabytes for c in own):.0f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("steps", nargs="*", default=[""], help="parts of the steps' names")
+    parser.add_argument("--rows", nargs="+", type=int, default=SIZES)
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
+    options = parser.parse_args()
+    use_equal_cores()
+    warnings.simplefilter("ignore")
+    steps = [step for step in STEPS if any(part in step for part in options.steps)]
+    targets, peers, cells = Targets(), Peers(), []
+    for n_rows in options.rows:
+        for shape in options.shapes:
+            if (table := grid_table(shape, n_rows)) is None:
+                continue
+            print(f"\n{n_rows:,} rows, {shape}")
+            with tempfile.TemporaryDirectory() as folder:
+                data = Data(table, Path(folder))
+                for step in steps:
+                    if (work := STEPS[step](data)) is None:
+                        continue
+                    ours, megabytes = measure(work)
+                    peer, theirs, stopped = peers.fastest(step, data, ours)
+                    cells.append(Cell(step, n_rows, peer, theirs / ours, stopped, megabytes))
+                    label = f"{peer}, stopped at" if stopped else peer
+                    targets.speed(step, ours, label, theirs, 2 if n_rows == 10_000 else 1)
+    print_summary(cells, options.rows)
+    targets.finish()
+
+
+if __name__ == "__main__":
+    main()
