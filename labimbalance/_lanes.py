@@ -106,6 +106,22 @@ def gather(_typing: Any, array: Any, position: Any, offsets: Any) -> Any:
 
 
 @_instruction
+def add_complex(_typing: Any, array: Any, position: Any, number: Any) -> Any:
+    """Add to one entry of a contiguous complex128 array, both parts at once."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pair = ir.Constant(ir.VectorType(ir.DoubleType(), 2), None)
+        for part in range(2):
+            value = builder.extract_value(arguments[2], part)
+            pair = builder.insert_element(pair, value, _INT32(part))
+        address = _address(context, builder, signature, arguments)
+        address = builder.bitcast(address, pair.type.as_pointer())
+        builder.store(builder.fadd(builder.load(address, align=8), pair), address, align=8)
+
+    return types.void(array, position, number), generate
+
+
+@_instruction
 def as_single(_typing: Any, lanes: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.sitofp(arguments[0], _vector(_Lanes(types.float32)))

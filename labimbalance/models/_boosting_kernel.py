@@ -10,6 +10,7 @@ from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
 from labimbalance._jit import inlined, kernel
+from labimbalance._lanes import add_complex
 from labimbalance._streams import Stream, sample
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -36,26 +37,36 @@ def bin_columns(columns: Floats, edges: Floats) -> Ints:
 
 @inlined
 def _fill(
-    bins: Ints, chosen: Ints, rows: Ints, start: int, stop: int, slopes: Any, totals: Any, node: int
+    bins: Ints,
+    chosen: Ints,
+    n_cuts: Ints,
+    rows: Ints,
+    start: int,
+    stop: int,
+    slopes: Any,
+    totals: Any,
+    node: int,
 ) -> None:
     """Total the rows' gradients (real part) and Hessians (imaginary) by column and bin."""
-    n_chosen, here = len(chosen), unsigned(node)
-    for slot in range(totals.shape[1]):
-        for level in range(N_BINS):
-            totals[here, slot, level] = 0
+    last = len(chosen) - 1
+    for slot in range(len(chosen)):
+        for level in range(n_cuts[chosen[slot]] + 1):
+            totals[unsigned(node), slot, level] = 0
     # Four columns at a time, read before any is written, so that the updates overlap.
-    for slot in range(0, n_chosen, 4):
-        at = unsigned(slot)
-        a, b = unsigned(chosen[slot]), unsigned(chosen[min(slot + 1, n_chosen - 1)])
-        c = unsigned(chosen[min(slot + 2, n_chosen - 1)])
-        d = unsigned(chosen[min(slot + 3, n_chosen - 1)])
-        for i in range(unsigned(start), unsigned(stop)):
-            row = rows[i]
-            slope, found = slopes[row], (bins[a, row], bins[b, row], bins[c, row], bins[d, row])
-            totals[here, at, found[0]] += slope
-            totals[here, at + unsigned(1), found[1]] += slope
-            totals[here, at + unsigned(2), found[2]] += slope
-            totals[here, at + unsigned(3), found[3]] += slope
+    for slot in range(0, len(chosen), 4):
+        at = (node * totals.shape[1] + slot) * N_BINS
+        a, b = unsigned(chosen[slot]), unsigned(chosen[min(slot + 1, last)])
+        c, d = unsigned(chosen[min(slot + 2, last)]), unsigned(chosen[min(slot + 3, last)])
+        row, next_row = rows[unsigned(start)], rows[unsigned(start + 1)]
+        coming = bins[a, row], bins[b, row], bins[c, row], bins[d, row]
+        for i in range(unsigned(start + 2), unsigned(stop + 2)):
+            slope, found = slopes[row], coming
+            row, next_row = next_row, rows[i]
+            coming = bins[a, row], bins[b, row], bins[c, row], bins[d, row]
+            add_complex(totals, at + found[0], slope)
+            add_complex(totals, at + N_BINS + found[1], slope)
+            add_complex(totals, at + 2 * N_BINS + found[2], slope)
+            add_complex(totals, at + 3 * N_BINS + found[3], slope)
 
 
 @inlined
@@ -70,9 +81,11 @@ def _best_split(
         for level in range(n_cuts[chosen[slot]]):
             left += totals[unsigned(node), unsigned(slot), unsigned(level)]
             right = whole - left
-            score = left.real**2 / (left.imag + l2) + right.real**2 / (right.imag + l2)
-            if score > best * _TIE and min(left.imag, right.imag) >= _LEAST_HESSIAN:
-                best, variable, last_bin, best_left = score, chosen[slot], level, left
+            # The score is `above / below`. Few cuts are worth the division.
+            above = left.real**2 * (right.imag + l2) + right.real**2 * (left.imag + l2)
+            below = (left.imag + l2) * (right.imag + l2)
+            if above > best * _TIE * below and min(left.imag, right.imag) >= _LEAST_HESSIAN:
+                best, variable, last_bin, best_left = above / below, chosen[slot], level, left
     return variable, last_bin, best_left, best - unsplit
 
 
@@ -113,9 +126,10 @@ def boost(
     n_rows, n_nodes = len(targets), variables.shape[1]
     odds = np.full(n_rows, start_odds)  # Kept as odds, so that no row needs an exponential.
     slopes, sums = np.empty(n_rows, np.complex128), np.empty(n_nodes, np.complex128)
-    rows, spare = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    rows = np.zeros(n_rows + 2, np.uint32)  # `_fill` reads two rows ahead.
+    spare = np.empty(n_rows, np.uint32)
     spans = np.empty((n_nodes, 2), np.int64)
-    totals = np.empty((n_nodes // 2, n_tried + 3, N_BINS), np.complex128)
+    totals = np.zeros((n_nodes // 2, n_tried + 3, N_BINS), np.complex128)
     for tree in range(len(variables)):
         chosen = sample(stream, len(bins), n_tried, False)
         for row in range(n_rows):
@@ -123,8 +137,8 @@ def boost(
             weight = weights[row]
             slopes[row] = complex(weight * (targets[row] - risk), weight * risk * (1 - risk))
             rows[row] = row
-        _fill(bins, chosen, rows, 0, n_rows, slopes, totals, 0)
-        sums[0], spans[0, 0], spans[0, 1] = totals[0, 0].sum(), 0, n_rows
+        _fill(bins, chosen, n_cuts, rows, 0, n_rows, slopes, totals, 0)
+        sums[0], spans[0, 0], spans[0, 1] = totals[0, 0, : n_cuts[chosen[0]] + 1].sum(), 0, n_rows
         for node in range(n_nodes):
             if node and variables[tree, (node - 1) // 2] < 0:
                 continue
@@ -153,18 +167,10 @@ def boost(
                 # Count the smaller child; the larger is what remains of the parent.
                 smaller = child + (middle - start > stop - middle)
                 larger = 2 * child + 1 - smaller
-                _fill(
-                    bins,
-                    chosen,
-                    rows,
-                    spans[smaller, 0],
-                    spans[smaller, 1],
-                    slopes,
-                    totals,
-                    smaller,
-                )
+                low, high = spans[smaller, 0], spans[smaller, 1]
+                _fill(bins, chosen, n_cuts, rows, low, high, slopes, totals, smaller)
                 for slot in range(n_tried):
-                    for level in range(N_BINS):
-                        totals[larger, slot, level] = (
-                            totals[node, slot, level] - totals[smaller, slot, level]
-                        )
+                    for level in range(n_cuts[chosen[slot]] + 1):
+                        rest = totals[unsigned(node), slot, level]
+                        rest -= totals[unsigned(smaller), slot, level]
+                        totals[unsigned(larger), slot, level] = rest

@@ -32,7 +32,7 @@ def describe_by_outcome(predictors: pd.DataFrame, classes: Classes) -> pd.DataFr
     """
     rows: list[dict[str, Any]] = []
     for _, column in predictors.items():
-        groups = _sorted_groups(column, classes) if column.dtype.kind == "f" else {}
+        groups = _sorted_groups(column, classes) if column.dtype.kind in "fiu" else {}
         described = _measurement(groups) if _many_values(groups) else _category(column, classes)
         rows += [{"column": column.name, **row} for row in described]
     figures = [f"{name}_{figure}" for name in classes for figure in _FIGURES]

@@ -51,7 +51,7 @@ def summarise_columns(
     Parameters
     ----------
     rows : DataFrame
-        Float and categorical columns.
+        Numeric and categorical columns.
     patients : array, optional
         Each row's patient. A patient's rows then count as one in judging chance.
     """
@@ -105,7 +105,7 @@ def _count(rows: pd.DataFrame, patients: ArrayLike | None) -> int:
 
 
 def _is_by_level(column: pd.Series) -> bool:
-    if column.dtype.kind != "f":
+    if column.dtype.kind not in "fiu":
         return True
     values = column.to_numpy(np.float64, na_value=np.nan)
     lowest, highest = (

@@ -62,7 +62,7 @@ def split_text(text: bytes, separator: str | None, name: str) -> Grid:
         raise InputError(f"'{name}' holds HTML, XML or JSON. Save it as CSV or xlsx.")
     if declared := re.match(r'"?sep=(.)"?\s*?[\r\n]', head):
         separator = separator or declared[1]
-    if re.search(r"^@data\s*$", head, re.IGNORECASE | re.MULTILINE):
+    if "@" in head and re.search(r"^@data\s*$", head, re.IGNORECASE | re.MULTILINE):
         text, separator = _without_attributes(text), ","
         head = text[:_HEAD_BYTES].decode(errors="ignore")
     separator = separator or _find_separator(head)
