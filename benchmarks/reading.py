@@ -36,9 +36,13 @@ def tables(n_rows: int) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "1% of results censored, flagged or comments", messy
 
     # The worst case for a reader that parses each distinct cell once.
+    unrounded = pd.DataFrame(rng.lognormal(size=(n_rows, N_COLUMNS))).add_prefix("x")
+    yield "no two cells alike", unrounded
+    for name, column in unrounded.items():
+        unrounded[name] = pd.array(pa.array(column).cast(pa.string()), "str")
     yield (
-        "no two cells alike",
-        pd.DataFrame(rng.lognormal(size=(n_rows, N_COLUMNS))).add_prefix("x"),
+        "the same, with NA in 8% of cells",
+        unrounded.mask(rng.random(unrounded.shape) < 0.08, "NA"),
     )
 
 

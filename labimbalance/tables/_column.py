@@ -18,6 +18,7 @@ MOST_LEVELS = 53
 
 
 LISTED_AS_MISSING = "listed as missing"
+COMMENT_AS_MISSING = "lab comment read as missing"
 
 
 class Change(NamedTuple):

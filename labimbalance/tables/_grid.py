@@ -9,9 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labimbalance.tables._cells import Cells, as_text, flags
-from labimbalance.tables._results import has_plain_point
-
-_SAMPLE = 200
+from labimbalance.tables._decimals import Decimals
 
 
 @dataclass
@@ -62,23 +60,11 @@ class Grid:
             return flags(pc.equal(column, column[row]).fill_null(False))
         return np.where(pd.isna(column), "", column) == column[row]
 
-    def decimals(self, position: int, rows: np.ndarray) -> pd.Series | None:
-        """The column as numbers, if it has decimal points and nothing that needs cleaning."""
-        texts = self._select(position, rows)
+    def decimals(self, position: int, rows: np.ndarray, words_allowed: bool) -> Decimals | None:
+        values = self._select(position, rows)
         if self.separator is None:
-            return _stored_decimals(texts)
-        try:
-            sample = texts[:_SAMPLE]
-            sample.cast(pa.float64())
-            if not any(has_plain_point(text) for text in sample.to_pylist() if text):
-                return None
-            numbers = flags(texts.cast(pa.float64()))
-        except pa.ArrowInvalid:
-            return None
-        # A written "NaN" belongs in the log.
-        return (
-            pd.Series(numbers, copy=False) if np.isnan(numbers).sum() == texts.null_count else None
-        )
+            return Decimals.from_stored(values)
+        return Decimals.from_text(values, words_allowed)
 
     def _select(self, position: int, rows: np.ndarray) -> Any:
         if not len(rows):
@@ -89,12 +75,3 @@ class Grid:
         chosen = np.zeros(len(span), bool)
         chosen[rows - rows[0]] = True
         return span.filter(chosen) if isinstance(span, pa.ChunkedArray) else span[chosen]
-
-
-def _stored_decimals(values: np.ndarray) -> pd.Series | None:
-    """A spreadsheet's column as numbers, if it holds nothing else and some are not whole."""
-    values = np.where(values == "", np.nan, values)
-    if pd.api.types.infer_dtype(values, skipna=False) not in ("floating", "mixed-integer-float"):
-        return None
-    numbers = values.astype(np.float64)
-    return pd.Series(numbers, copy=False) if (numbers > np.floor(numbers)).any() else None

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from pandas.api import types
 
 from labimbalance.tables._cells import Cells, flags, matches
-from labimbalance.tables._column import MOST_LEVELS, Column, Kind
+from labimbalance.tables._column import COMMENT_AS_MISSING, MOST_LEVELS, Column, Kind
 from labimbalance.tables._dates import (
     fill_dates,
     look_like_dates,
@@ -198,4 +198,4 @@ def _fill_truth_values(column: Column) -> None:
     numbers = np.array([truth.get(level_key(text), np.nan) for text in cells.texts.to_pylist()])
     column.kind, column.values = "number", pd.Series(numbers[cells.codes])
     column.log_throughout("true and false read as 1 and 0", ~np.isnan(numbers))
-    column.log("lab comment read as missing", np.isnan(numbers) & ~cells.blank)
+    column.log(COMMENT_AS_MISSING, np.isnan(numbers) & ~cells.blank)

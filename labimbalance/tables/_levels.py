@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from labimbalance.tables._cells import Cells
-from labimbalance.tables._column import Column
+from labimbalance.tables._column import COMMENT_AS_MISSING, Column
 from labimbalance.tables._names import name_words, names_a_test
 from labimbalance.tables._numbers import is_rare, note_unreadable
 from labimbalance.tables._results import Reading, Results
@@ -79,7 +79,7 @@ def fill_levels(column: Column, settings: Settings, order: Sequence[str] = ()) -
         ok and spelling[key] != text for key, text, ok in zip(keys, written, present, strict=True)
     ]
     column.log("spelling of a level unified", np.array(respelt, bool))
-    column.log("lab comment read as missing", comment)
+    column.log(COMMENT_AS_MISSING, comment)
     note_unreadable(column, odd, "grade")
 
 

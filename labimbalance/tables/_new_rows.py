@@ -14,12 +14,12 @@ from labimbalance._frames import levels_of
 from labimbalance.tables._cells import Cells
 from labimbalance.tables._names import name_words
 from labimbalance.tables._new_cells import Remark, WrittenNumbers, read_levels, read_stored
-from labimbalance.tables._new_table import NewTable, as_cells
+from labimbalance.tables._new_table import NewTable
 from labimbalance.tables._quality import MISSING_CODES
 from labimbalance.tables._rules import ColumnRule, ReadingRules
 from labimbalance.tables._schema import find_analytes
 from labimbalance.tables._screening import LEAST_RESULTS, results_needed
-from labimbalance.tables._sources import Source
+from labimbalance.tables._sources import Source, as_cells
 from labimbalance.tables._unit_changes import FEWEST_FAR, check_scale
 
 _WORDS = {

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from labimbalance.errors import InputError, did_you_mean
-from labimbalance.tables._cells import Cells
 from labimbalance.tables._formats import load
 from labimbalance.tables._grid import Grid
 from labimbalance.tables._layout import HEAD_ROWS, find_layout
@@ -21,7 +20,7 @@ from labimbalance.tables._patients import identifier_codes
 from labimbalance.tables._reader import TableLike, open_frame, read_table
 from labimbalance.tables._rules import ReadingRules
 from labimbalance.tables._settings import Settings
-from labimbalance.tables._sources import Source, as_source, read_columns
+from labimbalance.tables._sources import Source, as_cells, as_source, read_columns
 from labimbalance.tables._table import LabTable
 from labimbalance.tables._tidy import name_columns
 from labimbalance.tables._units import split_unit, unit_key
@@ -135,7 +134,10 @@ class NewTable:
 
     def as_written(self, heading: str) -> Any:
         source = self.sources[heading]
-        return (source.series(source.blank) if isinstance(source, Cells) else source).array
+        if isinstance(source, pd.Series):
+            return source.array
+        cells = as_cells(source)
+        return cells.series(cells.blank).array
 
     def patients(self, given: PatientId = None) -> np.ndarray | None:
         """A code for each row's patient, or None without ids. A blank id is a patient alone."""
@@ -179,10 +181,6 @@ class NewTable:
 
     def _title(self) -> str:
         return f"'{self.source}'" if self.source else "the table"
-
-
-def as_cells(source: Source) -> Cells:
-    return source if isinstance(source, Cells) else Cells.from_values(source)
 
 
 def same_unit(first: str, second: str) -> bool:

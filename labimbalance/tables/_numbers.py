@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from labimbalance.tables._column import Censoring, Column, Problem, counted
+from labimbalance.tables._column import COMMENT_AS_MISSING, Censoring, Column, Problem, counted
 from labimbalance.tables._conform import scale
 from labimbalance.tables._results import COMPARATORS, Reading, Results, decimal_mark
 from labimbalance.tables._settings import Settings
@@ -47,7 +47,7 @@ def fill_numbers(column: Column, results: Results, settings: Settings) -> None:
             f"censored result read as {settings.censored_as}": results.comparator > 0,
             "flag removed": results.flagged,
             "undetected result read as zero": results.reading == Reading.UNDETECTED,
-            "lab comment read as missing": results.reading == Reading.COMMENT,
+            COMMENT_AS_MISSING: results.reading == Reading.COMMENT,
         }
     )
     note_unreadable(column, results.reading == Reading.ODD, "number")

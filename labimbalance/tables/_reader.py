@@ -15,6 +15,7 @@ import pyarrow as pa
 from labimbalance.errors import InputError, listed
 from labimbalance.tables import _limits
 from labimbalance.tables._cells import Cells, as_text
+from labimbalance.tables._decimals import Decimals
 from labimbalance.tables._formats import load
 from labimbalance.tables._grid import Grid
 from labimbalance.tables._layout import find_layout
@@ -216,7 +217,8 @@ def _read_grid(
         as_written = as_written or any(
             not f.is_numeric or f.decimal for f in settings.declared(heading)
         )
-        numbers = None if as_written else grid.decimals(position, layout.rows)
+        is_plain = not (settings.missing or settings.schema)  # Either may say what words mean.
+        numbers = None if as_written else grid.decimals(position, layout.rows, is_plain)
         found = grid.cells(position, layout.rows) if numbers is None else numbers
         if isinstance(found, Cells):
             _ = found.counts  # Always needed, and counted here on several threads.
@@ -225,6 +227,6 @@ def _read_grid(
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         sources = list(pool.map(source, range(len(grid.columns))))
-    if grid.separator and any(isinstance(found, pd.Series) for found in sources):
+    if grid.separator and any(isinstance(found, Decimals) for found in sources):
         settings = replace(settings, usual_decimal=".")
     return fill_table(table, layout.names, layout.units, sources, settings, keep_empty_rows)

@@ -16,6 +16,7 @@ from labimbalance.tables._conform import conform
 from labimbalance.tables._dates import (
     dates_from_numbers,
 )
+from labimbalance.tables._decimals import Decimals
 from labimbalance.tables._kinds import (
     is_declared_text,
     mostly_numbers,
@@ -35,10 +36,10 @@ from labimbalance.tables._settings import Settings
 from labimbalance.tables._units import split_unit
 from labimbalance.tables._words import level_key
 
-Source: TypeAlias = Cells | pd.Series
+Source: TypeAlias = Cells | Decimals | pd.Series
 
 
-def as_source(values: pd.Series) -> Source:
+def as_source(values: pd.Series) -> Cells | pd.Series:
     """A DataFrame's column: as it is if its type settles it, or else as cells to be read."""
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
@@ -58,6 +59,12 @@ def as_source(values: pd.Series) -> Source:
     return values if is_plain else values.reset_index(drop=True)
 
 
+def as_cells(source: Source) -> Cells:
+    if isinstance(source, Decimals):
+        return source.cells()
+    return source if isinstance(source, Cells) else Cells.from_values(source)
+
+
 def read_columns(
     sources: dict[str, Source], units: dict[str, str], settings: Settings
 ) -> tuple[list[Column], Settings]:
@@ -68,11 +75,15 @@ def read_columns(
         column = Column(name, "text", pd.Series(), unit=units.get(name) or split_unit(name)[1])
         columns.append(column)
         own = settings.for_column(name)
-        source = _without_missing(column, sources.pop(name), own.missing)
+        source = sources.pop(name)
+        if isinstance(source, Decimals):
+            column.changes += source.changes()
+            source = pd.Series(source.numbers, copy=False)
+        source = _without_missing(column, source, own.missing)
         if isinstance(source, pd.Series) and not is_declared_text(column, own):
             read_typed(column, source, own)
             continue
-        column.cells = source if isinstance(source, Cells) else Cells.from_values(source)
+        column.cells = as_cells(source)
         if not read_without_numbers(column, own):
             waiting.append((column, read_results(column.cells)))
     # A cell such as "1,234" is settled by the rest of its column, or else of the table.
@@ -114,12 +125,14 @@ def _of_many_tests(results: Results) -> bool:
     return bool(results.units) or bool((results.reading == Reading.ODD).any())
 
 
-def _without_missing(column: Column, source: Source, missing: tuple[str, ...]) -> Source:
+def _without_missing(
+    column: Column, source: Cells | pd.Series, missing: tuple[str, ...]
+) -> Cells | pd.Series:
     """Empty the cells that the user or the schema lists as meaning no result."""
     if not missing:
         return source
     keys = {level_key(text) for text in missing}
-    column.cells = cells = source if isinstance(source, Cells) else Cells.from_values(source)
+    column.cells = cells = as_cells(source)
     listed = np.array([level_key(text) in keys for text in cells.texts.to_pylist()], bool)
     column.log(LISTED_AS_MISSING, listed & ~cells.blank)
     column.cells = None

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from labimbalance.errors import InputError
 from labimbalance.tables._cells import Cells, flags
+from labimbalance.tables._decimals import Decimals
 from labimbalance.tables._names import find_name, tidy_name
 from labimbalance.tables._settings import Settings
 from labimbalance.tables._sources import Source, read_columns
@@ -101,6 +102,8 @@ def _check_no_second_header(table: LabTable, sources: dict[str, Source]) -> None
 def _are_blank(source: Source, rows: np.ndarray | slice) -> np.ndarray:
     if isinstance(source, Cells):
         return source.blank[source.codes[rows]]
+    if isinstance(source, Decimals):
+        return source.are_blank(rows)
     return np.asarray(pd.isna(source.array[rows]))
 
 
@@ -117,7 +120,7 @@ def _drop_rows(table: LabTable, sources: dict[str, Source], empty: np.ndarray) -
     kept = np.delete(np.arange(len(table._index)), empty)
     for name, source in sources.items():
         taken = source.take(kept)
-        sources[name] = taken if isinstance(taken, Cells) else taken.reset_index(drop=True)
+        sources[name] = taken.reset_index(drop=True) if isinstance(taken, pd.Series) else taken
     if table._source_rows is None:
         dropped, table._index = empty + 1, table._index[kept]
     else:

@@ -3,13 +3,12 @@
 import itertools
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from labimbalance.tables._cells import Cells
 from labimbalance.tables._names import name_words, names_a_result
 from labimbalance.tables._results import split_result
-from labimbalance.tables._sources import Source
+from labimbalance.tables._sources import Source, as_cells
 from labimbalance.tables._units import unit_key
 from labimbalance.tables._words import fold, is_comment
 
@@ -34,8 +33,7 @@ def absorb_unit_columns(sources: dict[str, Source], stated: dict[str, str]) -> l
         ]
         if not texts or len(units.texts) > _MOST_UNITS or not all(map(unit_key, texts)):
             continue
-        values = sources[analyte]
-        cells = Cells.from_values(values) if isinstance(values, pd.Series) else values
+        cells = as_cells(sources[analyte])
         if any(map(split_result, cells.sample())):
             sources[analyte], unit = with_units(cells, units, np.arange(len(cells.codes)))
             stated[analyte] = unit or stated[analyte]

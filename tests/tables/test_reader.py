@@ -1,4 +1,5 @@
 import gzip
+from unittest import mock
 
 import numpy as np
 import openpyxl
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from labimbalance.errors import InputError
 from labimbalance.tables import _limits, read_table, simulate_hepatitis, write_table
+from labimbalance.tables._decimals import Decimals
 
 HEADER = "MRN,Ward,ALT,Bilirubin (µmol/L),CK,Result\n"
 ROWS = (
@@ -262,3 +264,20 @@ def test_a_stray_cell_is_refused_in_a_workbook_that_does_not_state_its_size(tmp_
     workbook.save(tmp_path / "stray.xlsx")
     with pytest.raises(InputError, match="20,000 rows of 4,001 columns"):
         read_table(tmp_path / "stray.xlsx")
+
+
+@given(
+    st.lists(st.sampled_from(["", "NA", "nan", "NULL", "2.25", "17", "0.5e-3"]), max_size=12),
+    st.booleans(),
+)
+def test_plain_decimals_with_written_gaps_are_read_and_logged_as_any_cells_are(
+    tmp_path_factory, cells, gaps_come_late
+):
+    cells = ["1.5"] * (250 if gaps_come_late else 3) + cells
+    path = tmp_path_factory.mktemp("gaps") / "export.csv"
+    path.write_text("ALT,Urea\n" + "".join(f"{cell},{cell}\n" for cell in cells))
+    quick = read_table(path)
+    with mock.patch.object(Decimals, "from_text", return_value=None):
+        general = read_table(path)
+    pd.testing.assert_frame_equal(quick.data, general.data)
+    pd.testing.assert_frame_equal(quick.log, general.log)
