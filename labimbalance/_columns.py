@@ -68,15 +68,17 @@ class Columns:
         )
 
     def encode(self, table: pd.DataFrame) -> Matrix:
-        is_plain = np.array(
-            [dtype.kind in _NUMERIC_KINDS for dtype in table.dtypes.to_numpy()], bool
-        )
+        dtypes = table.dtypes.to_numpy()
+        is_plain = np.array([dtype.kind in _NUMERIC_KINDS for dtype in dtypes], bool)
         is_plain &= ~self.is_category
+        # Naming the gaps' value costs a search for them, which only pandas' own types need.
+        is_numpy = all(isinstance(dtype, np.dtype) for dtype in dtypes[is_plain])
+        gaps: dict[str, Any] = {} if is_numpy else {"na_value": np.nan}
         if is_plain.all():
-            return _as_floats(table)
+            return table.to_numpy(np.float64, **gaps)
         values = np.empty(table.shape, order="F")
         plain = np.flatnonzero(is_plain)
-        values[:, plain] = _as_floats(table.take(plain, axis=1))
+        values[:, plain] = table.take(plain, axis=1).to_numpy(np.float64, **gaps)
         names = table.columns.tolist() if table.columns.is_unique else None
         for position in np.flatnonzero(~is_plain).tolist():
             column = table[names[position]] if names else table.iloc[:, position]
@@ -205,13 +207,6 @@ def _check_finite(
         f"{place}, is empty (NaN), and {type(estimator).__name__} needs every value. "
         "Put an imputer before it, such as labimbalance.impute.SimpleImputer."
     )
-
-
-def _as_floats(table: pd.DataFrame) -> Matrix:
-    # Naming the gaps' value costs a search for them, which only pandas' own types need.
-    if all(isinstance(dtype, np.dtype) for dtype in set(table.dtypes.to_numpy())):
-        return table.to_numpy(np.float64)
-    return table.to_numpy(np.float64, na_value=np.nan)
 
 
 def _levels_in_text(column: pd.Series) -> tuple[Any, ...]:

@@ -84,7 +84,10 @@ def check_enough_in_splits(
                     f"The test part of split {number} has no row where {cohort.outcome!r} is "
                     f"{label}. Give cv stratified or larger test parts, or merge small sites."
                 )
-        fewest = min(int(counted[value][np.unique(patients[s.train])].sum()) for s in splits)
+        fewest = min(
+            int(counted[value][np.flatnonzero(np.bincount(patients[s.train]))].sum())
+            for s in splits
+        )
         if fitted_on(fewest) >= needed:
             continue
         share = min(len(split.train) for split in splits) / len(patients)

@@ -96,7 +96,10 @@ def counting_intervals(
             intervals[metric] = estimates[metric] - reach, estimates[metric] + reach
     # DeLong's variance vanishes as the classes part, however few the patients are.
     truths = [labels[tested] == code for code in codes]
-    sizes = [[len(np.unique(patients[tested[rows]])) for rows in (y, ~y)] for y in truths]
+    sizes = [
+        [int(np.count_nonzero(np.bincount(patients[tested[rows]]))) for rows in (y, ~y)]
+        for y in truths
+    ]
     if_perfect = np.mean([newcombe_interval(1.0, m, n, level)[0] for m, n in sizes])
     low = np.minimum(estimates["auc"] - margin, if_perfect)
     return intervals | {"auc": (low, estimates["auc"] + margin)}
