@@ -1,7 +1,7 @@
 """Every step beside its fastest peer, on tables of each size and shape.
 
 The target is twice the peer's speed at 10,000 rows, and no less than it at other sizes. A peer that
-takes several times as long as we do is stopped, and its ratio is then a lower bound.
+is plainly slower than the target needs is stopped, and its ratio is then a lower bound.
 """
 
 import argparse
@@ -11,13 +11,12 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 import warnings
 from pathlib import Path
 from typing import NamedTuple
 
-from _harness import HERE, Targets, run_r, steady_seconds, use_equal_cores
+from _harness import HERE, Targets, median_seconds, run_r, steady_seconds, use_equal_cores
 from _steps import STEPS, Data, Work
 from _tables import SHAPES, SIZES, grid_table
 
@@ -46,7 +45,7 @@ class Peers:
 
     def fastest(self, step: str, data: Data, ours: float) -> tuple[str, float, bool]:
         """Its name, its seconds, and whether it was stopped."""
-        limit = max(min(30 * ours, 3), 3 * ours, 0.5)
+        limit = max(min(30 * ours, 2), 2.2 * ours, 0.5)
         times = self._ask(step, data.folder, limit)
         if step == "RandomForest fit":
             data.mixed.assign(y=data.y).to_csv(data.folder / "filled.csv", index=False)
@@ -62,12 +61,12 @@ class Peers:
 def measure(work: Work) -> tuple[float, float]:
     """Seconds, and the most megabytes held by Python, numpy and our kernels."""
     tracemalloc.start()
-    work()
+    seconds = median_seconds(work, 1, warm_up=False)
     peak = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    start = time.perf_counter()
-    work()
-    return steady_seconds(work, time.perf_counter() - start), peak
+    if seconds < 3:  # Otherwise loading kernels and tracing are too small a part to matter.
+        seconds = steady_seconds(work, median_seconds(work, 1, warm_up=False))
+    return seconds, peak
 
 
 def print_summary(cells: list[Cell], sizes: list[int]) -> None:

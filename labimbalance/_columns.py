@@ -195,7 +195,8 @@ def encode_new_rows(estimator: Any, X: Any, *, allow_gaps: bool = False) -> Matr
 def _check_finite(
     estimator: BaseEstimator, X: Any, values: Matrix, columns: Columns, allow_gaps: bool
 ) -> None:
-    if not np.isinf(values).any() if allow_gaps else np.isfinite(values).all():
+    is_usable = not np.isinf(values).any() if allow_gaps else np.isfinite(values).all()
+    if is_usable:
         return
     unusable = np.isinf(values) if allow_gaps else ~np.isfinite(values)
     row, position = np.argwhere(unusable)[0]

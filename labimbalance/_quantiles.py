@@ -1,4 +1,4 @@
-"""Quantiles by sorting, which is several times quicker than numpy's selection."""
+"""Simple facts about a column's values."""
 
 from collections.abc import Sequence
 
@@ -9,9 +9,21 @@ from numpy.typing import NDArray
 def quantiles_of_sorted(
     ordered: NDArray[np.float64], shares: Sequence[float] | NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    """As `np.quantile` gives them along the last axis, which must be in order and not empty."""
+    """As `np.quantile` gives them along the last axis, which must be in order and not empty.
+
+    Sorting and then calling this is several times quicker than numpy's selection.
+    """
     last = ordered.shape[-1] - 1
     places = np.asarray(shares) * last
     below = places.astype(np.intp)
     low, high = ordered[..., below], ordered[..., np.minimum(below + 1, last)]
     return low + (high - low) * (places - below)
+
+
+def takes_many_values(values: NDArray[np.float64]) -> bool:
+    """Whether there are more than two, apart from gaps. Two are a category, however stored."""
+    lowest, highest = (
+        np.fmin.reduce(values, initial=np.inf),
+        np.fmax.reduce(values, initial=-np.inf),
+    )
+    return bool(((values > lowest) & (values < highest)).any())

@@ -14,11 +14,12 @@ from labimbalance._columns import Matrix
 from labimbalance._jit import kernel
 
 Labels = NDArray[np.int64]
+Fitted = tuple[Matrix, Matrix]  # Parameters, and their information.
 # A deviance, the log likelihood's gradient, and a function that gives its information.
 Likelihood = Callable[[Matrix], tuple[float, Matrix, Callable[[], Matrix]]]
 
 _MOST_STEPS = 25
-_MOST_ROUGH_STEPS = 100
+_MOST_CHEAP_STEPS = 100
 _MOST_HALVINGS = 30
 _TOLERANCE = 1e-8
 _JITTER = 1e-13
@@ -46,12 +47,12 @@ def fit_multinomial(
     y: Labels,
     weights: Matrix,
     n_classes: int,
-    near: Matrix | None = None,
-    rough: bool = False,
-) -> tuple[Matrix, Matrix]:
+    near: Fitted | None = None,
+    reuse: bool = False,
+) -> Fitted:
     """The coefficients of each class after the first, end to end, and their information.
 
-    `near` is a guess at the coefficients. A `rough` fit stops well within their standard errors.
+    `near` is an earlier fit to start from. For `reuse`, see `_maximise`.
     """
     n_others, n_terms = n_classes - 1, x.shape[1]
     members = np.where(y == _EVERY_CLASS, 1 / n_classes, y == np.arange(1, n_classes)[:, None])
@@ -75,9 +76,10 @@ def fit_multinomial(
         deviance = 2 * weights @ (np.log(totals) + largest - (scores * members).sum(0))
         return deviance, ((weights * (members - shares)) @ x).ravel(), information
 
-    if near is None:
-        near = _logistic_start(x, y, weights) if n_classes == 2 else np.zeros(n_others * n_terms)
-    return _maximise(likelihood, near, rough)
+    if near is not None:
+        return _maximise(likelihood, *near, reuse)
+    start = _logistic_start(x, y, weights) if n_classes == 2 else np.zeros(n_others * n_terms)
+    return _maximise(likelihood, start, None, reuse)
 
 
 def _logistic_start(x: Matrix, y: Labels, weights: Matrix) -> Matrix:
@@ -93,9 +95,9 @@ def fit_ordered(
     y: Labels,
     weights: Matrix,
     n_classes: int,
-    near: Matrix | None = None,
-    rough: bool = False,
-) -> tuple[Matrix, Matrix]:
+    near: Fitted | None = None,
+    reuse: bool = False,
+) -> Fitted:
     """Proportional odds: the thresholds and then the slopes, and their information."""
     cuts = np.arange(n_classes - 1)
     upper = np.hstack([y[:, None] == cuts, -x[:, 1:]])
@@ -121,10 +123,10 @@ def fit_ordered(
         gradient = (weights * rise) @ upper - (weights * fall) @ lower
         return -2 * weights @ np.log(chances), gradient, information
 
-    if near is None:
-        thresholds = logit(np.bincount(y, weights).cumsum()[:-1] / weights.sum())
-        near = np.concatenate([thresholds, np.zeros(x.shape[1] - 1)])
-    return _maximise(likelihood, near, rough)
+    if near is not None:
+        return _maximise(likelihood, *near, reuse)
+    thresholds = logit(np.bincount(y, weights).cumsum()[:-1] / weights.sum())
+    return _maximise(likelihood, np.append(thresholds, np.zeros(x.shape[1] - 1)), None, reuse)
 
 
 def draw_discriminant(x: Matrix, y: Labels, normals: Matrix) -> Matrix:
@@ -179,31 +181,33 @@ def _steadied(information: Matrix) -> Matrix:
     return information
 
 
-def _maximise(likelihood: Likelihood, parameters: Matrix, rough: bool) -> tuple[Matrix, Matrix]:
-    """Newton's method. The information is that which entered the last step.
+def _maximise(
+    likelihood: Likelihood, parameters: Matrix, information: Matrix | None, reuse: bool
+) -> Fitted:
+    """Newton's method. As in R, it gives the information that entered the last step.
 
-    Making and factoring the information is nearly all of the work, so in a `rough` fit it serves
-    for as long as the steps shrink quickly.
+    Making the information is nearly all of the work. With `reuse`, an earlier one serves for as
+    long as the steps shrink quickly, and the one that is given is made at the end.
     """
     deviance, gradient, make_information = likelihood(parameters)
-    is_stale, promised = True, np.inf
-    for _ in range(_MOST_ROUGH_STEPS if rough else _MOST_STEPS):
-        if is_stale:
-            information = _steadied(make_information())
-            factor = np.linalg.cholesky(information)
+    factor, promised = None, np.inf
+    for _ in range(_MOST_CHEAP_STEPS if reuse else _MOST_STEPS):
+        is_fresh = information is None
+        used = _steadied(make_information()) if information is None else information
+        factor = np.linalg.cholesky(used) if is_fresh or factor is None else factor
         step, before = _solve_upper(factor, _solve_lower(factor, gradient)), deviance
         slack = _TOLERANCE * (abs(before) + 0.1)
-        was_fresh, earlier, promised = is_stale, promised, step @ gradient
-        is_stale = not rough or (not was_fresh and promised > _SLOW_PROGRESS * earlier)
+        earlier, promised = promised, step @ gradient
+        serves = reuse and (is_fresh or promised <= _SLOW_PROGRESS * earlier)
         for _ in range(_MOST_HALVINGS):
             with np.errstate(over="ignore", invalid="ignore"):
                 deviance, gradient, make_information = likelihood(parameters + step)
             if deviance <= before + slack:
                 break
-            step, is_stale = step / 2, True
+            step, serves = step / 2, False
         else:
-            break
-        parameters = parameters + step
+            return parameters, used
+        parameters, information = parameters + step, used if serves else None
         if abs(deviance - before) < _TOLERANCE * (abs(deviance) + 0.1):
             break
-    return parameters, information
+    return parameters, _steadied(make_information()) if reuse else used

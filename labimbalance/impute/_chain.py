@@ -74,7 +74,7 @@ class Chain:
     least_residual_variance = 1e-8
     resamples_donors = True
     shares_ties = True
-    fits_roughly = True  # Class models start from their last visit's result, and stop sooner.
+    resumes_fits = True  # A class model starts from its last visit's parameters and information.
 
     def __init__(
         self, values: Matrix, layout: Layout, ignored: Flags, n_donors: int, stream: Stream
@@ -82,7 +82,7 @@ class Chain:
         self.layout, self.ignored, self.n_donors, self.stream = layout, ignored, n_donors, stream
         self.design = layout.design(values)
         self.imputed: dict[int, Matrix] = {}
-        self.last_fits: dict[tuple[int, bytes], Matrix] = {}
+        self.last_fits: dict[int, tuple[bytes, _categorical.Fitted]] = {}
         self.recount()
 
     def recount(self) -> None:
@@ -198,10 +198,10 @@ class Chain:
     ) -> tuple[int, Matrix]:
         method, n_classes = target.method, data[-1]
         fit = _categorical.fit_ordered if method == "polr" else _categorical.fit_multinomial
-        key = target.column, terms.tobytes()
-        parameters, information = fit(*data, self.last_fits.get(key), self.fits_roughly)
-        if self.fits_roughly:
-            self.last_fits[key] = parameters
+        last_terms, last = self.last_fits.get(target.column, (b"", None))
+        near = last if self.resumes_fits and last_terms == terms.tobytes() else None
+        parameters, information = fit(*data, near, self.resumes_fits)
+        self.last_fits[target.column] = terms.tobytes(), (parameters, information)
         if self.draws_parameters(method):
             noise = normals(self.stream, len(parameters))
             parameters = parameters + _categorical.posterior_noise(information, noise)

@@ -81,6 +81,8 @@ class SVM(ClassifierMixin, BaseEstimator):
         check_positive("cost", self.cost)
         check_positive("tolerance", self.tolerance)
         check_count("degree", self.degree)
+        if not np.isfinite(self.coef0):
+            raise InputError(f"coef0 must be a finite number, not {self.coef0!r}.")
         if self.gamma is not None:
             check_positive("gamma", self.gamma)
         if self.exact_up_to is not None:
@@ -92,6 +94,12 @@ class SVM(ClassifierMixin, BaseEstimator):
         design = np.ascontiguousarray((design - self.centres_) * self.multipliers_)
         gamma = 1 / design.shape[1] if self.gamma is None else float(self.gamma)
         self.kernel_ = Kernel(self.kernel, gamma, int(self.degree), float(self.coef0))
+        if self.kernel_.overflows(design):
+            name = self.columns_.names[origins[np.abs(design).max(axis=0).argmax()]]
+            raise InputError(
+                f"The {self.kernel} kernel overflows on these columns, of which {name!r} is the "
+                "largest. Set scale=True, or lower gamma or degree."
+            )
         # The solver stops near the optimum, at a point that depends on which class comes first.
         self.class_order_ = np.unique(codes, return_index=True)[1].argsort()
         weights = class_weights(self.class_weight, self.classes_, codes)[self.class_order_]

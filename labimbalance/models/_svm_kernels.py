@@ -20,6 +20,7 @@ RADIAL, _LINEAR, _POLYNOMIAL, _SIGMOID = range(4)
 BLOCK = 4 * LANES
 
 _POINTS_AT_A_TIME = 32
+_LARGEST = 1e37
 _EVEN, _ODD = (tuple(1 / math.factorial(power) for power in range(n, 0, -2)) for n in (12, 11))
 _ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest whole number in a float's low bits.
 _LOG_2_HIGH, _LOG_2_LOW = 0.693145751953125, 1.4286068203094173e-06
@@ -41,7 +42,7 @@ class Kernel:
 
     def points(self, rows: Matrix) -> Points:
         kind, factors = KERNELS.index(self.name), np.zeros((len(rows), rows.shape[1] + 2))
-        origin = rows.mean(axis=0) if kind == RADIAL else np.zeros(rows.shape[1])
+        origin = rows.mean(axis=0) if kind == RADIAL and len(rows) else np.zeros(rows.shape[1])
         if kind == RADIAL:
             rows = rows - origin
             factors[:, :-2], factors[:, -2] = 2 * self.gamma * rows, -self.gamma
@@ -51,6 +52,14 @@ class Kernel:
         else:
             factors[:, :-2], factors[:, -1] = self.gamma * rows, self.coef0
         return Points(factors, origin, kind, self.degree)
+
+    def overflows(self, rows: Matrix) -> bool:
+        """Whether a value among these rows could be too large for single precision."""
+        with np.errstate(over="ignore"):
+            largest = np.einsum("ij,ij->i", rows, rows).max()
+            if self.name == "polynomial":
+                largest = (self.gamma * largest + abs(self.coef0)) ** self.degree
+        return not largest < _LARGEST
 
     def diagonal(self, rows: Matrix) -> Matrix:
         """Each row's value with itself. Its last bit steers the solver, so sums run in order."""

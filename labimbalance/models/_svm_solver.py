@@ -19,6 +19,7 @@ from labimbalance._classes import Codes
 from labimbalance._columns import Matrix
 from labimbalance._jit import helper, inlined, kernel
 from labimbalance._lanes import LANES, load, spread, store, where
+from labimbalance.errors import InputError
 from labimbalance.models._svm_kernels import BLOCK, Kernel, Points, finish, in_blocks, multiply
 
 _CACHED_VALUES = 50_000_000
@@ -76,7 +77,10 @@ def solve_exactly(
             last_used=np.zeros(n_slots + 1, np.int64),
             products=np.empty(width),
         )
-        if not _optimise(state, size, cache, tolerance, shrinking):
+        has_settled = _optimise(state, size, cache, tolerance, shrinking)
+        if not np.isfinite(state[[_COEFFICIENT, _RESIDUAL]]).all():
+            raise InputError("The SVM's sums overflowed. Scale the columns, or lower cost.")
+        if not has_settled:
             message = "The SVM had not settled when it stopped. Scale the columns, or lower cost."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         weights[rows[state[_ROW, :size].astype(np.intp)], pair] = state[_COEFFICIENT, :size]
@@ -293,7 +297,7 @@ def _optimise(state: Matrix, size: int, cache: _Rows, tolerance: float, shrinkin
             rising, top = _largest_residual(state, n_active, _NO_RISE, 1.0, steps, spare)
         countdown = countdown or interval
         falling, gap, rising_slot = -1, -np.inf, 0
-        if top > -np.inf:
+        if top > -np.inf and 0 <= rising < n_active:
             rising_slot = _slot_of(np.int64(order[rising]), cache)
             _by_position(values, rising_slot, order, n_active, moved, rising_values)
             falling, gap = _best_partner(state, n_active, rising, rising_values, steps, spare)
@@ -305,6 +309,8 @@ def _optimise(state: Matrix, size: int, cache: _Rows, tolerance: float, shrinkin
             n_active, countdown = size, 1
             continue
 
+        if not 0 <= falling < n_active:  # Only after an overflow.
+            return False
         falling_slot = _slot_of(np.int64(order[falling]), cache)
         _by_position(values, falling_slot, order, n_active, moved, falling_values)
         before = state[_COEFFICIENT, rising], state[_COEFFICIENT, falling]

@@ -22,7 +22,7 @@ class RChain(Chain):
     least_residual_variance = 0.0
     resamples_donors = False
     shares_ties = False
-    fits_roughly = False
+    resumes_fits = False
 
     def __init__(self, columns: Columns, *arguments: Any) -> None:
         super().__init__(*arguments)

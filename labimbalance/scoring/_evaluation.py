@@ -80,8 +80,13 @@ def evaluate(
 ) -> Evaluation:
     labels, left_out = table.outcomes(outcome)
     rows, ids = model._reader.read(table, check_units), table.patients(patient_id)
-    if n_sparse := int(((labels >= 0) & ~rows.has_enough).sum()):
-        left_out["nearly empty"] = n_sparse
+    is_sparse = ~rows.has_enough & ~rows.is_shifted
+    for reason, unscored in {
+        "nearly empty": is_sparse,
+        "cells out of line": rows.is_shifted,
+    }.items():
+        if count := int(((labels >= 0) & unscored).sum()):
+            left_out[reason] = count
     kept = (labels >= 0) & rows.has_enough
     labels = labels[kept]
     _check_every_class(model, labels, left_out)

@@ -64,7 +64,7 @@ def fit_final_model(
         seed=protocol.seed,
         day=date.today(),
         versions=dict(software_versions()),
-        cautions=tuple(_cautions(study, recipe, was_tested, used)),
+        cautions=tuple(_cautions(study, recipe, was_tested, used) + _approximations(fit)),
     )
     return FinalModel(
         recipe=str(recipe.name),
@@ -133,6 +133,15 @@ def _held_out(study: Study, name: str) -> dict[str, float]:
     if not study.protocol.calibrated:  # Its calls and risks were not this model's.
         kept = [key for key in kept if key.startswith(_RANKING_METRICS)]
     return {key: float(row[key]) for key in kept}
+
+
+def _approximations(fit: Fit) -> list[str]:
+    kinds = {"its SVM's kernel": fit.approximate, "its KNN filling": fit.sampled_donors}
+    return [
+        f"To save time on this many rows, {what} rests on a sample of them."
+        for what, is_approximate in kinds.items()
+        if is_approximate
+    ]
 
 
 def _cautions(study: Study, recipe: Recipe, was_tested: bool, used: tuple[str, ...]) -> list[str]:

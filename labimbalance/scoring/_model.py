@@ -116,7 +116,7 @@ class FinalModel:
         Returns
         -------
         DataFrame
-            The patient id comes first, if there is one. A nearly empty row has no risk or call,
+            Any patient id and sample ids come first. A nearly empty row has no risk or call,
             and its note says why. With three or more classes, `risk` is that of the class that is
             called, and each class has a `risk_` column.
         """
@@ -137,9 +137,8 @@ class FinalModel:
             "note": pd.array(self._reader.notes(rows), dtype="str"),
             **by_class,
         }
-        if (heading := table.patient_column()) and heading not in scores:
-            scores = {heading: table.as_written(heading), **scores}
-        return pd.DataFrame(scores, table.index)
+        ids = {name: table.as_written(name) for name in table.id_columns() if name not in scores}
+        return pd.DataFrame(ids | scores, table.index)
 
     def predict_risk(self, X: Any, *, check_units: bool = True) -> Matrix:
         """The risks alone, as an array: NaN for a nearly empty row.

@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from scipy.stats import MonteCarloMethod, chi2_contingency, fisher_exact, kruskal, mannwhitneyu
 from scipy.stats.contingency import expected_freq
 
-from labimbalance._quantiles import quantiles_of_sorted
+from labimbalance._quantiles import quantiles_of_sorted, takes_many_values
 from labimbalance.stats._intervals import holm
 
 Floats = NDArray[np.float64]
@@ -33,7 +33,8 @@ def describe_by_outcome(predictors: pd.DataFrame, classes: Classes) -> pd.DataFr
     rows: list[dict[str, Any]] = []
     for _, column in predictors.items():
         groups = _sorted_groups(column, classes) if column.dtype.kind in "fiu" else {}
-        described = _measurement(groups) if _many_values(groups) else _category(column, classes)
+        is_measured = groups and takes_many_values(np.concatenate(list(groups.values())))
+        described = _measurement(groups) if is_measured else _category(column, classes)
         rows += [{"column": column.name, **row} for row in described]
     figures = [f"{name}_{figure}" for name in classes for figure in _FIGURES]
     table = pd.DataFrame(
@@ -46,14 +47,6 @@ def _sorted_groups(column: pd.Series, classes: Classes) -> dict[str, Floats]:
     values = column.to_numpy(np.float64, na_value=np.nan)
     observed = ~np.isnan(values)
     return {name: np.sort(values[rows & observed]) for name, rows in classes.items()}
-
-
-def _many_values(groups: dict[str, Floats]) -> bool:
-    filled = [group for group in groups.values() if len(group)]
-    seconds = (
-        group[min(group.searchsorted(group[0], "right"), len(group) - 1)] for group in filled
-    )
-    return len({*seconds, *(group[end] for group in filled for end in (0, -1))}) > 2
 
 
 def _measurement(groups: dict[str, Floats]) -> list[dict[str, Any]]:

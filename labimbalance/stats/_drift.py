@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from labimbalance._quantiles import quantiles_of_sorted
+from labimbalance._quantiles import quantiles_of_sorted, takes_many_values
 from labimbalance.errors import InputError
 
 #: The smallest changes that matter: in training SDs, as a ratio of spreads, and as a share of rows.
@@ -105,14 +105,8 @@ def _count(rows: pd.DataFrame, patients: ArrayLike | None) -> int:
 
 
 def _is_by_level(column: pd.Series) -> bool:
-    if column.dtype.kind not in "fiu":
-        return True
-    values = column.to_numpy(np.float64, na_value=np.nan)
-    lowest, highest = (
-        np.fmin.reduce(values, initial=np.inf),
-        np.fmax.reduce(values, initial=-np.inf),
-    )
-    return not ((values > lowest) & (values < highest)).any()
+    is_number = column.dtype.kind in "fiu"
+    return not (is_number and takes_many_values(column.to_numpy(np.float64, na_value=np.nan)))
 
 
 def _summary(column: pd.Series, n_patients: int, by_level: bool) -> ColumnSummary:

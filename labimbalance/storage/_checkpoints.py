@@ -1,4 +1,4 @@
-"""A folder of finished tasks, from which an interrupted study resumes."""
+"""A folder of finished fits, from which an interrupted study resumes."""
 
 import hashlib
 import os
@@ -9,6 +9,7 @@ from labimbalance._files import write_atomically
 from labimbalance.errors import InputError
 from labimbalance.storage._archive import Writer, opened
 from labimbalance.storage._studies import _CODEC
+from labimbalance.study._fitting import Failure
 
 _FINGERPRINT = "fingerprint.txt"
 _KIND = "checkpoint"
@@ -35,7 +36,7 @@ class Checkpoint:
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.{_KIND}"
 
     def load(self, key: str) -> Any:
-        """The task's result; None if it has to be run."""
+        """The result; None if it has to be worked out."""
         try:
             with opened(self._path(key), _KIND) as parts:
                 return _CODEC.decode(parts.document, parts)
@@ -43,5 +44,8 @@ class Checkpoint:
             return None
 
     def save(self, key: str, result: Any) -> None:
+        # Its reason may quote a row's label, and its cause, such as a lack of memory, may pass.
+        if isinstance(result, Failure):
+            return
         parts = Writer()
         parts.write(self._path(key), _KIND, _CODEC.encode(result, parts))

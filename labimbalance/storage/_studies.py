@@ -12,6 +12,7 @@ from labimbalance.storage._archive import Reader, Writer, opened, require
 from labimbalance.storage._codec import Codec, record
 from labimbalance.storage._models import SHARED_FORMS, check_rules
 from labimbalance.study import Recipe, Study
+from labimbalance.study._catalogue import EXACT_KNN_ROWS
 from labimbalance.study._fitting import Failure, Fit
 from labimbalance.study._overview import DecisionRegions, Overview
 from labimbalance.study._protocol import Protocol
@@ -89,7 +90,14 @@ def load_study(path: str | os.PathLike[str]) -> Study:
         study = _CODEC.decode(parts.document, parts)
         require(type(study) is Study, "it holds no study")
         _check_rows(study)
-        return study
+    if (
+        study.protocol.versions.get("labimbalance") == "0.1.0"
+        and len(study.cohort.labels) > EXACT_KNN_ROWS
+    ):
+        for recipe in (each for listed in study.recipes for each in (listed, *listed.members)):
+            if recipe.impute == "knn":  # In that release it searched every row.
+                vars(recipe)["impute"] = "exact_knn"
+    return study
 
 
 def _check_rows(study: Study) -> None:

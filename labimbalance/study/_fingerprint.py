@@ -3,8 +3,12 @@
 import hashlib
 from dataclasses import replace
 from datetime import date
+from functools import partial
+from pickle import PicklingError
+from types import CodeType, FunctionType
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -33,9 +37,29 @@ def fingerprint(
 
 
 def _settings(value: Any) -> Any:
-    """Like an estimator's repr, but never shortened."""
-    if hasattr(value, "get_params") and not isinstance(value, type):
-        return type(value).__qualname__, _settings(list(value.get_params(deep=False).items()))
+    """Like a repr, but never shortened, and with no address in memory."""
+    if isinstance(value, type | str | int | float | None):
+        return value
+    if hasattr(value, "get_params"):
+        return type(value).__qualname__, _settings(value.get_params(deep=False))
+    if isinstance(value, dict):
+        return _settings(list(value.items()))
     if isinstance(value, list | tuple):
         return [_settings(each) for each in value]
-    return value.tolist() if isinstance(value, np.ndarray) else value
+    if isinstance(value, set | frozenset):
+        return sorted(repr(_settings(each)) for each in value)
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return value.to_csv()
+    if isinstance(value, partial):
+        return _settings([value.func, value.args, value.keywords])
+    if isinstance(value, FunctionType):
+        enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
+        enclosed = [each for each in enclosed if each is not value]
+        parts = value.__module__, value.__qualname__, value.__code__, value.__defaults__, enclosed
+        return _settings(parts)
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, _settings(value.co_consts)
+    try:
+        return joblib.hash(value)
+    except (PicklingError, TypeError, AttributeError):
+        return repr(value)

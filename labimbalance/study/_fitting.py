@@ -14,6 +14,7 @@ from labimbalance.impute import KNNImputer
 from labimbalance.models import SVM, MultipleDownsizing
 from labimbalance.study._calibrator import Calibrator
 from labimbalance.study._steps import Chain
+from labimbalance.study._stopping import stop_if_abandoned
 from labimbalance.study._tuning import Settings
 
 Floats = NDArray[np.float64]
@@ -86,6 +87,7 @@ def fit_recipes(
     # In this order a stage is finished with once its branch is, so only one branch is in memory.
     stages = [_Stage((), train, labels, test)]
     for path in sorted(chains, key=repr):
+        stop_if_abandoned()
         while stages[-1].path != path[:-1][: len(stages) - 1]:
             stages.pop()
         try:

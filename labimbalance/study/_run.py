@@ -140,15 +140,12 @@ def run_study(
     protocol = Protocol(design, bool(calibrate), seed, rule, lower_rule, noise, split_by)
 
     rows = cohort.predictors, cohort.labels
-    side_tasks = [Task("overview", describe_table, (*rows, protocol.seed_for(Purpose.OVERVIEW)))]
+    side_tasks = [
+        Task.alone("overview", describe_table, *rows, protocol.seed_for(Purpose.OVERVIEW))
+    ]
     for number, split in enumerate(splits[:PROBED_SPLITS] if calibrate else []):
-        side_tasks.append(
-            Task(
-                f"panels {number}",
-                try_panels,
-                (*rows, split, protocol.seed_for(Purpose.PANELS, number)),
-            )
-        )
+        panel_seed = protocol.seed_for(Purpose.PANELS, number)
+        side_tasks.append(Task.alone(f"panels {number}", try_panels, *rows, split, panel_seed))
     store = None
     if checkpoint is not None:
         from labimbalance.storage._checkpoints import Checkpoint  # Storage lies above this layer.

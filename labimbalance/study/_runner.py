@@ -103,24 +103,19 @@ class Runner:
         side_tasks: Sequence[Task] = (),
         n_fits_to_follow: int = 0,
     ) -> tuple[dict[tuple[_Fold, _Variant], Result], list[Any]]:
+        keys = {(fold, v): _key(fold, v) for fold, variants in plan.items() for v in variants}
+        side_keys = [key for task in side_tasks for key in task.keys]
+        self.workers.restore([*side_keys, *keys.values()])
+        done = self.workers.results
+        tasks = [task for task in side_tasks if not done.keys() >= set(task.keys)]
         # Recipes in one task share their steps, but too few tasks would leave cores idle.
         together = len(plan) >= 2 * self.workers.count
-        batches = [
-            (fold, batch)
-            for fold, variants in plan.items()
-            for batch in ([variants] if together else self._apart(variants))
-            if batch
-        ]
-        tasks = [
-            self._task(fold, parts[fold], {v: chains[v] for v in batch}) for fold, batch in batches
-        ]
-        done = self.workers.run([*side_tasks, *tasks], n_fits_to_follow)
-        results = {
-            (fold, variant): result
-            for (fold, batch), found in zip(batches, done[len(side_tasks) :], strict=True)
-            for variant, result in zip(batch, found, strict=True)
-        }
-        return results, done[: len(side_tasks)]
+        for fold, variants in plan.items():
+            wanted = [variant for variant in variants if keys[fold, variant] not in done]
+            for batch in filter(None, [wanted] if together else self._apart(wanted)):
+                tasks.append(self._task(fold, parts[fold], {v: chains[v] for v in batch}))
+        self.workers.run(tasks, n_fits_to_follow)
+        return {place: done[key] for place, key in keys.items()}, [done[key] for key in side_keys]
 
     def _apart(self, variants: list[_Variant]) -> list[list[_Variant]]:
         """Batches that share no costly step: only median filling is repeated between them."""
@@ -141,7 +136,7 @@ class Runner:
         seeds = protocol.seed_for(Purpose.FITS, *fold), protocol.seed_for(Purpose.NOISE, *fold)
         recipes = list(batch.values())
         arguments = self.table, self.labels, split, recipes, wanted, imprecision, *seeds
-        return Task(f"{fold} {list(batch)}", _fit_fold, arguments, len(recipes))
+        return Task(tuple(_key(fold, variant) for variant in batch), _fit_fold, arguments)
 
     def _calibrated(self, own: Result, inner: list[tuple[Labels, Result]]) -> Result:
         """`own` with risks and calls, learned from the held-out scores of the inner folds."""
@@ -159,6 +154,10 @@ class Runner:
         calibrator = Calibrator.learn(labels, np.concatenate(scores), *rules)
         risk = calibrator.risks(own.score)
         return replace(own, risk=risk, call=calibrator.calls(risk), calibrator=calibrator)
+
+
+def _key(fold: _Fold, variant: _Variant) -> str:
+    return f"{fold} {variant}"
 
 
 def _fit_fold(

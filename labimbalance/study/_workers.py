@@ -1,7 +1,8 @@
 """Spreading a study's tasks over cores, with a progress bar."""
 
+import uuid
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
 from functools import cache
@@ -16,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from labimbalance.errors import InputError
+from labimbalance.study._stopping import abandon, as_part_of
 
 _RETRIES = 3
 _FITTING = "Fitting"
@@ -23,10 +25,19 @@ _COMPILING = "Compiling, once per installation"
 
 
 class Task(NamedTuple):
-    key: str  # The same task has the same key when the study is run again.
-    function: Callable[..., Any]
+    """`function` gives a result for each key. A result has the same key in every run."""
+
+    keys: tuple[str, ...]
+    function: Callable[..., Sequence[Any]]
     arguments: tuple[Any, ...]
-    n_fits: int = 1
+
+    @classmethod
+    def alone(cls, key: str, function: Callable[..., Any], *arguments: Any) -> "Task":
+        return cls((key,), _in_a_list, (function, *arguments))
+
+
+def _in_a_list(function: Callable[..., Any], *arguments: Any) -> list[Any]:
+    return [function(*arguments)]
 
 
 class Store(Protocol):
@@ -40,39 +51,47 @@ class Workers:
         self.n_jobs = n_jobs
         self.bar = bar
         self.checkpoint = checkpoint
+        self.name = uuid.uuid4().hex
+        self.results: dict[str, Any] = {}
         self._sent: dict[int, Any] = {}
 
     @property
     def count(self) -> int:
         return int(effective_n_jobs(self.n_jobs))
 
-    def run(self, tasks: Sequence[Task], n_fits_to_follow: int = 0) -> list[Any]:
-        """Each task's result, in order."""
-        self.bar.total = self.bar.n + sum(task.n_fits for task in tasks) + n_fits_to_follow
-        results = [self.checkpoint.load(task.key) if self.checkpoint else None for task in tasks]
-        self.bar.update(sum(t.n_fits for t, r in zip(tasks, results, strict=True) if r is not None))
+    def restore(self, keys: Iterable[str]) -> None:
+        """Add to `results` those of these keys that the checkpoint holds."""
+        for key in keys:
+            if self.checkpoint and (result := self.checkpoint.load(key)) is not None:
+                self.results[key] = result
+                self.bar.update()
+
+    def run(self, tasks: Sequence[Task], n_fits_to_follow: int = 0) -> None:
+        """Add each task's results to `results`."""
+        self.bar.total = self.bar.n + sum(len(task.keys) for task in tasks) + n_fits_to_follow
+        left = dict(enumerate(tasks))
         for retries_left in range(_RETRIES, -1, -1):
             try:
-                self._run_the_rest(tasks, results)
-                break
+                return self._run_the_rest(left)
             except (CancelledError, BrokenExecutor):  # A worker was lost, with the data it held.
                 self._sent.clear()
                 if not retries_left:
                     raise
-        return results
 
-    def _run_the_rest(self, tasks: Sequence[Task], results: list[Any]) -> None:
+    def _run_the_rest(self, left: dict[int, Task]) -> None:
         calls = [
-            delayed(_on_one_core)(position, task.function, *map(self._by_reference, task.arguments))
-            for position, task in enumerate(tasks)
-            if results[position] is None
+            delayed(_on_one_core)(
+                self.name, position, task.function, *map(self._by_reference, task.arguments)
+            )
+            for position, task in left.items()
         ]
         parallel = Parallel(self.n_jobs, prefer="threads", return_as="generator_unordered")
-        for position, result in parallel(calls):
-            results[position] = result
-            if self.checkpoint:
-                self.checkpoint.save(tasks[position].key, result)
-            self.bar.update(tasks[position].n_fits)
+        for position, results in parallel(calls):
+            for key, result in zip(left.pop(position).keys, results, strict=True):
+                self.results[key] = result
+                if self.checkpoint:
+                    self.checkpoint.save(key, result)
+            self.bar.update(len(results))
 
     def _by_reference(self, argument: Any) -> Any:
         """On Dask, a table's future. joblib would send the table again for each round of tasks."""
@@ -99,7 +118,12 @@ def start_workers(
         _thread_pools().limit(limits=1, user_api="blas"),
         warnings.catch_warnings(),  # Libraries change the filters, and threads can leave them so.
     ):
-        yield Workers(n_jobs, bar, checkpoint)
+        workers = Workers(n_jobs, bar, checkpoint)
+        try:
+            yield workers
+        except BaseException:
+            abandon(workers.name)
+            raise
 
 
 @cache
@@ -107,9 +131,11 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _on_one_core(position: int, function: Callable[..., Any], *arguments: Any) -> tuple[int, Any]:
+def _on_one_core(
+    run: str, position: int, function: Callable[..., Any], *arguments: Any
+) -> tuple[int, Any]:
     # The study is the one level of parallelism. OpenMP keeps its limit for each thread.
-    with _thread_pools().select(user_api="openmp").limit(limits=1):
+    with _thread_pools().select(user_api="openmp").limit(limits=1), as_part_of(run):
         return position, function(*arguments)
 
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +20,11 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def load(
-    path: Path, sheet: str | int | None, separator: str | None, encoding: str | None
+    path: Path,
+    sheet: str | int | None,
+    separator: str | None,
+    encoding: str | None,
+    is_wanted: Callable[[Grid], bool] | None = None,
 ) -> Grid | pd.DataFrame:
     """A file's cells, or its typed columns if it is Parquet."""
     if separator is not None and (
@@ -28,7 +33,7 @@ def load(
         raise InputError(f"separator must be one character, such as ';', not {separator!r}.")
     raw = _bytes(path)
     if raw.startswith(_WORKBOOK_STARTS):
-        return split_workbook(raw, sheet, path.name)
+        return split_workbook(raw, sheet, path.name, is_wanted)
     if sheet is not None:
         raise InputError(
             f"'{path.name}' is not a spreadsheet, so it has no sheets. Leave sheet out."

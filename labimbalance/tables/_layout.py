@@ -18,6 +18,7 @@ from labimbalance.tables._words import fold, is_comment
 #: The header is looked for in this many rows.
 HEAD_ROWS = 100
 
+SHORT_ROW = "short row filled with missing values"
 _SECOND_HEADER = "second header row merged"
 
 _RANGE = re.compile(r"[(\[]?\d[\d.,]* ?(-|–|to) ?\d[\d.,]*[)\]]?( .*)?")
@@ -76,7 +77,7 @@ def find_layout(grid: Grid, header: int | bool | None, name: str) -> Layout:
         named = max((i + 1 for i, text in enumerate(layout.names) if text), default=0)
         short = check_lengths(grid, grid.lengths, at, named, rows, name)
         if len(short):
-            layout.edits.append(Edit("short row filled with missing values", source_rows=short + 1))
+            layout.edits.append(Edit(SHORT_ROW, source_rows=short + 1))
             layout.notes.append(
                 f"The file has {counted(len(short), 'row')} with fewer cells than its header, "
                 f"first at row {short[0] + 1}. The absent cells were taken to be the last ones."

@@ -29,6 +29,8 @@ _WORDS = {
     Remark.IMPOSSIBLE: "Impossible value{filled}",
     Remark.FAR: "Far outside the training range, so check the result and its unit",
 }
+_SHORT = "The row has fewer cells than the header, and the absent ones were taken to be the last."
+_SHIFTED = "Not scored: the row has fewer cells than the header, and seems to be out of line."
 _ABSURD = 1e15  # Products of larger numbers would overflow.
 _ABOUT_THE_PERSON = {"age", "sex", "gender", "male", "female"}
 
@@ -41,6 +43,8 @@ class NewRows:
     remarks: np.ndarray
     n_results: np.ndarray
     has_enough: np.ndarray
+    is_short: np.ndarray  # Written with fewer cells than the header.
+    is_shifted: np.ndarray  # Short, and with cells that do not suit their columns.
 
 
 class RowReader:
@@ -83,7 +87,11 @@ class RowReader:
         remarks[~filled & (remarks == Remark.NONE)] = Remark.EMPTY
         n_results = filled[:, self._counted].sum(axis=1)
         has_enough = (n_results >= self.results_needed) & filled[:, self._tests].any(axis=1)
-        return NewRows(values, remarks, n_results, has_enough)
+        is_short = table.is_short
+        is_shifted = is_short.copy()
+        is_shifted[is_short] = (remarks[is_short] > Remark.EMPTY).any(axis=1)
+        remarks[is_shifted] = Remark.NONE
+        return NewRows(values, remarks, n_results, has_enough & ~is_shifted, is_short, is_shifted)
 
     def _read_cells(self, table: NewTable) -> tuple[np.ndarray, np.ndarray]:
         headings = table.find_all(rule.name for rule in self.rules)
@@ -113,7 +121,7 @@ class RowReader:
         """A note for each row, which is empty if there is nothing to say. None quotes a cell."""
         remarks = np.ascontiguousarray(rows.remarks)
         remarks = np.where((remarks == Remark.EMPTY) & ~rows.has_enough[:, None], 0, remarks)
-        sentences = [self._why_not_scored(rows)]
+        sentences = [self._about_the_row(rows)]
         for remark, words in _WORDS.items():
             is_remarked = remarks == remark.value
             if is_remarked.any():
@@ -126,14 +134,15 @@ class RowReader:
                 sentences.append(pa.array(["", ".", "."]).take(choice))
         return pc.utf8_ltrim(pc.binary_join_element_wise(*sentences, ""), " ")
 
-    def _why_not_scored(self, rows: NewRows) -> pa.Array:
+    def _about_the_row(self, rows: NewRows) -> pa.Array:
         needed, n_counted = self.results_needed, self._counted.sum()
         has = [f"{n} of {n_counted} results, and needs {needed}" for n in range(needed)]
         reasons = [
             f"Not scored: too few results. The row has {x}." for x in (*has, "no test results")
         ]
         choice = np.where(rows.has_enough, 0, 1 + np.minimum(rows.n_results, needed))
-        return pa.array(["", *reasons]).take(choice)
+        choice[rows.has_enough & rows.is_short], choice[rows.is_shifted] = needed + 2, needed + 3
+        return pa.array(["", *reasons, _SHORT, _SHIFTED]).take(choice)
 
 
 def columns_of(rules: Collection[ColumnRule]) -> Columns:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,8 +13,14 @@ import pandas as pd
 from labimbalance.errors import InputError, did_you_mean
 from labimbalance.tables._formats import load
 from labimbalance.tables._grid import Grid
-from labimbalance.tables._layout import HEAD_ROWS, find_layout
-from labimbalance.tables._names import find_name, name_words, names_a_patient, tidy_name
+from labimbalance.tables._layout import HEAD_ROWS, SHORT_ROW, find_layout
+from labimbalance.tables._names import (
+    find_name,
+    name_words,
+    names_a_patient,
+    names_an_episode,
+    tidy_name,
+)
 from labimbalance.tables._outcome import REASONS, read_known_labels, read_outcome
 from labimbalance.tables._patients import identifier_codes
 from labimbalance.tables._reader import TableLike, open_frame, read_table
@@ -54,7 +60,9 @@ class NewTable:
         name = None
         if isinstance(source, str | os.PathLike):
             path = Path(source).expanduser()
-            content, name = load(path, sheet, separator, encoding or rules.encoding), path.name
+            is_wanted = partial(_has_the_predictors, rules=rules)
+            content = load(path, sheet, separator, encoding or rules.encoding, is_wanted)
+            name = path.name
         if isinstance(content, Grid):
             table, names, units, sources = _open_grid(content, str(name), header, rules)
         elif isinstance(content, pd.DataFrame):
@@ -76,6 +84,15 @@ class NewTable:
     @property
     def simulated(self) -> bool:
         return self.table.simulated
+
+    @property
+    def is_short(self) -> np.ndarray:
+        """Which rows were written with fewer cells than the header."""
+        short = np.zeros(len(self.index), bool)
+        for edit in self.table._edits:
+            if edit.what == SHORT_ROW and edit.source_rows is not None:
+                short |= np.isin(np.asarray(self.table._source_rows), edit.source_rows)
+        return short
 
     def unit_of(self, heading: str) -> str | None:
         return self.units[heading] or split_unit(heading)[1]
@@ -131,6 +148,14 @@ class NewTable:
         predictors = {_words(column.name) for column in self.rules.columns}
         named = [h for h in self.sources if _is_an_id(h) and _words(h) not in predictors]
         return next(iter(named), None)
+
+    def id_columns(self) -> list[str]:
+        """What lets a score be traced: the patient's id, and any sample's or visit's."""
+        predictors = {column.name for column in self.rules.columns}
+        samples = [
+            name for name in self.sources if _is_a_sample_id(name) and name not in predictors
+        ]
+        return list(dict.fromkeys(filter(None, [self.patient_column(), *samples])))
 
     def as_written(self, heading: str) -> Any:
         source = self.sources[heading]
@@ -197,9 +222,8 @@ def _stem(name: str) -> str:
     return _words(split_unit(name)[0])
 
 
-@lru_cache(maxsize=8192)
-def _is_an_id(heading: str) -> bool:
-    return names_a_patient(heading)
+_is_an_id = lru_cache(maxsize=8192)(names_a_patient)
+_is_a_sample_id = lru_cache(maxsize=8192)(names_an_episode)
 
 
 def _reopen(table: LabTable) -> tuple[LabTable, list[str], list[str], list[Source]]:
@@ -219,19 +243,35 @@ def _open_grid(
         are_known = len(grid.empty_lines) == (~is_row).sum()
         is_row[~is_row] = grid.empty_lines if are_known else any(grid.empty_lines)
         rows = rows[is_row[rows]]
-    table = LabTable(pd.DataFrame(), name, _index=pd.RangeIndex(len(rows)), _source_rows=rows + 1)
+    table = LabTable(
+        pd.DataFrame(),
+        name,
+        _index=pd.RangeIndex(len(rows)),
+        _source_rows=rows + 1,
+        _edits=layout.edits,
+    )
     sources: list[Source] = [grid.cells(position, rows) for position in range(len(grid.columns))]
     return table, layout.names, layout.units, sources
 
 
-def _header_row(grid: Grid, rules: ReadingRules) -> int | bool | None:
-    """A row or two of results say too little to find the header by, but its names are known."""
-    known = {_stem(heading) for heading in rules.headings}
+def _known_names(grid: Grid, names: Iterable[str]) -> dict[int, int]:
+    """How many of these names each row near the top holds."""
+    known = set(map(_stem, names))
     head = grid.rows(np.arange(min(len(grid.columns[0]), HEAD_ROWS)))
-    counts = {
+    return {
         at: len({_stem(tidy_name(text)) for text in row if not text[:1].isdigit()} & known)
         for at, row in head.items()
     }
+
+
+def _has_the_predictors(grid: Grid, rules: ReadingRules) -> bool:
+    counts = _known_names(grid, (column.name for column in rules.columns))
+    return 2 * max(counts.values(), default=0) > len(rules.columns)
+
+
+def _header_row(grid: Grid, rules: ReadingRules) -> int | bool | None:
+    """A row or two of results say too little to find the header by, but its names are known."""
+    counts = _known_names(grid, rules.headings)
     if any(counts.values()):
         return max(counts, key=counts.__getitem__) + 1
     return False if rules.headings[:2] == ("column_1", "column_2") else None

@@ -19,7 +19,7 @@ from labimbalance.tables._decimals import Decimals
 from labimbalance.tables._formats import load
 from labimbalance.tables._grid import Grid
 from labimbalance.tables._layout import find_layout
-from labimbalance.tables._names import names_an_identifier
+from labimbalance.tables._names import names_a_remark, names_an_identifier
 from labimbalance.tables._results import split_result
 from labimbalance.tables._schema import SchemaLike, load_schema
 from labimbalance.tables._settings import CensorRule, Settings
@@ -214,6 +214,7 @@ def _read_grid(
     def source(position: int) -> Source:
         heading = layout.names[position]
         as_written = settings.text or settings.decimal == "," or names_an_identifier(heading)
+        as_written = as_written or names_a_remark(heading)
         as_written = as_written or any(
             not f.is_numeric or f.decimal for f in settings.declared(heading)
         )

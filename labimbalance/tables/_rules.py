@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from labimbalance._quantiles import takes_many_values
 from labimbalance.tables._column import Column
 from labimbalance.tables._outcome import Outcome
 from labimbalance.tables._schema import Schema
@@ -42,7 +43,7 @@ class ColumnRule:
         numbers = values.to_numpy()
         numbers = np.sort(numbers[~np.isnan(numbers)])
         marks = {p: float(numbers[round(p / 100 * (len(numbers) - 1))]) for p in _PERCENTILES}
-        has_middle = ((numbers > marks[0]) & (numbers < marks[100])).any()
+        has_middle = takes_many_values(numbers)
         return cls(
             column.name,
             marks[50],

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from labimbalance._quantiles import takes_many_values
 from labimbalance.errors import InputError
 from labimbalance.tables._column import MOST_LEVELS, Column
 from labimbalance.tables._names import (
@@ -122,13 +123,8 @@ def check_not_long(columns: list[Column]) -> None:
 
 def measurements(columns: list[Column]) -> list[np.ndarray]:
     """The numeric columns that are more than a yes or a no."""
-    found = []
-    for column in columns:
-        if column.kind == "number":
-            values = column.values.to_numpy()
-            if ((values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))).any():
-                found.append(values)
-    return found
+    numbers = (column.values.to_numpy() for column in columns if column.kind == "number")
+    return list(filter(takes_many_values, numbers))
 
 
 def results_needed(n_routine: int) -> int:

@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from collections.abc import Callable
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
@@ -18,8 +19,10 @@ from labimbalance.tables._xlsx import check_extent, error_cells, sheet_xml
 _SAMPLE = 2000
 
 
-def split_workbook(raw: bytes, sheet: str | int | None, name: str) -> Grid:
-    """The chosen sheet, or else the visible sheet that holds the most numbers."""
+def split_workbook(
+    raw: bytes, sheet: str | int | None, name: str, is_wanted: Callable[[Grid], bool] | None
+) -> Grid:
+    """The chosen sheet; or the visible one that `is_wanted`; or else that with most numbers."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(raw)) if raw.startswith(b"PK") else None
         if archive:
@@ -44,6 +47,9 @@ def split_workbook(raw: bytes, sheet: str | int | None, name: str) -> Grid:
         )
     chosen = max(sizes, key=lambda title: sizes[title])
     rivals = [title for title, size in sizes.items() if size >= sizes[chosen] / 2]
+    if is_wanted and len(sheets) > 1:
+        rivals = [t for t, size in sizes.items() if size and is_wanted(Grid(sheets[t]))] or rivals
+        chosen = rivals[0]
     if len(rivals) > 1:
         raise InputError(f"'{name}' has tables on the sheets {rivals}. Choose one with sheet=.")
     grid = Grid(sheets[chosen])

@@ -39,3 +39,13 @@ def test_posterior_noise_has_the_inverse_information_as_its_covariance():
     x, _ = classes(2)
     factor = posterior_noise(x.T @ x, np.eye(3))
     np.testing.assert_allclose(factor, np.linalg.cholesky(np.linalg.inv(x.T @ x)), atol=1e-12)
+
+
+@pytest.mark.parametrize("fit", [fit_multinomial, fit_ordered])
+def test_reusing_the_information_ends_at_the_same_fit(fit):
+    x, y = classes(4)
+    expected = fit(x, y, np.ones(400), 4)
+    for near in (None, fit(x[:300], y[:300], np.ones(300), 4)):
+        parameters, information = fit(x, y, np.ones(400), 4, near, reuse=True)
+        assert parameters == pytest.approx(expected[0], abs=1e-3)
+        assert information.diagonal() == pytest.approx(expected[1].diagonal(), rel=1e-3)

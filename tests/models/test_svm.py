@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 from tables_for_tests import base_table, mixed_table, split_outcome
 
+from labimbalance import InputError
 from labimbalance.models import SVM, _svm_solver
 from labimbalance.models._svm_kernels import _exponentiate
 
@@ -90,3 +91,17 @@ def test_landmarks_come_close_to_the_exact_answer(n_classes, class_weight):
     gaps = approximate.pairwise_decision_values(X) - exact.pairwise_decision_values(X)
     assert np.median(np.abs(gaps)) < 0.02
     assert (approximate.predict(X) == exact.predict(X)).mean() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"kernel": "polynomial", "scale": False}, "overflows.*'RBC'"),
+        ({"kernel": "polynomial", "degree": 200, "gamma": 5}, "overflows"),
+        ({"kernel": "sigmoid", "coef0": np.nan}, "coef0"),
+    ],
+)
+def test_a_kernel_that_overflows_is_refused(settings, message):
+    X, y = split_outcome(base_table(100, 50))
+    with pytest.raises(InputError, match=message):
+        SVM(**settings).fit(X.assign(RBC=np.linspace(3e6, 6e6, 100)), y)

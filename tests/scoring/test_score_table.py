@@ -239,3 +239,40 @@ def test_choosing_the_recipe():
     assert "&lt;b&gt;One" in study.final_model(recipes[0])._repr_html_()
     with pytest.raises(li.InputError, match="Did you mean 'Two'"):
         study.final_model("Twoo")
+
+
+def test_the_sheet_with_the_models_columns_is_scored_and_two_such_are_refused(model, new, tmp_path):
+    path = tmp_path / "book.xlsx"
+    stock = pd.DataFrame(np.ones((900, 30))).add_prefix("reagent ")
+    with pd.ExcelWriter(path) as book:
+        stock.to_excel(book, sheet_name="Stock", index=False)
+        new.to_excel(book, sheet_name="Today", index=False)
+    np.testing.assert_allclose(model.predict_risk(path), model.predict_risk(new))
+    with pd.ExcelWriter(path, mode="a") as book:
+        export().to_excel(book, sheet_name="Archive", index=False)
+    with pytest.raises(li.InputError, match=r"\['Today', 'Archive'\].*sheet="):
+        model.score_table(path)
+
+
+def test_a_short_line_is_noted_and_is_not_scored_if_its_cells_are_out_of_line(model, new, tmp_path):
+    table = new[["y", *new.columns.drop(["y", "SG"]), "SG"]]
+    lines = [line.split(",") for line in table.to_csv(index=False).splitlines()]
+    del lines[3][1], lines[5][-1]
+    path = tmp_path / "short.csv"
+    path.write_text("\n".join(map(",".join, lines)))
+    scores = model.score_table(path)
+    assert np.flatnonzero(scores["risk"].isna()).tolist() == [2]
+    assert scores["note"][2].startswith("Not scored: the row has fewer cells")
+    assert np.flatnonzero(scores["note"].str.contains("fewer cells")).tolist() == [2, 4]
+    assert model.evaluate(path).rows_left_out == {"cells out of line": 1}
+
+
+def test_sample_ids_are_carried_over(model, new):
+    scores = model.score_table(new.assign(**{"Lab No": [f"L{i:03}" for i in range(40)]}))
+    assert list(scores) == ["MRN", "Lab No", "risk", "call", "note"]
+    assert scores["Lab No"].iloc[-1] == "L039"
+
+
+def test_a_model_says_that_it_is_approximate():
+    recipe = Recipe(impute=li.impute.KNNImputer(exact_up_to=300), model="logistic")
+    assert "KNN filling rests on a sample" in " ".join(fit(export(), recipe).provenance.cautions)

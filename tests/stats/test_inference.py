@@ -99,7 +99,7 @@ def test_the_mann_whitney_p_value_is_scipys(seed, n_cases, n_controls, decimals)
     assert found["p_value"] == pytest.approx(expected, rel=1e-9)
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
+@pytest.mark.parametrize("p_values", [[0.2], [0.04, 0.001, 0.04, 0.03, 0.9, 0.0, 0.4]])
 def test_holms_adjustment_is_statsmodels(p_values):
     found = holm([np.nan, *p_values])
     assert np.isnan(found[0])

@@ -217,3 +217,12 @@ def test_a_name_typed_into_a_category_or_the_outcome_is_never_saved(tmp_path):
     for saved in (study.save(tmp_path / "a.study"), study.final_model().save(tmp_path / "a.model")):
         with zipfile.ZipFile(saved) as archive:
             assert not any(b"secret" in archive.read(name).lower() for name in archive.namelist())
+
+
+@pytest.mark.parametrize(("version", "impute"), [("0.1.0", "exact_knn"), ("0.2.0", "knn")])
+def test_a_large_study_keeps_the_knn_filling_that_it_tested(tmp_path, monkeypatch, version, impute):
+    monkeypatch.setattr("labimbalance.storage._studies.EXACT_KNN_ROWS", 100)
+    recipe = li.Recipe(impute="knn", model="logistic")
+    study = li.run_study(mixed_table(), "y", recipes=recipe, cv=2, calibrate=False, progress=False)
+    study.protocol.versions["labimbalance"] = version
+    assert li.load_study(study.save(tmp_path / "a.study")).recipes[0].impute == impute

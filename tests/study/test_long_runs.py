@@ -1,13 +1,19 @@
 """Checkpoints, and a cluster on this machine's loopback address."""
 
+import threading
+import zipfile
+
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from sklearn.feature_selection import SelectKBest
+from sklearn.preprocessing import FunctionTransformer
 from tables_for_tests import mixed_table
 
 import labimbalance as li
-from labimbalance.study import _runner, _workers
+from labimbalance.study import _fingerprint, _fitting, _runner, _workers
 
 RECIPES = [li.Recipe(balance="smote"), li.Recipe(balance="downsize", tune={"cost": [0.5, 2]})]
 LOOPBACK = {
@@ -66,6 +72,68 @@ def test_a_checkpoint_from_another_study_is_refused(tmp_path, change):
     run(**settings)
     with pytest.raises(li.InputError, match="other data, settings"):
         run(**settings | change)
+
+
+def test_a_checkpoint_serves_any_number_of_cores(tmp_path, monkeypatch):
+    settings = {"recipes": li.recipe_grid(balance=["smote", "downsize"]), "calibrate": False}
+    first = run(checkpoint=tmp_path, n_jobs=1, **settings)
+    monkeypatch.setattr(_runner, "_fit_fold", None)
+    pd.testing.assert_frame_equal(
+        run(checkpoint=tmp_path, n_jobs=2, **settings).scores, first.scores
+    )
+
+
+def test_a_checkpoint_keeps_no_failure_and_so_no_row_label(tmp_path):
+    table = mixed_table(gaps=0.05).rename(index="MRN-{}".format)
+    with pytest.warns(UserWarning, match=r"row \[withheld\]"):
+        run(
+            table,
+            recipes=[RECIPES[0], li.Recipe(impute=None)],
+            checkpoint=tmp_path,
+            calibrate=False,
+        )
+    kept = list(tmp_path.glob("*.checkpoint"))
+    assert len(kept) == 3 + 1  # The recipe that worked, and the overview.
+    for path in kept:
+        with zipfile.ZipFile(path) as archive:
+            assert not any(b"MRN-" in archive.read(name) for name in archive.namelist())
+
+
+def test_settings_are_told_apart_by_their_whole_content_and_not_by_their_address():
+    def made(power, flag):
+        predictors = pd.DataFrame(1, range(99), range(99))
+        predictors.iloc[50, 50] = flag
+        imputer = li.impute.MICEImputer(
+            predictors=predictors, random_state=np.random.RandomState(0)
+        )
+        return [FunctionTransformer(lambda x: x**power), imputer, SelectKBest()]
+
+    steps = [made(2, 1), made(2, 1), made(3, 1), made(2, 0)]
+    first, again, *others = (repr(_fingerprint._settings(each)) for each in steps)
+    assert first == again not in others
+    assert " at 0x" not in first
+
+
+@pytest.mark.filterwarnings("ignore:.*have been cancelled")
+def test_after_an_interruption_threads_start_no_more_fits(monkeypatch):
+    started, finish, interrupted = [], _fitting._finish, threading.Event()
+
+    def wait_for_the_interruption(*arguments):
+        started.append(threading.current_thread())
+        interrupted.wait(30)
+        return finish(*arguments)
+
+    def interrupt(bar, n_fits):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(_fitting, "_finish", wait_for_the_interruption)
+    monkeypatch.setattr(_workers.tqdm, "update", interrupt)  # Once the overview is done.
+    with pytest.raises(KeyboardInterrupt):
+        run(recipes=li.paper_recipes(), cv=4, calibrate=False, n_jobs=2)
+    interrupted.set()
+    for thread in started:
+        thread.join(30)
+    assert 1 <= len(started) <= 2
 
 
 def test_a_cluster_gets_the_table_once_and_gives_the_same_results_if_a_worker_stops(
