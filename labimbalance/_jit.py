@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
@@ -29,3 +31,10 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel that may fuse products with sums, so its last bit varies by processor."""
     return kernel(function, fastmath={"contract"})
+
+
+def for_reading(array: NDArray[Any]) -> NDArray[Any]:
+    """In the one form that a kernel is compiled for. pandas lends arrays that are read-only."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from labimbalance._jit import kernel
+from labimbalance._jit import for_reading, kernel
 
 # Below this share of a column's size, its spread is rounding error.
 _NEGLIGIBLE_SPREAD = 1e-12
@@ -19,7 +19,7 @@ def standardising(
     Gaps are passed over. A constant column is multiplied by 0, since it has no scale to put new
     values on. Columns that are not `chosen` stay as they are.
     """
-    means, spreads = _means_and_spreads(np.require(values.T, np.float64, ("C", "W")))
+    means, spreads = _means_and_spreads(for_reading(values.T))
     varies = spreads > _NEGLIGIBLE_SPREAD * np.abs(means)
     multipliers = varies / np.where(varies, spreads, 1)
     return np.where(chosen, means, 0), np.where(chosen, multipliers, 1)

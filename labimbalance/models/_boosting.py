@@ -9,6 +9,7 @@ from scipy.special import log_expit
 
 from labimbalance._classes import class_weights, learn_classes
 from labimbalance._columns import Matrix, encode_new_rows, learn_columns
+from labimbalance._jit import for_reading
 from labimbalance._streams import Seed, fixed_seed, new_stream
 from labimbalance.errors import InputError, check_count, check_positive
 from labimbalance.models._boosting_kernel import N_BINS, bin_columns, boost
@@ -73,7 +74,7 @@ class Boosting(LogOddsClassifier):
         values, self.columns_ = learn_columns(self, X)
         self.classes_, codes = learn_classes(self, y, len(values))
         design, origins = self.columns_.indicators(values)
-        columns = np.require(design.T, requirements=("C", "W"))
+        columns = for_reading(design.T)
         is_rare = codes == np.bincount(codes).argmin()
         edges = np.array([_bin_edges(column, is_rare) for column in columns])
         bins, n_cuts = bin_columns(columns, edges), np.isfinite(edges).sum(axis=1)

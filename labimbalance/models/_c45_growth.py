@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 from labimbalance._classes import Codes
 from labimbalance._columns import Columns, Matrix
+from labimbalance._jit import for_reading
 from labimbalance.errors import InputError
 from labimbalance.models._c45_kernel import BRANCHING, Nodes, class_shares, grow, prune
 from labimbalance.models._c45_splits import TIE, Cases, new_scratch
@@ -30,15 +31,14 @@ class Tree:
         return np.repeat(np.arange(len(self.nodes)), self.nodes["n_branches"])
 
     def predict(self, values: Matrix) -> Matrix:
-        nodes, shares = self.nodes.copy(), self.shares.copy()  # Read-only ones would compile anew.
-        values = np.require(values, requirements=("C", "W"))
-        return class_shares(nodes, self.counts.sum(axis=1), shares, values)
+        parts = self.nodes, self.counts.sum(axis=1), self.shares, values.T
+        return class_shares(*map(for_reading, parts))
 
 
 def prepare_cases(
     values: Matrix, columns: Columns, labels: Codes, class_weights: Matrix, min_leaf: int
 ) -> Cases:
-    by_variable = np.require(values.T, requirements=("C", "W"))
+    by_variable = for_reading(values.T)
     gaps = np.isnan(by_variable)
     gaps_last = np.where(gaps, np.inf, by_variable)
     ranks, distinct = rank_columns(gaps_last, gaps_last.argsort(axis=1))

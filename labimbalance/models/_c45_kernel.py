@@ -203,17 +203,17 @@ def prune(
 
 
 @kernel
-def class_shares(nodes: Nodes, totals: Floats, shares: Floats, values: Floats) -> Floats:
+def class_shares(nodes: Nodes, totals: Floats, shares: Floats, columns: Floats) -> Floats:
     """Each row's leaf's `shares`. At a gap, the branches count by their training `totals`."""
-    result = np.zeros((len(values), shares.shape[1]))
+    result = np.zeros((columns.shape[1], shares.shape[1]))
     waiting, fractions = np.empty(len(nodes), np.int64), np.empty(len(nodes))
-    for row in range(len(values)):
+    for row in range(columns.shape[1]):
         waiting[0], fractions[0], n_waiting = 0, 1.0, 1
         while n_waiting:
             n_waiting -= 1
             at, fraction = waiting[n_waiting], fractions[n_waiting]
-            while nodes[at].n_branches and not np.isnan(values[row, nodes[at].variable]):
-                at = nodes[at].child + _branch(values[row, nodes[at].variable], nodes[at].cut)
+            while nodes[at].n_branches and not np.isnan(columns[nodes[at].variable, row]):
+                at = nodes[at].child + _branch(columns[nodes[at].variable, row], nodes[at].cut)
             for child in range(nodes[at].child, nodes[at].child + nodes[at].n_branches):
                 if totals[child] > 0:
                     waiting[n_waiting] = child

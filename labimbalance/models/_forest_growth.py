@@ -9,6 +9,7 @@ from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
 from labimbalance._columns import Columns
+from labimbalance._jit import for_reading
 from labimbalance._streams import Stream, new_stream
 from labimbalance._threads import on_threads
 from labimbalance.errors import InputError
@@ -52,7 +53,7 @@ class Forest:
         n_parts = min(effective_n_jobs(n_jobs), 1 + len(values) * len(sizes) // _VOTES_PER_THREAD)
 
         def count(part: NDArray[np.float64]) -> NDArray[np.int32]:
-            rows = np.require(part, requirements=("C", "W"))
+            rows = for_reading(part)
             return count_votes(self.nodes, sizes, rows, self.is_factor, n_classes)
 
         return np.concatenate(on_threads(count, np.array_split(values, n_parts), n_parts))
@@ -68,7 +69,7 @@ def prepare_training(
     cutoff: NDArray[np.float64] | None = None,
 ) -> Training:
     """Rank the columns. `sample_sizes` has one entry for each stratum, or one in all."""
-    by_variable = np.require(values.T, requirements=("C", "W"))
+    by_variable = for_reading(values.T)
     ranks, distinct = rank_columns(by_variable, by_variable.argsort(axis=1))
     n_ranks = ranks.max(axis=1).astype(np.int64) + 1
     for position in np.flatnonzero(columns.is_nominal):
@@ -83,7 +84,7 @@ def prepare_training(
     n_classes = len(class_weights)
     class_bits = (n_classes - 1).bit_length()
     return Training(
-        values=np.require(values, requirements=("C", "W")),
+        values=for_reading(values),
         cells=ranks << class_bits | labels.astype(np.uint32),
         class_bits=class_bits,
         distinct=distinct,

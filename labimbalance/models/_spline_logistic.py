@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from labimbalance._classes import Codes, class_weights, learn_classes
 from labimbalance._columns import Matrix, encode_new_rows, has_two_values, learn_columns
-from labimbalance._jit import inlined, kernel
+from labimbalance._jit import for_reading, inlined, kernel
 from labimbalance._logistic import logistic_coefficients
 from labimbalance._quantiles import quantiles_of_sorted
 from labimbalance._scaling import standardising
@@ -78,7 +78,7 @@ class SplineLogistic(LogOddsClassifier):
 
     def _terms(self, design: Matrix) -> Matrix:
         parts = design.T, self.limits_, self.curved_, self.knots_
-        return _spline_terms(*(np.require(part, requirements=("C", "W")) for part in parts))
+        return _spline_terms(*map(for_reading, parts))
 
     def _log_odds(self, X: Any) -> Matrix:
         values = encode_new_rows(self, X)

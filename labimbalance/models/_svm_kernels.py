@@ -12,7 +12,7 @@ import numpy as np
 from numpy import uint64 as unsigned
 
 from labimbalance._columns import Matrix
-from labimbalance._jit import fused, inlined, kernel
+from labimbalance._jit import for_reading, fused, inlined, kernel
 from labimbalance._lanes import LANES, load, multiply_add, spread, store
 
 KERNELS = ("radial", "linear", "polynomial", "sigmoid")
@@ -82,17 +82,13 @@ class Kernel:
         """Each row's weighted sums of kernel values, after subtracting and multiplying."""
         if self.name == "linear":
             centres, weights = weights.T @ centres, np.eye(weights.shape[1])
-        weights = np.require(weights, requirements=("C", "W"))
-        return _weighted_sums(self.points(centres), _by_column(rows), *scaling, weights)
+        weights = for_reading(weights)
+        return _weighted_sums(self.points(centres), for_reading(rows.T), *scaling, weights)
 
 
 def in_blocks(rows: Matrix, origin: Matrix) -> Matrix:
     """Block x (column, then squared length) x row."""
-    return _in_blocks(_by_column(rows), np.zeros(len(origin)), np.ones(len(origin)), origin)
-
-
-def _by_column(rows: Matrix) -> Matrix:
-    return np.require(rows.T, requirements=("C", "W"))
+    return _in_blocks(for_reading(rows.T), np.zeros(len(origin)), np.ones(len(origin)), origin)
 
 
 @inlined

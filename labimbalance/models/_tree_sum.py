@@ -7,7 +7,7 @@ from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
 from labimbalance._columns import Matrix
-from labimbalance._jit import kernel
+from labimbalance._jit import for_reading, kernel
 
 Positions = NDArray[np.uint32]
 
@@ -27,9 +27,7 @@ class TreeSum:
 
     def __call__(self, values: Matrix) -> Matrix:
         parts = self.variables, self.cuts, self.children, self.outputs, self.roots, self.depths
-        return _add_leaves(
-            *(np.require(part, requirements=("C", "W")) for part in (values.T, *parts))
-        )
+        return _add_leaves(for_reading(values.T), *(for_reading(part) for part in parts))
 
 
 @kernel
