@@ -31,9 +31,13 @@ class Decimals:
         codes = np.full(len(texts), -1, np.int8)
         numbers = _numbers(texts) if set(sample).isdisjoint(_GAP_WORDS) else None
         if numbers is None and words_allowed:
-            found = pc.index_in(texts, pa.array(_GAP_WORDS, texts.type))
-            numbers = _numbers(pc.if_else(found.is_valid(), None, texts))
-            codes[:] = flags(found.fill_null(-1))
+            # Comparing is several times quicker than hashing every cell, and few cells begin so.
+            is_word = pc.greater_equal(texts, pa.scalar("A", texts.type))
+            is_word = pc.or_(is_word, pc.starts_with(texts, "#")).fill_null(False)
+            found = pc.index_in(texts.filter(is_word), pa.array(_GAP_WORDS, texts.type))
+            if len(found) and not found.null_count:
+                numbers = _numbers(pc.if_else(is_word, None, texts))
+                codes[flags(is_word)] = flags(found)
         return None if numbers is None else cls(numbers, codes)
 
     @classmethod
