@@ -173,7 +173,7 @@ display(check_claims(multiclass, CLAIMS).drop(columns="p_value"))
 #
 # These describe the full-size run on the public data. For other data, read the tables above.
 #
-# - **Holds:** SMOTE helps with two classes. It improves the calls much more than the ranking.
+# - **Holds:** SMOTE helps with two classes. It improves the calls; its gain in AUC is not clear.
 # - **Does not hold:** that adding a discretizer to SMOTE helps. With two classes, both of the
 #   paper's favourites have a slightly lower AUC than SMOTE alone.
 # - **Not shown:** that the order matters. With several classes, the forest's AUC is near its
