@@ -3,18 +3,15 @@
 Trees are laid out as heaps: the children of node i are 2i + 1 and 2i + 2.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy import uint64 as unsigned
-from numpy.typing import NDArray
 
 from labimbalance._jit import inlined, kernel
 from labimbalance._lanes import add_complex
 from labimbalance._streams import Stream, sample
-
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[Any]
+from labimbalance.models._ranks import Floats, Ints, part_rows
 
 N_BINS = 128
 _LEAST_HESSIAN = 1e-3
@@ -93,17 +90,9 @@ def _best_split(
 def _partition(
     bins: Ints, variable: int, last_bin: int, rows: Ints, start: int, stop: int, spare: Ints
 ) -> Any:
-    for i in range(unsigned(start), unsigned(stop)):
-        spare[i] = bins[unsigned(variable), rows[i]] > last_bin
-    middle, n_right = unsigned(start), unsigned(start)
-    for i in range(unsigned(start), unsigned(stop)):
-        row, goes_right = rows[i], unsigned(spare[i])
-        rows[middle] = spare[n_right] = row
-        middle += unsigned(1) - goes_right
-        n_right += goes_right
-    for i in range(n_right - unsigned(start)):
-        rows[middle + i] = spare[unsigned(start) + i]
-    return np.int64(middle)
+    for i in range(unsigned(stop - start)):
+        spare[i] = bins[unsigned(variable), rows[unsigned(start) + i]] > last_bin
+    return part_rows(rows, start, stop, spare)
 
 
 @kernel

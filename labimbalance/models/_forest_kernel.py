@@ -26,10 +26,9 @@ from labimbalance.models._forest_small_nodes import MOST_RANKS, find_cuts, leadi
 from labimbalance.models._forest_types import NODE, Grown, Rules, Training
 from labimbalance.models._forest_votes import pick_largest, vote_out_of_bag
 from labimbalance.models._forest_workspace import Workspace
-from labimbalance.models._ranks import Floats, Ints
+from labimbalance.models._ranks import Floats, Ints, part_rows
 
 _ROUNDING = 1e-10
-_ONE = unsigned(1)
 
 
 @helper
@@ -58,19 +57,11 @@ def _partition(
     class_bits: int,
     spare: Ints,
 ) -> Any:
-    """Put the left child's rows first, keeping their order. Give where the right child's start."""
-    middle, n_right, column = unsigned(start), unsigned(0), unsigned(variable)
+    column = unsigned(variable)
     for i in range(unsigned(stop - start)):
         rank = np.int64(cells[column, rows[unsigned(start) + i]]) >> class_bits
         spare[i] = ~split >> rank & 1 if is_subset else rank > split
-    for i in range(unsigned(stop - start)):
-        row, goes_right = rows[unsigned(start) + i], unsigned(spare[i])
-        rows[middle] = spare[n_right] = row
-        middle += _ONE - goes_right
-        n_right += goes_right
-    for moved in range(n_right):
-        rows[middle + moved] = spare[moved]
-    return np.int64(middle)
+    return part_rows(rows, start, stop, spare)
 
 
 @inlined

@@ -14,6 +14,8 @@ MAX_LEVELS = 53  # The bits that a float64 holds exactly.
 
 
 class Training(NamedTuple):
+    """Kernels unpack these by position."""
+
     values: Floats  # row x variable; factors as level codes
     cells: Ints  # variable x row; the value's rank or level code, then the class in the low bits
     class_bits: int

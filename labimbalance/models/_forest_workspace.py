@@ -15,6 +15,8 @@ _NODES_DRAWN_AHEAD = 32
 
 
 class Workspace(NamedTuple):
+    """Kernels unpack these by position."""
+
     tree: NDArray[np.void]
     spans: Ints  # each node's part of `rows`
     totals: Floats  # node x class

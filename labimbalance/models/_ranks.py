@@ -1,13 +1,14 @@
-"""Ranks in place of values, and bitmaps of ranks: what lets trees find cuts without sorting."""
+"""What the kinds of tree share: ranks in place of values, bitmaps, and parting a node's rows."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
+from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
-from labimbalance._jit import kernel
+from labimbalance._jit import inlined, kernel
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[Any]
@@ -35,3 +36,20 @@ def rank_columns(columns: Floats, order: Ints) -> tuple[Ints, Floats]:
             previous = distinct[variable, rank] = columns[variable, row]
             ranks[variable, row] = rank
     return ranks, distinct
+
+
+@inlined
+def part_rows(rows: Ints, start: int, stop: int, spare: Ints) -> Any:
+    """Put the left child's rows first, keeping their order. Give where the right child's start.
+
+    `spare` starts with a 1 for each row that goes right and a 0 for the rest, and is overwritten.
+    """
+    middle, n_right = unsigned(start), unsigned(0)
+    for i in range(unsigned(stop - start)):
+        row, goes_right = rows[unsigned(start) + i], unsigned(spare[i])
+        rows[middle] = spare[n_right] = row
+        middle += unsigned(1) - goes_right
+        n_right += goes_right
+    for moved in range(n_right):
+        rows[middle + moved] = spare[moved]
+    return np.int64(middle)

@@ -30,7 +30,7 @@ _FLATTEST = 1e-12
 # What is known of the row at each position. A coefficient is the dual variable times the class's
 # sign, and lies between _LOW and _HIGH. A residual is that sign less the score, without intercept.
 # _NO_RISE and _NO_FALL are infinite where the coefficient may not move that way, and otherwise 0.
-_COEFFICIENT, _LOW, _HIGH, _RESIDUAL, _DIAGONAL, _NO_RISE, _NO_FALL, _ROW = range(8)
+_COEFFICIENT, _LOW, _HIGH, _RESIDUAL, _DIAGONAL, _NO_RISE, _NO_FALL = range(7)
 
 
 class _Rows(NamedTuple):
@@ -63,10 +63,10 @@ def solve_exactly(
         points = function.points(own)
         blocks = in_blocks(own, points.origin)
         size, width = len(rows), len(blocks) * BLOCK
-        state = np.zeros((8, width))
+        state, order = np.zeros((7, width)), np.arange(width, dtype=np.uint32)
         state[_HIGH, :n_first], state[_LOW, n_first:size] = costs[first], -costs[second]
         state[_RESIDUAL, :n_first], state[_RESIDUAL, n_first:size] = 1, -1
-        state[_DIAGONAL, :size], state[_ROW] = function.diagonal(own), np.arange(width)
+        state[_DIAGONAL, :size] = function.diagonal(own)
         n_slots = min(max(_CACHED_VALUES // width, 2), size)
         cache = _Rows(
             points,
@@ -77,13 +77,13 @@ def solve_exactly(
             last_used=np.zeros(n_slots + 1, np.int64),
             products=np.empty(width),
         )
-        has_settled = _optimise(state, size, cache, tolerance, shrinking)
+        has_settled = _optimise(state, order, size, cache, tolerance, shrinking)
         if not np.isfinite(state[[_COEFFICIENT, _RESIDUAL]]).all():
             raise InputError("The SVM's sums overflowed. Scale the columns, or lower cost.")
         if not has_settled:
             message = "The SVM had not settled when it stopped. Scale the columns, or lower cost."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        weights[rows[state[_ROW, :size].astype(np.intp)], pair] = state[_COEFFICIENT, :size]
+        weights[rows[order[:size]], pair] = state[_COEFFICIENT, :size]
         intercepts[pair] = _intercept(state[:, :size])
     by_class = np.concatenate(members)
     support = by_class[weights[by_class].any(axis=1)]
@@ -273,14 +273,21 @@ def _set_aside(
 
 
 @kernel
-def _optimise(state: Matrix, size: int, cache: _Rows, tolerance: float, shrinking: bool) -> bool:
-    """Change `state` to the solution. False if the steps ran out first."""
+def _optimise(
+    state: Matrix,
+    order: NDArray[np.uint32],
+    size: int,
+    cache: _Rows,
+    tolerance: float,
+    shrinking: bool,
+) -> bool:
+    """Change `state` to the solution, and `order` to its rows. False if the steps ran out."""
     width, values = state.shape[1], cache.values
-    steps, spare, order = np.empty(width), np.empty(2 * LANES), np.empty(width, np.uint32)
+    steps, spare = np.empty(width), np.empty(2 * LANES)
     rising_values, falling_values = np.zeros(width), np.zeros(width)
     at_cost = np.zeros(width)  # By row: the part of its score from coefficients at their cost.
     for position in range(width):
-        steps[position] = order[position] = position
+        steps[position] = position
         _mark(state, position, position < size)
     interval = min(size, _STEPS_BETWEEN_SHRINKING)
     n_active, countdown, was_restored, moved, is_retry = size, interval + 1, False, False, False

@@ -95,8 +95,10 @@ class Workers:
 
     def _by_reference(self, argument: Any) -> Any:
         """On Dask, a table's future. joblib would send the table again for each round of tasks."""
+        if not isinstance(argument, pd.DataFrame):
+            return argument
         client = getattr(get_active_backend()[0], "client", None)
-        if client is None or not isinstance(argument, pd.DataFrame) or self.count == 1:
+        if client is None or self.count == 1:
             return argument
         if id(argument) not in self._sent:
             self._sent[id(argument)] = client.scatter(argument, hash=False)
