@@ -4,9 +4,12 @@ channels:
   - nodefaults
 dependencies:
   - r-base=4.5
+  - r-cvauc
   - r-e1071
+  - r-haven
   - r-mice
   - r-proc
   - r-randomforest
   - r-ranger
+  - r-reticulate
   - r-rose
