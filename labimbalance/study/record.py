@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import pandas as pd
 from numpy.typing import NDArray
 
-from labimbalance._numeric.arrays import Floats, Positions
+from labimbalance._numeric.arrays import Flags, Floats, Positions
 from labimbalance.formulas import PracticeRule
 from labimbalance.pipeline import Calibrator, Candidate, Recipe, RecipePipeline
 from labimbalance.study.overview import Overview
@@ -42,6 +42,8 @@ class Fit:
     tuning: tuple[float, ...] = ()  # Each candidate's metric on the inner folds.
     sampled_donors: bool = False  # Whether KNN filling searched only some training rows.
     pipeline: RecipePipeline | None = None  # Kept only for a final model.
+    #: Rows called Incomplete; None if there are none. With two classes, their `call` is False.
+    incomplete: Flags | None = None
 
 
 @dataclass(frozen=True)
