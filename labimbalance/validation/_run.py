@@ -28,7 +28,9 @@ from labimbalance.validation._validation import Validation
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "statsmodels")
 _FEWEST_OF_A_CLASS = 10
-_R_REMEDY = "Install R 4.5 with e1071, randomForest, mice and pROC, and this package's 'r' extra."
+_R_REMEDY = (
+    "Install R with e1071, randomForest, mice and pROC, and put Rscript on the PATH or set R_HOME."
+)
 
 
 def validate(

@@ -1,17 +1,19 @@
-"""Running R code in a live R, through the rpy2 bridge."""
+"""Running R code in a live R, through Rscript."""
 
 import contextlib
-import pickle
+import json
+import os
+import secrets
+import shutil
 import subprocess
-import sys
-import tempfile
-from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from labimbalance.errors import InputError
+from labimbalance.validation._cases import r_literal
 from labimbalance.validation._folder import REFERENCE
 
 
@@ -19,10 +21,23 @@ class RError(RuntimeError):
     """R could not start, or could not run some code."""
 
 
+def find_rscript() -> str:
+    """The Rscript of `R_HOME` if that is set, and otherwise the one on the PATH."""
+    home = os.environ.get("R_HOME")
+    if found := shutil.which("Rscript", path=Path(home, "bin") if home else None):
+        return found
+    raise RError(
+        f"R_HOME is '{home}', which has no bin/Rscript"
+        if home
+        else "Rscript is not on the PATH, and R_HOME is not set"
+    )
+
+
 class RSession:
     """A live R, in a child process that lasts until `close` or the end of a `with` block.
 
-    It needs rpy2, and an R that rpy2 finds: through `R_HOME`, or on the PATH.
+    It needs only R itself, which is found through `R_HOME` or the PATH. Tables reach it through a
+    pipe, and are never written to disk.
 
     Raises
     ------
@@ -31,15 +46,18 @@ class RSession:
     """
 
     def __init__(self) -> None:
-        if find_spec("rpy2") is None:
-            raise RError("rpy2 is not installed")
-        self._messages = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the session.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", REFERENCE / "bridge.py"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._messages,
-        )
+        self._marker = secrets.token_hex(8)  # Sets replies apart from whatever else R prints.
+        try:
+            self._process = subprocess.Popen(
+                [find_rscript(), REFERENCE / "bridge.R", self._marker],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+            )
+        except OSError as error:
+            raise RError(f"Rscript did not start: {error}") from None
         try:
             self.r_version: str = self.run("as.character(getRversion())")[0]
         except RError:
@@ -53,24 +71,24 @@ class RSession:
         """
         assert self._process.stdin is not None
         assert self._process.stdout is not None
-        request = code, {name: _plain_columns(table) for name, table in tables.items()}
-        try:
-            pickle.dump(request, self._process.stdin)
-            self._process.stdin.flush()
-            kind, reply = pickle.load(self._process.stdout)
-        except (EOFError, OSError):
-            self._messages.seek(0)
-            said = self._messages.read().decode(errors="replace").strip().splitlines()
-            raise RError(said[-1] if said else "R stopped") from None
-        if kind == "error":
-            raise RError(reply)
-        return reply
+        with contextlib.suppress(OSError):  # If R has stopped, its last words say why.
+            print(_request(code, tables), file=self._process.stdin, flush=True)
+        said = "R stopped"
+        for line in self._process.stdout:
+            if line.startswith(self._marker):
+                reply = json.loads(line.removeprefix(self._marker), parse_int=float)
+                if "error" in reply:
+                    raise RError(reply["error"][0])
+                return reply["value"]
+            if line.strip() not in ("", "Execution halted"):
+                said = line.strip()
+        raise RError(said)
 
     def version_of(self, package: str) -> str | None:
         """The version of an R package, or None if it is not installed."""
+        name = r_literal(package)
         found = self.run(
-            f'if (nzchar(system.file(package = "{package}"))) '
-            f'packageDescription("{package}")$Version'
+            f"if (nzchar(system.file(package = {name}))) packageDescription({name})$Version"
         )
         return found[0] if found else None
 
@@ -79,7 +97,6 @@ class RSession:
             self._process.communicate(timeout=2)  # An idle R leaves once its input ends.
         self._process.kill()
         self._process.wait()
-        self._messages.close()
 
     def __enter__(self) -> Self:
         return self
@@ -88,17 +105,30 @@ class RSession:
         self.close()
 
 
-def _plain_columns(table: pd.DataFrame) -> dict[str, tuple[bytes, list[str], bool, bool]]:
-    columns = {}
-    for name, column in table.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            values = np.where(column.isna(), np.nan, column.cat.codes)
-            levels, ordered = [str(level) for level in column.cat.categories], column.cat.ordered
-        elif column.dtype.kind in "fiub":
-            values, levels, ordered = column.to_numpy(np.float64, na_value=np.nan), [], False
-        else:
-            raise InputError(
-                f"Column {name!r} must be numeric or categorical to be sent to R.", column=name
-            )
-        columns[str(name)] = values.tobytes(), levels, bool(ordered), column.dtype.kind == "b"
-    return columns
+def _request(code: str, tables: dict[str, pd.DataFrame]) -> str:
+    """The line that bridge.R reads. Numbers go in hexadecimal, which R reads without rounding."""
+    sent, lines = [], []
+    for name, table in tables.items():
+        columns = []
+        for heading, column in table.items():
+            values, as_in_r = _column(heading, column, f".sent[[{len(sent) + 1}]]")
+            sent.append(" ".join("NA" if x != x else x.hex() for x in values.tolist()))
+            columns.append(as_in_r)
+        headings = r_literal(list(map(str, table.columns)))
+        lines.append(f"{name} <- list2DF(setNames(list({', '.join(columns)}), {headings}))")
+    return "".join(f"{field}\t" for field in ["\n".join([*lines, code, ""]).encode().hex(), *sent])
+
+
+def _column(heading: Any, column: pd.Series, numbers: str) -> tuple[np.ndarray, str]:
+    """A column as numbers, and the R code that restores it from them."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = list(map(str, column.cat.categories))
+        maker = "ordered" if column.cat.ordered else "factor"
+        restored = f"{maker}({numbers}, seq_len({len(levels)}), as.character({r_literal(levels)}))"
+        return np.where(column.isna(), np.nan, column.cat.codes + 1.0), restored
+    if column.dtype.kind not in "fiub":
+        raise InputError(
+            f"Column {heading!r} must be numeric or categorical to be sent to R.", column=heading
+        )
+    values = column.to_numpy(np.float64, na_value=np.nan)
+    return values, f"as.logical({numbers})" if column.dtype.kind == "b" else numbers

@@ -3,6 +3,8 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from labimbalance.validation import RError, RSession
 
@@ -44,5 +46,24 @@ def test_versions(live_r):
 
 def test_a_missing_r_is_an_error_with_a_reason(monkeypatch, tmp_path):
     monkeypatch.setenv("R_HOME", str(tmp_path))
-    with pytest.raises(RError, match=r"\w"):
+    with pytest.raises(RError, match="has no bin/Rscript"):
         RSession()
+
+
+def test_an_r_that_stops_is_an_error_with_its_last_words(live_r):
+    with RSession() as session:
+        with pytest.raises(RError, match="out of memory"):
+            session.run('message("out of memory"); quit()')
+        with pytest.raises(RError, match="R stopped"):
+            session.run("1")
+
+
+@given(
+    st.lists(st.floats(allow_subnormal=False), max_size=4),
+    st.text(st.characters(min_codepoint=1, exclude_categories=["Cs"]), min_size=1),
+)
+def test_numbers_and_text_come_back_unchanged(live_r, numbers, text):
+    table = pd.DataFrame({text: np.array(numbers, float)})
+    found = live_r.run("d", d=table)
+    assert list(found) == [text]
+    np.testing.assert_array_equal(found[text], numbers)

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -23,7 +21,7 @@ def quick(monkeypatch):
 @pytest.fixture
 def no_r(monkeypatch):
     def refuse():
-        raise RError("rpy2 is not installed")
+        raise RError("Rscript is absent")
 
     monkeypatch.setattr(_run, "RSession", refuse)
 
@@ -35,7 +33,7 @@ def test_without_r_the_report_says_what_was_compared(no_r, tmp_path):
     assert set(validation.checks["source"]) == {"recorded"}
     cases = sum(len(load_family(name).cases) for name in FAMILY_NAMES)
     assert validation.summary()["cases"].sum() == cases
-    for text in ("Passed: all", "DMwR 0.4.1", "rpy2 is not installed", "Distribution only", "1e-9"):
+    for text in ("Passed: all", "DMwR 0.4.1", "Rscript is absent", "Distribution only", "1e-9"):
         assert text in page
     assert "FAIL" not in page
 
@@ -91,8 +89,8 @@ def test_own_table_is_checked_and_none_of_it_is_shown(live_r, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"live": True}, "needs a live R: rpy2 is not installed"),
-        ({"data": routine_table(), "outcome": "hbsag"}, "needs a live R: rpy2"),
+        ({"live": True}, "needs a live R: Rscript is absent"),
+        ({"data": routine_table(), "outcome": "hbsag"}, "needs a live R: Rscript"),
         ({"data": routine_table(), "outcome": "hbsag", "live": False}, "no recorded outputs"),
         ({"data": routine_table()}, "both the table and its outcome"),
         ({"data": routine_table()[:30], "outcome": "hbsag"}, "need 10 of each"),
@@ -109,8 +107,3 @@ def test_the_report_never_replaces_the_table():
     routine_table().to_csv("export.csv", index=False)
     with pytest.raises(InputError, match="would overwrite"):
         validate("export.csv", data="export.csv", outcome="hbsag")
-
-
-def test_importing_never_loads_rpy2():
-    code = "import sys, labimbalance.r, labimbalance.validation; sys.exit('rpy2' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
