@@ -26,13 +26,13 @@ from labimbalance.scoring import (
     EvaluationRecord,
     ModelRecord,
     NewTable,
+    ScoringOptions,
     drift_of,
     evaluate,
     risks_of,
     score_table,
 )
 from labimbalance.storage.fingerprint import fingerprint
-from labimbalance.tables.io.opening import FileOptions
 from labimbalance.tables.reader import TableLike
 
 
@@ -82,7 +82,7 @@ class FinalModel(ModelRecord):
     """
 
     def score_table(
-        self, data: TableLike, *, check_units: bool = True, **reading: Unpack[FileOptions]
+        self, data: TableLike, *, check_units: bool = True, **reading: Unpack[ScoringOptions]
     ) -> pd.DataFrame:
         """A `risk`, a `call` and a `note` for each row of a raw export, in order.
 
@@ -93,6 +93,10 @@ class FinalModel(ModelRecord):
         check_units : bool, default True
             Stop if a column's results, or a newly stated unit, fit a change of unit. A unit that
             differs from the one stated in training is always an error.
+        columns : dict, optional
+            For another site's table: from each of its headings to the model's.
+        units : dict, optional
+            From a heading to its unit, or to a factor. Results are converted to the model's unit.
         **reading
             `sheet`, `header`, `separator`, `encoding`, `decimal` or `hidden_rows`, as in
             `read_table`.
@@ -123,7 +127,7 @@ class FinalModel(ModelRecord):
             X = pd.DataFrame(rows, columns=self.columns).infer_objects()
         return risks_of(self, self.reader.read(NewTable.open(X, self.rules, {}), check_units))
 
-    def drift(self, data: TableLike, **reading: Unpack[FileOptions]) -> pd.DataFrame:
+    def drift(self, data: TableLike, **reading: Unpack[ScoringOptions]) -> pd.DataFrame:
         """How each column differs from training, as in `stats.drift_table`. No outcome is needed.
 
         Nearly empty rows are left out, as they were in training.
@@ -139,7 +143,7 @@ class FinalModel(ModelRecord):
         outcome: str | None = None,
         patient_id: str | Literal[False] | None = None,
         check_units: bool = True,
-        **reading: Unpack[FileOptions],
+        **reading: Unpack[ScoringOptions],
     ) -> Evaluation:
         """Test the model on later or outside patients whose outcomes are known.
 
@@ -148,7 +152,7 @@ class FinalModel(ModelRecord):
         data : path, DataFrame or LabTable
         outcome, patient_id : str, optional
             These columns, if their names have changed. Outcomes are read by the training rule.
-        check_units, **reading
+        check_units, columns, units, **reading
             As in `score_table`.
         """
         table = NewTable.open(data, self.rules, reading)

@@ -2,15 +2,20 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 import labimbalance as li
 from labimbalance.cli import _commands as commands
 from labimbalance.cli._export import export, export_arguments
-
-_FORMATS = "CSV, TSV, xlsx, xls, ods or Parquet"
-_SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
-_SWITCH_OFF: dict[str, Any] = {"action": "store_const", "const": False}
+from labimbalance.cli._flags import (
+    FORMATS,
+    SEVERAL,
+    add_file_options,
+    add_model_and_file,
+    add_output,
+    add_patient_id,
+    add_report,
+    add_unit_check,
+)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -37,43 +42,43 @@ def _demo(command: argparse.ArgumentParser) -> None:
 
 
 def _study(command: argparse.ArgumentParser) -> None:
-    command.add_argument("file", type=Path, help=_FORMATS)
+    command.add_argument("file", type=Path, help=FORMATS)
     _add_outcome(command, required=True)
-    _add_patient_id(command)
+    add_patient_id(command)
     _add_study_options(command, "FILE-report.html, in the current folder")
-    option = _add_file_options(command).add_argument
-    option("--schema", **_SEVERAL, metavar="NAME", help="built-in panels, or schema files")
+    option = add_file_options(command).add_argument
+    option("--schema", **SEVERAL, metavar="NAME", help="built-in panels, or schema files")
     option("--censored", metavar="RULE", help="what <5 becomes: limit (default), half or sqrt2")
-    option("--missing", **_SEVERAL, metavar="CELL", help="more cells that mean no result")
+    option("--missing", **SEVERAL, metavar="CELL", help="more cells that mean no result")
     option(
-        "--undetected", **_SEVERAL, metavar="CELL", help="cells that mean not detected, as ND may"
+        "--undetected", **SEVERAL, metavar="CELL", help="cells that mean not detected, as ND may"
     )
-    option("--text", **_SEVERAL, metavar="COLUMN", help="columns to keep as text")
+    option("--text", **SEVERAL, metavar="COLUMN", help="columns to keep as text")
     option("--dayfirst", action=argparse.BooleanOptionalAction, help="01/02 is 1 February")
 
 
 def _score(command: argparse.ArgumentParser) -> None:
-    _add_model_and_file(command)
-    _add_output(command, "a .csv, .tsv or .xlsx file (default: FILE-scores.csv)")
-    _add_unit_check(command)
+    add_model_and_file(command)
+    add_output(command, "a .csv, .tsv or .xlsx file (default: FILE-scores.csv)")
+    add_unit_check(command)
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:
-    _add_model_and_file(command)
-    _add_report(command, "FILE-evaluation.html")
+    add_model_and_file(command)
+    add_report(command, "FILE-evaluation.html")
     command.add_argument("--title", help="the report's title")
     command.add_argument("--outcome", metavar="COLUMN", help="if its name has changed")
-    _add_patient_id(command)
-    _add_unit_check(command)
+    add_patient_id(command)
+    add_unit_check(command)
 
 
 def _drift(command: argparse.ArgumentParser) -> None:
-    _add_model_and_file(command)
-    _add_output(command, "also write every figure to a .csv, .tsv or .xlsx file")
+    add_model_and_file(command)
+    add_output(command, "also write every figure to a .csv, .tsv or .xlsx file")
 
 
 def _validate(command: argparse.ArgumentParser) -> None:
-    _add_report(command, "labimbalance-validation.html")
+    add_report(command, "labimbalance-validation.html")
     command.add_argument(
         "--live",
         action=argparse.BooleanOptionalAction,
@@ -88,45 +93,15 @@ def _add_outcome(command: argparse.ArgumentParser, required: bool) -> None:
     option("--outcome", required=required, metavar="COLUMN", help="the column to predict")
     option(
         "--positive",
-        **_SEVERAL,
+        **SEVERAL,
         metavar="LABEL",
         help="the positive labels, or a cut-off such as '>=1.6'; not needed for Positive/Negative",
     )
-    option("--exclude", **_SEVERAL, default=[], metavar="COLUMN", help="not to be predictors")
-
-
-def _add_patient_id(command: argparse.ArgumentParser) -> None:
-    option = command.add_mutually_exclusive_group().add_argument
-    option("--patient-id", metavar="COLUMN", help="keeps each patient's rows together")
-    option("--no-patient-id", dest="patient_id", **_SWITCH_OFF, help="every row is a new patient")
-
-
-def _add_report(command: argparse.ArgumentParser, default: str) -> None:
-    flags = "-o", "--report", "--output"
-    command.add_argument(*flags, type=Path, metavar="PATH", help=f"default: {default}")
-
-
-def _add_output(command: argparse.ArgumentParser, purpose: str) -> None:
-    command.add_argument("-o", "--output", type=Path, metavar="PATH", help=purpose)
-
-
-def _add_model_and_file(command: argparse.ArgumentParser) -> None:
-    command.add_argument("model", type=Path, help="from 'labimbalance study --save-model'")
-    command.add_argument("file", type=Path, help=_FORMATS)
-    _add_file_options(command)
-
-
-def _add_unit_check(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "--no-unit-check",
-        dest="check_units",
-        action="store_false",
-        help="accept a column whose values look as if their unit had changed",
-    )
+    option("--exclude", **SEVERAL, default=[], metavar="COLUMN", help="not to be predictors")
 
 
 def _add_study_options(command: argparse.ArgumentParser, default_report: str) -> None:
-    _add_report(command, default_report)
+    add_report(command, default_report)
     option = command.add_argument
     option("--title", help="the report's title")
     option("--save-model", type=Path, metavar="PATH", help="fit a final model, and save it")
@@ -156,7 +131,7 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
     option("--equivocal", metavar="RULE", help="a second rule, for a lower cut-off")
     option(
         "--imprecision",
-        **_SEVERAL,
+        **SEVERAL,
         type=_imprecision,
         metavar="CV",
         help="the assays' CV: 0.05 (default) or 5%% for all, or COLUMN=CV for each; 0 for none",
@@ -168,7 +143,7 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
         "--derived": "an extra predictor, such as FIB-4 or 'Gap: Sodium - Chloride'",
         "--subgroups": "beside sex and age: a column, or such as '65 and over: Age >= 65'",
     }.items():
-        option(flag, **_SEVERAL, default=[], metavar="FORMULA", help=purpose)
+        option(flag, **SEVERAL, default=[], metavar="FORMULA", help=purpose)
 
     option = command.add_argument_group("splits").add_argument
     option("--folds", type=int, metavar="N", help="stratified folds (default: 5)")
@@ -177,23 +152,6 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
     option("--by-date", metavar="COLUMN", help="train on earlier rows, and test on later ones")
     option("--test-from", metavar="DATE", help="such as 2024-07-01 (default: the latest quarter)")
     option("--by-site", metavar="COLUMN", help="test on each site in turn")
-
-
-def _add_file_options(command: argparse.ArgumentParser) -> Any:
-    group = command.add_argument_group("reading the file; seldom needed")
-    option = group.add_argument
-    option("--sheet", help="the name of the workbook's sheet")
-    option("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
-    option("--separator", type=_separator, help="the character between cells, or 'tab'")
-    option("--encoding", help="such as cp1252")
-    option("--hidden-rows", choices=["keep", "drop"], help="rows that a sheet's filter hides")
-    option("--header", type=int, metavar="ROW", help="the header's row, from 1")
-    option("--no-header", dest="header", **_SWITCH_OFF, help="the file has no header")
-    return group
-
-
-def _separator(text: str) -> str:
-    return "\t" if text.lower() in ("tab", r"\t") else text
 
 
 def _imprecision(text: str) -> tuple[str, float]:

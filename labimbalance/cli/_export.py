@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import labimbalance as li
-from labimbalance.cli._commands import _check_outputs
+from labimbalance.cli._outputs import check_outputs
 
 
 def export_arguments(command: ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def export_arguments(command: ArgumentParser) -> None:
 def export(arguments: Namespace) -> int:
     from labimbalance.export import check_file_of
 
-    _check_outputs([arguments.model], {"The export": arguments.output})
+    check_outputs([arguments.model], {"The export": arguments.output})
     model = li.load_model(arguments.model)
     written = model.export(arguments.output, dialect=arguments.dialect)
     if model.provenance.simulated:

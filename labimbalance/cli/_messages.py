@@ -1,5 +1,7 @@
 """The library's errors name Python arguments. A command's user needs its flags."""
 
+import ast
+import shlex
 from argparse import Namespace
 
 from labimbalance.errors import InputError
@@ -26,6 +28,8 @@ def with_flags(error: InputError, arguments: Namespace) -> str:
         if in_python in _SWITCHES or name not in arguments:
             return _SWITCHES.get(in_python, in_python)
         value = in_python.partition("=")[2].strip("[.]")
+        if value.startswith("{"):
+            value = shlex.join(f"{key}={each}" for key, each in ast.literal_eval(value).items())
         return f"--{name.replace('_', '-')} {value}".rstrip()
 
     return error.worded(as_flag)

@@ -1,7 +1,7 @@
 """Opening a table for a model: finding its columns, patients and outcomes."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from labimbalance._numeric.arrays import Codes, Flags
-from labimbalance.errors import InputError, check_choice, did_you_mean
+from labimbalance.errors import InputError, arg, check_choice
+from labimbalance.scoring import _other_site as site
+from labimbalance.scoring._other_site import ScoringOptions
 from labimbalance.tables import LabTable, find_name
 from labimbalance.tables.cells.decimals import Decimals
 from labimbalance.tables.cells.headings import heading_key, names_a_patient, stem_key
@@ -20,7 +22,7 @@ from labimbalance.tables.cells.written import Written
 from labimbalance.tables.cohort.outcome import REASONS, apply_outcome_rule
 from labimbalance.tables.cohort.reading_rules import ReadingRules
 from labimbalance.tables.io.layout import SHORT_ROW
-from labimbalance.tables.io.opening import Expected, FileOptions, open_table
+from labimbalance.tables.io.opening import Expected, open_table
 from labimbalance.tables.io.raw import RawTable
 from labimbalance.tables.reader import TableLike
 from labimbalance.tables.rules.reading import read_columns
@@ -39,14 +41,46 @@ class NewTable:
     raw: RawTable
 
     @classmethod
-    def open(cls, source: TableLike, rules: ReadingRules, options: FileOptions) -> "NewTable":
+    def open(cls, source: TableLike, rules: ReadingRules, options: ScoringOptions) -> "NewTable":
         for name in options:
-            check_choice("option", name, FileOptions.__annotations__)
+            check_choice("option", name, ScoringOptions.__annotations__)
+        columns = site.as_mapping("columns", options.get("columns"))
+        units = site.as_mapping("units", options.get("units"))
         decimal = options.get("decimal")
         if isinstance(source, LabTable):
-            return cls(rules, rules.settings(decimal or source.settings.decimal), source.reopened())
-        expected = Expected(rules.headings, [rule.name for rule in rules.columns], rules.encoding)
-        return cls(rules, rules.settings(decimal), open_table(source, options, True, expected))
+            decimal, raw = decimal or source.settings.decimal, source.reopened()
+        else:
+            theirs = {str(ours): str(heading) for heading, ours in columns.items()}
+            predictors = [theirs.get(rule.name, rule.name) for rule in rules.columns]
+            expected = Expected((*rules.headings, *theirs.values()), predictors, rules.encoding)
+            raw = open_table(source, options, True, expected)
+        table = cls(rules, rules.settings(decimal), raw)
+        return table._from_other_site(columns, units) if columns or units else table
+
+    def _from_other_site(
+        self, columns: Mapping[str, str], given_units: Mapping[str, str | float]
+    ) -> "NewTable":
+        """With the model's names, and with the factors that bring results to its units."""
+        raw, names = self.raw, site.new_names(self.raw, self.rules, columns)
+        stated, conversions = site.stated_units(raw, names, given_units), {}
+        units = {heading: raw.unit_of(heading) or "" for heading in names}
+        units |= {heading: unit for heading, unit in stated.items() if isinstance(unit, str)}
+        named = replace(self, raw=site.renamed(raw, names, {}))
+        headings = {name: heading for heading, name in names.items()}
+        for rule in self.rules.columns:
+            try:
+                found = named.find(rule.name, rule.heading) or ""
+            except InputError:  # It is raised again if the model uses this column.
+                continue
+            heading = headings.get(found, found)
+            # Whoever pairs two headings that each state a unit means one to become the other.
+            if unit := stated.get(heading, rule.unit and units.get(heading)):
+                conversions[rule.name] = site.conversion(raw, heading, unit, rule, self.settings)
+                names[heading], units[heading] = rule.name, rule.unit or ""
+        for heading in stated.keys() - {x for x, name in names.items() if name in conversions}:
+            site.check_is_a_unit(heading, stated[heading], names.get(heading, heading), self.rules)
+        settings = replace(self.settings, conversions=conversions)
+        return NewTable(self.rules, settings, site.renamed(raw, names, units))
 
     @property
     def is_short(self) -> Flags:
@@ -93,15 +127,18 @@ class NewTable:
         rivals = self._in_training.get(heading_key(heading), [])
         return not rivals or heading == name or (name in rivals and heading not in rivals)
 
-    def find_all(self, rules: Iterable[ColumnRule]) -> list[str]:
+    def find_all(self, rules: Collection[ColumnRule]) -> list[str]:
         found = {rule.name: self.find(rule.name, rule.heading) for rule in rules}
         if absent := [name for name, heading in found.items() if heading is None]:
-            spare = [heading for heading in self.raw.sources if heading not in self.rules.headings]
+            lacking = [rule for rule in rules if rule.name in absent]
+            taken = {*self.rules.headings, *found.values()}
+            spare = [heading for heading in self.raw.sources if heading not in taken]
             raise InputError(
                 f"The model needs the column{'s' * (len(absent) > 1)} "
                 f"{', '.join(map(repr, absent))}, which {self._title()} "
-                f"lacks.{did_you_mean(absent[0], spare)}",
-                "Add or rename each one; a test that was not done may be left empty.",
+                f"lacks.{site.suggestions(lacking, spare, self.settings)}",
+                f"Pair headings with the model's in {arg('columns', ...)}, or add each column; a "
+                "test that was not done may be left empty.",
                 column=absent[0],
             )
         headings = [str(heading) for heading in found.values()]

@@ -122,6 +122,9 @@ class UnitCheck:
 
     def _groups(self, column: Written, filled: Flags) -> Iterator[tuple[str | None, Flags]]:
         """Rows that state a unit are also judged alone, unless reading has converted them."""
+        if self.rule.name in self.settings.conversions:
+            yield self.rule.unit, filled
+            return
         if column.stored is None and not self.rule.unit:
             for unit, cells in column.results.units.items():
                 yield unit, filled & column.by_row(cells)
@@ -228,7 +231,7 @@ def refusal(changes: dict[str, str]) -> InputError:
     """Every doubtful column is named, since the way past the check is the same for all."""
     return InputError(
         " ".join(changes.values()),
-        f"Convert {'them' if len(changes) > 1 else 'it'}. If these results are right as they "
-        f"stand, give {arg('check_units', False)}.",
+        f"State {'their units' if len(changes) > 1 else 'its unit'} in {arg('units', ...)} to have "
+        f"results converted. If they are right as they stand, give {arg('check_units', False)}.",
         column=next(iter(changes)),
     )

@@ -1,5 +1,6 @@
 """Recognising units, in UCUM or as laboratories write them, and telling when two are the same."""
 
+import itertools
 import re
 from functools import lru_cache
 
@@ -157,6 +158,17 @@ def unit_key(text: str) -> str | None:
 
 def same_unit(first: str, second: str) -> bool:
     return first == second or not set(unit_keys(first)).isdisjoint(unit_keys(second))
+
+
+def decimal_factor(unit: str, target: str) -> float | None:
+    """From `unit` to `target`, if they differ only in their prefixes, as mg/dL and g/L do."""
+    for first, second in itertools.product(unit_keys(unit), unit_keys(target)):
+        (power, _, bases), (other_power, _, other_bases) = (
+            x.partition(" ") for x in (first, second)
+        )
+        if bases and bases == other_bases and "log" not in bases:
+            return 10.0 ** (int(power) - int(other_power))
+    return None
 
 
 def is_molar(unit: str) -> bool:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from labimbalance._core.labels import level_key
 from labimbalance._numeric.arrays import Flags, Floats, Ints
-from labimbalance.errors import InputError
+from labimbalance.errors import InputError, arg
 from labimbalance.tables.cells.distinct import Cells
 from labimbalance.tables.cells.grades import nearest_level
 from labimbalance.tables.cells.levels import level_codes
@@ -202,8 +202,10 @@ def _factor(
 ) -> float:
     """What brings results in `unit` to the rule's; NaN if training left such cells out.
 
-    Only what training would have converted is converted. Any other change is an error.
+    Only what the user asks for, or training would have converted, is converted.
     """
+    if rule.name in settings.conversions:
+        return settings.conversions[rule.name]
     unit, target = unit or rule.written_unit, rule.unit or first_in_cells
     if unit is None or target is None or same_unit(unit, target):
         return 1.0
@@ -221,10 +223,9 @@ def _factor(
     if rule.unit is None:
         remedy = "Use only the unit that the model learned."
         raise InputError(f"{cause} as well as {target}.", remedy, column=rule.name)
-    remedy = f"Multiply them by {factor:.4g}" if factor else "Convert them"
     raise InputError(
         f"{cause}, but the model learned it in {target}.",
-        f"{remedy}, and correct the stated unit.",
+        f"To convert them, give {arg('units', {rule.name: unit})}.",
         column=rule.name,
     )
 

@@ -1,7 +1,8 @@
 """The choices that apply to every column of a table."""
 
+import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -38,6 +39,8 @@ class Settings:
     commas_likely: bool = False
     #: In a text file every number is text, which is not worth logging.
     all_text: bool = False
+    #: For another site's table, what brings each of a model's columns to the unit that it learned.
+    conversions: Mapping[str, float] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not callable(self.censored):

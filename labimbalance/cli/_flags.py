@@ -1,0 +1,87 @@
+"""The flags that several commands share."""
+
+import argparse
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+FORMATS = "CSV, TSV, xlsx, xls, ods or Parquet"
+SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
+SWITCH_OFF: dict[str, Any] = {"action": "store_const", "const": False}
+FILE_OPTIONS = ("sheet", "decimal", "separator", "encoding", "header", "hidden_rows")
+
+
+def add_patient_id(command: argparse.ArgumentParser) -> None:
+    option = command.add_mutually_exclusive_group().add_argument
+    option("--patient-id", metavar="COLUMN", help="keeps each patient's rows together")
+    option("--no-patient-id", dest="patient_id", **SWITCH_OFF, help="every row is a new patient")
+
+
+def add_report(command: argparse.ArgumentParser, default: str) -> None:
+    flags = "-o", "--report", "--output"
+    command.add_argument(*flags, type=Path, metavar="PATH", help=f"default: {default}")
+
+
+def add_output(command: argparse.ArgumentParser, purpose: str) -> None:
+    command.add_argument("-o", "--output", type=Path, metavar="PATH", help=purpose)
+
+
+def add_model_and_file(command: argparse.ArgumentParser) -> None:
+    command.add_argument("model", type=Path, help="from 'labimbalance study --save-model'")
+    command.add_argument("file", type=Path, help=FORMATS)
+    add_file_options(command)
+    option = command.add_argument_group("another site's table").add_argument
+    pairs: dict[str, Any] = {**SEVERAL, "type": _pair, "default": []}
+    option("--columns", **pairs, metavar="THEIRS=OURS", help="the model's name for a heading")
+    option("--units", **pairs, metavar="HEADING=UNIT", help="a column's unit, or a factor")
+
+
+def add_unit_check(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--no-unit-check",
+        dest="check_units",
+        action="store_false",
+        help="accept a column whose values look as if their unit had changed",
+    )
+
+
+def add_file_options(command: argparse.ArgumentParser) -> Any:
+    group = command.add_argument_group("reading the file; seldom needed")
+    option = group.add_argument
+    option("--sheet", help="the name of the workbook's sheet")
+    option("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
+    option("--separator", type=_separator, help="the character between cells, or 'tab'")
+    option("--encoding", help="such as cp1252")
+    option("--hidden-rows", choices=["keep", "drop"], help="rows that a sheet's filter hides")
+    option("--header", type=int, metavar="ROW", help="the header's row, from 1")
+    option("--no-header", dest="header", **SWITCH_OFF, help="the file has no header")
+    return group
+
+
+def _separator(text: str) -> str:
+    return "\t" if text.lower() in ("tab", r"\t") else text
+
+
+def given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def _pair(text: str) -> tuple[str, str]:
+    first, _, second = (part.strip() for part in text.rpartition("="))
+    if not (first and second):
+        raise argparse.ArgumentTypeError(f"write {text!r} like 'TGP=ALT' or 'Hb=mmol/L'")
+    return first, second
+
+
+def scoring_options(arguments: Namespace, *others: str) -> dict[str, Any]:
+    """What `add_model_and_file` asks about the table, and any `others` that were given."""
+    units = {name: _number_or_text(unit) for name, unit in arguments.units}
+    site = {"columns": dict(arguments.columns), "units": units}
+    return given(arguments, *FILE_OPTIONS, *others) | site
+
+
+def _number_or_text(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text
