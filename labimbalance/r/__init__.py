@@ -10,7 +10,7 @@ from labimbalance.r._forest_fit import ForestFit
 from labimbalance.r._knn_imputation import knn_imputation
 from labimbalance.r._mice import mice
 from labimbalance.r._smote import smote
-from labimbalance.r._stream import set_seed
+from labimbalance.r._stream import r_stream, set_seed
 from labimbalance.r._svm import SVMFit, svm
 from labimbalance.r._tune import Tuning, tune_svm
 

@@ -17,7 +17,8 @@ _KNOWN = {
     "labimbalance.prepare": "AnyDetected ColumnScaler DropSparse NormalScores OneHot "
     "SpearmanFilter",
     "labimbalance.sampling": "SMOTE Adapted Downsizer OutlierSMOTE TrimSBR",
-    "labimbalance.pipeline": "LabIndices RecipePipeline",
+    "labimbalance.pipeline": "LabIndices RecipePipeline RDownsizer RForestSelector RMice "
+    "RMultipleDownsizing RSmote",
     "imblearn.combine": "SMOTEENN SMOTETomek",
     "imblearn.ensemble": "BalancedBaggingClassifier BalancedRandomForestClassifier "
     "EasyEnsembleClassifier RUSBoostClassifier",
