@@ -2,7 +2,7 @@
 
 from labimbalance.pipeline._calibrator import Calibrator
 from labimbalance.pipeline._catalogue import EXACT_KNN_ROWS
-from labimbalance.pipeline._columns_used import columns_used
+from labimbalance.pipeline._columns_used import columns_used, origins_after
 from labimbalance.pipeline._convert import as_plain, in_saved_form
 from labimbalance.pipeline._cutoffs import CutoffRule
 from labimbalance.pipeline._defaults import default_recipes, paper_recipes, strong_recipes

@@ -15,7 +15,7 @@ from labimbalance.pipeline._pipeline import RecipePipeline
 from labimbalance.prepare import OneHot
 
 #: For each column at some stage, the predictors that its values depend on.
-Origins = list[frozenset[str]]
+Origins = list[frozenset[Any]]
 
 
 def columns_used(pipeline: RecipePipeline, names: Sequence[str]) -> tuple[str, ...]:
@@ -35,13 +35,14 @@ def _needed(model: Any, origins: Origins) -> frozenset[str]:
     if not isinstance(model, RecipePipeline):
         return frozenset().union(*origins)
     for _, step in model.steps[:-1]:
-        if (after := _after(step, origins)) is None:
+        if (after := origins_after(step, origins)) is None:
             return frozenset().union(*origins)
         origins = after
     return _needed(model[-1], origins)
 
 
-def _after(step: Any, origins: Origins) -> Origins | None:
+def origins_after(step: Any, origins: Origins) -> Origins | None:
+    """None for a step each of whose outputs may depend on any input."""
     kind = type(step)
     if lab_tags(step).column_by_column:
         return origins

@@ -69,10 +69,14 @@ class Trees:
     trees: TreeSum
     n_columns: int
 
-    def _sums(self, X: Any) -> Matrix:
+    def design(self, X: Any) -> Matrix:
+        """The columns that `trees` splits on."""
         with np.errstate(over="ignore"):  # scikit-learn's cuts are for single precision.
             values = _matrix(X, self.n_columns).astype(np.float32).astype(np.float64)
-        return self.trees(np.hstack([np.fmax(values, -np.inf), np.fmin(values, np.inf)]))
+        return np.hstack([np.fmax(values, -np.inf), np.fmin(values, np.inf)])
+
+    def _sums(self, X: Any) -> Matrix:
+        return self.trees(self.design(X))
 
     def predict_proba(self, X: Any) -> Matrix:
         return self._sums(X)
