@@ -2,7 +2,7 @@
 # A request is one line of standard input: R code, as the hexadecimal digits of its UTF-8 bytes,
 # then any columns of numbers, all parted by tabs. A reply is one line: the marker, then JSON.
 local({
-  marker <- commandArgs(trailingOnly = TRUE)
+  marker <- Sys.getenv("LABIMBALANCE_MARKER")
 
   json_text <- function(text) {
     if (is.na(text)) return("null")

@@ -1,4 +1,4 @@
-"""Running R code in a live R, through Rscript."""
+"""Running R code in a live R, through rpy2 or Rscript."""
 
 import contextlib
 import json
@@ -6,6 +6,8 @@ import os
 import secrets
 import shutil
 import subprocess
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,8 +38,8 @@ def find_rscript() -> str:
 class RSession:
     """A live R, in a child process that lasts until `close` or the end of a `with` block.
 
-    It needs only R itself, which is found through `R_HOME` or the PATH. Tables reach it through a
-    pipe, and are never written to disk.
+    R is found through `R_HOME` or the PATH. It runs through rpy2 where that is installed, and
+    otherwise through Rscript. Tables reach it through a pipe, and are never written to disk.
 
     Raises
     ------
@@ -47,9 +49,12 @@ class RSession:
 
     def __init__(self) -> None:
         self._marker = secrets.token_hex(8)  # Sets replies apart from whatever else R prints.
+        through_rpy2 = [sys.executable, "-P", "-u", str(REFERENCE / "bridge.py")]
+        runner = through_rpy2 if find_spec("rpy2") else [find_rscript()]
         try:
             self._process = subprocess.Popen(
-                [find_rscript(), REFERENCE / "bridge.R", self._marker],
+                [*runner, REFERENCE / "bridge.R"],
+                env=os.environ | {"LABIMBALANCE_MARKER": self._marker, "PYTHONUTF8": "1"},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -57,7 +62,7 @@ class RSession:
                 errors="replace",
             )
         except OSError as error:
-            raise RError(f"Rscript did not start: {error}") from None
+            raise RError(f"R did not start: {error}") from None
         try:
             self.r_version: str = self.run("as.character(getRversion())")[0]
         except RError:

@@ -6,7 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labimbalance.validation import RError, RSession
+from labimbalance.validation import RError, RSession, _session
+
+
+@pytest.fixture(scope="module", params=["as installed", "without rpy2"])
+def live_r(live_r, request):
+    if request.param == "as installed":
+        yield live_r
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_session, "find_spec", lambda _: None)
+        with RSession() as session:
+            assert "Rscript" in session._process.args[0]
+            yield session
 
 
 def test_every_kind_of_column_reaches_r_with_its_gaps(live_r):
@@ -44,9 +56,9 @@ def test_versions(live_r):
     assert live_r.version_of("absent") is None
 
 
-def test_a_missing_r_is_an_error_with_a_reason(monkeypatch, tmp_path):
+def test_a_missing_r_is_an_error_with_a_reason(live_r, monkeypatch, tmp_path):
     monkeypatch.setenv("R_HOME", str(tmp_path))
-    with pytest.raises(RError, match="has no bin/Rscript"):
+    with pytest.raises(RError, match=tmp_path.name):
         RSession()
 
 

@@ -1,9 +1,11 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 
 from labimbalance.errors import InputError
-from labimbalance.validation import RError, _run, validate
+from labimbalance.validation import RError, _run, _session, validate
 from labimbalance.validation._cases import FAMILY_NAMES, load_family, load_recordings
 from labimbalance.validation._tables import routine_table, with_gaps
 
@@ -71,7 +73,8 @@ def test_a_disagreement_fails_the_validation(monkeypatch, quick, change, said):
     assert "FAIL<" in page
 
 
-def test_own_table_is_checked_and_none_of_it_is_shown(live_r, monkeypatch):
+def test_own_table_is_checked_without_rpy2_and_none_of_it_is_shown(live_r, monkeypatch):
+    monkeypatch.setattr(_session, "find_spec", lambda _: None)
     monkeypatch.setattr(_run, "FAMILY_NAMES", ("random_forest", "svm", "auc"))
     table = with_gaps(routine_table(), "alt", "ward").assign(
         MRN=[f"MRN{9000 + row}" for row in range(400)], analyser=1.0
@@ -107,3 +110,8 @@ def test_the_report_never_replaces_the_table():
     routine_table().to_csv("export.csv", index=False)
     with pytest.raises(InputError, match="would overwrite"):
         validate("export.csv", data="export.csv", outcome="hbsag")
+
+
+def test_importing_never_loads_rpy2():
+    code = "import sys, labimbalance.r, labimbalance.validation; sys.exit('rpy2' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
