@@ -2,9 +2,18 @@
 
 from labimbalance.impute._compare import compare_imputers
 from labimbalance.impute.knn.estimator import KNNImputer
+from labimbalance.impute.mice.coefficients import coefficient_table
 from labimbalance.impute.mice.estimator import MICEImputer
 from labimbalance.impute.mice.imputations import Imputations
 from labimbalance.impute.mice.pool import pool
 from labimbalance.impute.simple import SimpleImputer
 
-__all__ = ["Imputations", "KNNImputer", "MICEImputer", "SimpleImputer", "compare_imputers", "pool"]
+__all__ = [
+    "Imputations",
+    "KNNImputer",
+    "MICEImputer",
+    "SimpleImputer",
+    "coefficient_table",
+    "compare_imputers",
+    "pool",
+]

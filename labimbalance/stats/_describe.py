@@ -1,14 +1,21 @@
 """The cohort, column by column, in each class of the outcome."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
-from scipy.stats import MonteCarloMethod, chi2_contingency, fisher_exact, kruskal, mannwhitneyu
+from scipy.stats import (
+    MonteCarloMethod,
+    chi2_contingency,
+    f_oneway,
+    fisher_exact,
+    kruskal,
+    mannwhitneyu,
+)
 from scipy.stats.contingency import expected_freq
 
 from labimbalance._numeric.arrays import Flags, Floats
@@ -23,18 +30,22 @@ _QUARTILES = (0.25, 0.5, 0.75)
 _FIGURES = ("n", "median", "q1", "q3", "share")
 
 
-def describe_by_outcome(predictors: pd.DataFrame, classes: Classes) -> pd.DataFrame:
+def describe_by_outcome(
+    predictors: pd.DataFrame, classes: Classes, means: Collection[str] = ()
+) -> pd.DataFrame:
     """Quartiles of each measurement and shares of each category, from observed values only.
 
     `classes` marks the rows of each class, under the name that starts its columns. There is a row
     for each measurement, and for each level of a category. The p-values, and Holm's adjustment of
-    them over the columns, stand on a column's first row.
+    them over the columns, stand on a column's first row. The measurements in `means` are compared
+    by Welch's test, and the others by their ranks.
     """
     rows: list[dict[str, Any]] = []
     for _, column in predictors.items():
         groups = _sorted_groups(column, classes) if column.dtype.kind in "fiu" else {}
         is_measured = groups and takes_many_values(np.concatenate(list(groups.values())))
-        described = _measurement(groups) if is_measured else _category(column, classes)
+        by_mean = column.name in means
+        described = _measurement(groups, by_mean) if is_measured else _category(column, classes)
         rows += [{"column": column.name, **row} for row in described]
     figures = [f"{name}_{figure}" for name in classes for figure in _FIGURES]
     table = pd.DataFrame(
@@ -49,7 +60,7 @@ def _sorted_groups(column: pd.Series, classes: Classes) -> dict[str, Floats]:
     return {name: np.sort(values[rows & observed]) for name, rows in classes.items()}
 
 
-def _measurement(groups: dict[str, Floats]) -> list[dict[str, Any]]:
+def _measurement(groups: dict[str, Floats], by_mean: bool) -> list[dict[str, Any]]:
     row: dict[str, Any] = {}
     for name, group in groups.items():
         q1, median, q3 = quantiles_of_sorted(group, _QUARTILES) if len(group) else [math.nan] * 3
@@ -60,7 +71,10 @@ def _measurement(groups: dict[str, Floats]) -> list[dict[str, Any]]:
             f"{name}_q3": q3,
         }
     measured = [group for group in groups.values() if len(group)]
-    if len(measured) == 2:
+    if by_mean:
+        if len(measured) > 1 and all(group[0] < group[-1] for group in measured):
+            row |= {"test": "Welch", "p_value": f_oneway(*measured, equal_var=False).pvalue}
+    elif len(measured) == 2:
         row |= {"test": "Mann-Whitney", "p_value": _mann_whitney(*sorted(measured, key=len))}
     elif len(measured) > 2:
         row |= {"test": "Kruskal-Wallis", "p_value": kruskal(*measured).pvalue}
@@ -108,7 +122,7 @@ def _test_of_association(counts: NDArray[np.int64]) -> dict[str, Any]:
 
 
 def missing_by_outcome(predictors: pd.DataFrame, classes: Classes) -> pd.DataFrame:
-    """For each column, its gaps: in number, as a share of all rows, and of each class's rows."""
+    """Each column's missing values: in number, and as a share of all rows and of each class's."""
     gaps = predictors.isna()
     shares = {f"{name}_share": gaps[rows].mean() for name, rows in classes.items()}
     return pd.DataFrame({"missing": gaps.sum(), "share": gaps.mean(), **shares})

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from labimbalance._display.pages import fixed
+from labimbalance._display.frames import holds_p_values
+from labimbalance._display.pages import fixed, p_value
 from labimbalance.errors import check_choice, check_count
 
 
@@ -18,7 +19,8 @@ def interval_text(
     table : DataFrame
         Such as `study.summary()`, where `auc` has its interval in `auc_low` and `auc_high`.
     columns : str or list of str, optional
-        The columns to keep; by default all. One without an interval is only rounded.
+        The columns to keep; by default all. One without an interval is only rounded, and a
+        p-value under 0.001 reads "<0.001".
     places : int, default 3
     """
     check_count("places", places, 0)
@@ -32,6 +34,8 @@ def interval_text(
         if f"{name}_low" in table and f"{name}_high" in table:
             figures = table[[name, f"{name}_low", f"{name}_high"]].to_numpy(float)
             text[name] = [_cell(*row, places=places) for row in figures]
+        elif holds_p_values(table[name]):
+            text[name] = table[name].map(p_value)
     return text
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ _SHORTEST_ID = 4  # Shorter labels would match the ordinary words and counts of 
 _OUR_ROW_LABEL = re.compile(r", row .*?, (?=is empty|holds)")  # Here a label of any length shows.
 
 
-def is_small(counts: pd.Series) -> pd.Series:
+def is_small(counts: Any) -> Any:
     return (counts > 0) & (counts < _FEWEST_PATIENTS)
 
 
@@ -30,6 +31,21 @@ def suppressed(counts: pd.Series, totals: pd.Series, also: pd.Series | bool = Fa
         shown = places[~hidden[places] & (values[places] > 0)]
         if hidden[places].sum() == 1 and len(shown):
             hidden[shown[values[shown].argmin()]] = True
+    return hidden
+
+
+def suppressed_in_table(counts: np.ndarray) -> Flags:
+    """As `suppressed`, where the first column sums the others and each column's sum is known."""
+    hidden, is_changed = is_small(counts), True
+    while is_changed:
+        before = hidden.sum()
+        for table, marks in ((counts, hidden), (counts.T, hidden.T)):
+            for values, hides in zip(table, marks, strict=True):
+                # The last of the smallest, so that a group is hidden before an equal total.
+                shown = np.flatnonzero(~hides & (values > 0))[::-1]
+                if hides.sum() == 1 and len(shown):
+                    hides[shown[values[shown].argmin()]] = True
+        is_changed = hidden.sum() > before
     return hidden
 
 

@@ -11,6 +11,15 @@ from scipy.special import stdtr, stdtrit
 from labimbalance._core.arguments import check_fraction
 from labimbalance.errors import InputError, arg, must_be
 
+_RATIOS = {
+    "Logit": "Odds ratio",
+    "MNLogit": "Odds ratio",
+    "ConditionalLogit": "Odds ratio",
+    "PHReg": "Hazard ratio",
+    "Poisson": "Rate ratio",
+    "NegativeBinomial": "Rate ratio",
+}
+
 
 class Estimates(Protocol):
     """A fitted model's coefficients and their standard errors, as statsmodels names them."""
@@ -22,7 +31,11 @@ class Estimates(Protocol):
 
 
 def pool(
-    fits: Iterable[Estimates], *, confidence: float = 0.95, df_complete: float | None = None
+    fits: Iterable[Estimates],
+    *,
+    confidence: float = 0.95,
+    df_complete: float | None = None,
+    exponentiate: bool = False,
 ) -> pd.DataFrame:
     """Pool estimates by Rubin's rules, with Barnard and Rubin's (1999) degrees of freedom.
 
@@ -35,14 +48,17 @@ def pool(
     df_complete : float, optional
         The degrees of freedom had nothing been missing. By default it is the fits' `df_resid`, or
         infinity if they have none.
+    exponentiate : bool, default False
+        Give `estimate`, `low` and `high` as ratios, such as a logistic regression's odds ratios.
+        They are pooled on the log scale, and the other columns stay on it.
 
     Returns
     -------
     DataFrame
         A row for each term: `estimate`, `std_error`, `statistic`, `df`, `p_value`, the interval
         `low` to `high`, the variances `within` and `between` tables, the relative increase in
-        variance `riv`, the share of variance due to gaps `lambda`, and the fraction of missing
-        information `fmi`.
+        variance `riv`, the share of variance due to missing values `lambda`, and the fraction of
+        missing information `fmi`. `coefficient_table` formats it for a paper.
     """
     fits = list(fits)
     m = len(fits)
@@ -80,7 +96,20 @@ def pool(
         "lambda": share,
         "fmi": share + (1 - share) * 2 / (df + 3),
     }
-    return pd.DataFrame(table, terms)
+    pooled = pd.DataFrame(table, terms.set_names(["term", "outcome"][: terms.nlevels]))
+    if exponentiate:
+        with np.errstate(over="ignore"):  # A term that separates the classes has no upper limit.
+            pooled[["estimate", "low", "high"]] = np.exp(pooled[["estimate", "low", "high"]])
+    measure = _ratio_of(fits[0]) if exponentiate else "Estimate"
+    pooled.attrs = {"measure": measure, "confidence": confidence, "m": m}
+    return pooled
+
+
+def _ratio_of(fit: Estimates) -> str:
+    """What a coefficient's exponential is called, from the statsmodels model or its link."""
+    model = getattr(fit, "model", None)
+    link = getattr(getattr(model, "family", None), "link", model)
+    return _RATIOS.get(type(link).__name__, "exp(estimate)")
 
 
 def _by_term(fits: list[Estimates], attribute: str) -> tuple[pd.Index, np.ndarray]:

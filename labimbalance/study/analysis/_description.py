@@ -1,14 +1,14 @@
 """Who a study's patients were, and what its recipes did with them."""
 
-import numpy as np
 import pandas as pd
 
-from labimbalance._numeric.arrays import Flags
+from labimbalance._numeric.arrays import Flags, Ints
 from labimbalance.pipeline import LabIndices
 from labimbalance.stats import describe_by_outcome, missing_by_outcome
-from labimbalance.study.privacy import pool_rare_levels, suppressed
+from labimbalance.study.privacy import suppressed
 from labimbalance.study.record import StudyRecord
-from labimbalance.study.splits import patient_codes, patient_labels
+from labimbalance.study.splits import patient_codes
+from labimbalance.study.table_one import one_row_each
 
 
 def class_counts(study: StudyRecord) -> pd.DataFrame:
@@ -27,13 +27,9 @@ def cohort_table(study: StudyRecord) -> pd.DataFrame:
     patients share are pooled, and figures that rest on fewer than five, or would give such a
     count away, are NaN.
     """
-    labels, patients = study.cohort.labels, patient_codes(study.cohort)
-    counted = patient_labels(patients, labels)[patients] if study.cohort.is_multiclass else 1
-    order = np.argsort(labels != counted, kind="stable")
-    rows = order[np.unique(patients[order], return_index=True)[1]]
-    classes = {name: marked[rows] for name, marked in _rows_by_class(study).items()}
-    shown = pool_rare_levels(study.cohort.predictors, patients)
-    table = describe_by_outcome(shown.take(rows), classes)
+    shown, labels = one_row_each(study.cohort)
+    classes = _rows_by_class(study, labels)
+    table = describe_by_outcome(shown, classes)
     for name in classes:
         figures = [f"{name}_{figure}" for figure in ("n", "median", "q1", "q3", "share")]
         hidden = pd.Series(suppressed(table[f"{name}_n"], table["column"]))
@@ -42,15 +38,14 @@ def cohort_table(study: StudyRecord) -> pd.DataFrame:
 
 
 def missingness(study: StudyRecord) -> pd.DataFrame:
-    """Each predictor's gaps, overall and by outcome."""
-    return missing_by_outcome(study.cohort.predictors, _rows_by_class(study))
+    """Each predictor's missing values, overall and by outcome."""
+    return missing_by_outcome(study.cohort.predictors, _rows_by_class(study, study.cohort.labels))
 
 
-def _rows_by_class(study: StudyRecord) -> dict[str, Flags]:
-    cohort = study.cohort
-    if cohort.is_multiclass:
-        return {name: cohort.labels == code for code, name in enumerate(cohort.classes)}
-    return {"positive": cohort.is_positive, "negative": ~cohort.is_positive}
+def _rows_by_class(study: StudyRecord, labels: Ints) -> dict[str, Flags]:
+    if study.cohort.is_multiclass:
+        return {name: labels == code for code, name in enumerate(study.cohort.classes)}
+    return {"positive": labels == 1, "negative": labels == 0}
 
 
 def lab_indices(study: StudyRecord) -> pd.DataFrame:
