@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     )
     from labimbalance.study.analysis import compare_recipes, compare_studies
     from labimbalance.study.splits import ByDate, BySite
+    from labimbalance.study.table_one import table_one
     from labimbalance.tables import (
         LabTable,
         draft_schema,
@@ -74,13 +75,22 @@ __all__ = [
     "simulate_hepatitis",
     "stats",
     "strong_recipes",
+    "table_one",
     "tables",
     "validate",
     "write_table",
 ]
 
 # Names load on first use, so that `import labimbalance` and `--help` do not wait for scikit-learn.
-_HOMES = ("tables", "pipeline", "study.splits", "study.analysis", "api", "validation")
+_HOMES = (
+    "tables",
+    "pipeline",
+    "study.splits",
+    "study.table_one",
+    "study.analysis",
+    "api",
+    "validation",
+)
 
 
 def __getattr__(name: str) -> Any:
