@@ -42,15 +42,26 @@ def fit_risk_curve(is_positive: Flags, score: Floats) -> RiskCurve:
     return RiskCurve(float(logit(is_positive.mean()) - flattest * score.mean()), flattest)
 
 
-def calibration_line(is_positive: Flags, risk: Floats) -> tuple[float, float]:
-    """The calibration slope (ideally 1) and the intercept at a slope of 1 (ideally 0)."""
-    odds = logit(np.clip(risk, 1e-12, 1 - 1e-12))
-    ones, targets = np.ones((1, len(odds))), is_positive.astype(np.float64)
-    intercept = float(logistic_coefficients(ones, targets, offset=odds)[0])
+def calibration_line(
+    is_positive: Flags, risk: Floats, weight: Floats
+) -> dict[str, tuple[float, Floats]]:
+    """The slope (ideally 1) and the intercept at a slope of 1 (ideally 0), with rows' influence."""
+    odds, targets = logit(np.clip(risk, 1e-12, 1 - 1e-12)), is_positive.astype(np.float64)
+
+    def last_coefficient(terms: Floats, offset: Floats | float) -> tuple[float, Floats]:
+        found = logistic_coefficients(terms, targets, offset=offset, weights=weight)
+        fitted = expit(found @ terms + offset)
+        information = terms * (weight * fitted * (1 - fitted)) @ terms.T
+        return float(found[-1]), np.linalg.pinv(information)[-1] @ terms * weight * (
+            targets - fitted
+        )
+
+    ones, spread = np.ones((1, len(odds))), float(odds.std())
+    slope = math.nan, np.zeros(len(odds))
     cases, controls = odds[is_positive], odds[~is_positive]
     overlap = cases.min() < controls.max() and controls.min() < cases.max()
     # Without overlap the slope is infinite; with one risk for everybody it has no meaning.
-    if not overlap or odds.std() < 100 * _FLATTEST_SLOPE:
-        return math.nan, intercept
-    terms = np.vstack([ones, (odds - odds.mean()) / odds.std()])
-    return float(logistic_coefficients(terms, targets)[1] / odds.std()), intercept
+    if overlap and spread >= 100 * _FLATTEST_SLOPE:
+        value, influence = last_coefficient(np.vstack([ones, (odds - odds.mean()) / spread]), 0.0)
+        slope = value / spread, influence / spread
+    return {"calibration_slope": slope, "calibration_intercept": last_coefficient(ones, odds)}

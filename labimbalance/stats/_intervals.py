@@ -1,13 +1,10 @@
-"""Intervals and paired tests, chiefly for results that come from overlapping resamples."""
+"""Classical intervals and tests, of counts, of splits and of data sets."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import ndtri, stdtr, stdtrit
 from scipy.stats import rankdata
 
@@ -16,45 +13,50 @@ from labimbalance._numeric.arrays import Floats
 _ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
-class Resamples:
-    """How a metric's repeated values came about, which decides how much they can tell.
+def corrected_t_test(
+    differences: ArrayLike, test_to_train: float, level: float = 0.95
+) -> dict[str, float]:
+    """Nadeau and Bengio's (2003) test of a metric's differences over splits that share rows.
 
     Parameters
     ----------
-    test_to_train : float or None
-        For splits, the size of a test part over that of a training part. Splits share training
-        rows, so their variance is corrected as in Nadeau and Bengio (2003). None means that each
-        value leaves one group of patients out of a single test set: a jackknife.
+    differences : array
+        One for each split. A split with none is left out.
+    test_to_train : float
+        The size of a test part over that of a training part.
+    level : float, default 0.95
+    """
+    values = pd.Series(differences, dtype=float).dropna()
+    mean, n = values.mean(), len(values)
+    margin = p_value = math.nan
+    if n > 1 and np.ptp(values) > _ROUNDING:
+        error = math.sqrt((1 / n + test_to_train) * values.var())
+        margin = stdtrit(n - 1, (1 + level) / 2) * error
+        p_value = 2 * stdtr(n - 1, -abs(mean) / error)
+    elif n > 1:  # A few coarse values can agree by chance. This is the sign test.
+        margin, p_value = (math.nan, 0.5 ** (n - 1)) if abs(mean) > _ROUNDING else (0.0, 1.0)
+    ends = {"difference_low": mean - margin, "difference_high": mean + margin}
+    return {"difference": mean, **ends, "p_value": p_value}
+
+
+def ratio_interval(
+    above: tuple[float, float, float], below: tuple[float, float, float]
+) -> tuple[float, float, float]:
+    """One proportion over an independent other, each as (estimate, low, high).
+
+    The limits are recovered from theirs (Donner and Zou, 2012), and so hold at 0 too.
     """
 
-    test_to_train: float | None
+    def lowest(top: float, top_low: float, bottom: float, bottom_high: float) -> np.float64:
+        room, product = top_low * (2 * top - top_low), top * bottom
+        root = np.sqrt(max(product**2 - room * bottom_high * (2 * bottom - bottom_high), 0))
+        return np.float64(room and room / (product + root))
 
-    def variance_factor(self, n: int) -> float:
-        """The estimate's variance, over the variance among its `n` repeated values."""
-        return (n - 1) ** 2 / n if self.test_to_train is None else 1 / n + self.test_to_train
-
-    def standard_error(self, values: ArrayLike) -> tuple[float, int]:
-        """The estimate's standard error, and its degrees of freedom."""
-        numbers = np.asarray(values, np.float64)
-        numbers = numbers[~np.isnan(numbers)]
-        n = len(numbers)
-        if n < 2:
-            return math.nan, 0
-        variance = numbers.var(ddof=1) if np.ptp(numbers) > _ROUNDING else 0.0
-        return math.sqrt(self.variance_factor(n) * variance), n - 1
-
-    def margin(self, values: ArrayLike, level: float = 0.95) -> float:
-        """Half the width of the interval."""
-        error, freedom = self.standard_error(values)
-        return float(stdtrit(freedom, (1 + level) / 2) * error)
-
-    def p_value(self, estimate: float, values: ArrayLike) -> float:
-        """Two-sided, against a true value of zero."""
-        error, freedom = self.standard_error(values)
-        if error == 0:  # A few coarse values can agree by chance. This is the sign test.
-            return 0.5**freedom if abs(estimate) > _ROUNDING else 1.0
-        return float(2 * stdtr(freedom, -abs(estimate) / error))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        low = lowest(above[0], above[1], below[0], below[2])
+        high = 1 / lowest(below[0], below[1], above[0], above[2])
+        ratio = np.float64(above[0]) / below[0]
+    return (math.nan,) * 3 if np.isnan(ratio) else (float(ratio), float(low), float(high))
 
 
 def wilson_interval(share: float, n: float, level: float = 0.95) -> tuple[float, float]:
@@ -67,23 +69,6 @@ def wilson_interval(share: float, n: float, level: float = 0.95) -> tuple[float,
     return float(centre - margin), float(centre + margin)
 
 
-def newcombe_interval(
-    auc: float, n_positive: int, n_negative: int, level: float = 0.95
-) -> tuple[float, float]:
-    """Newcombe's (2006) score interval for an AUC, which holds up with few cases."""
-    others = (n_positive + n_negative) / 2 - 1
-
-    def beyond(truth: float) -> float:
-        shared = 1 + others * ((1 - truth) / (2 - truth) + truth / (1 + truth))
-        variance = truth * (1 - truth) * shared / (n_positive * n_negative)
-        return (auc - truth) ** 2 - ndtri((1 + level) / 2) ** 2 * variance
-
-    if math.isnan(auc):
-        return math.nan, math.nan
-    inside = min(max(auc, 1e-12), 1 - 1e-12)
-    return float(brentq(beyond, 0, inside)), float(brentq(beyond, inside, 1))
-
-
 def holm(p_values: ArrayLike) -> Floats:
     """Holm's adjustment, over the tests that gave a p-value."""
     adjusted = np.array(p_values, np.float64)
@@ -91,37 +76,6 @@ def holm(p_values: ArrayLike) -> Floats:
     steps = adjusted[order] * np.arange(len(order), 0, -1)
     adjusted[order] = np.minimum(np.maximum.accumulate(steps), 1)
     return adjusted
-
-
-def compare_pairs(
-    pairs: Sequence[tuple[str, str]],
-    estimates: pd.Series,
-    values: pd.DataFrame,
-    resamples: Resamples,
-    level: float = 0.95,
-) -> pd.DataFrame:
-    """Paired tests, with Holm's adjustment over `pairs`.
-
-    `values` has a column for each recipe and a row for each resample.
-    """
-    rows = []
-    repeated = {name: column.to_numpy(np.float64) for name, column in values.items()}
-    for recipe, other in pairs:
-        difference = estimates[recipe] - estimates[other]
-        differences = repeated[recipe] - repeated[other]
-        paired = differences[~np.isnan(differences)]
-        if resamples.test_to_train is not None and 0 < len(paired) < len(differences):
-            difference = paired.mean()  # The two means would be over different splits.
-        margin = resamples.margin(differences, level)
-        p_value = resamples.p_value(difference, differences)
-        if margin == 0 and p_value < 1:
-            margin = math.nan
-        rows.append((recipe, other, difference, difference - margin, difference + margin, p_value))
-    columns = ["recipe", "other", "difference", "difference_low", "difference_high", "p_value"]
-    table = pd.DataFrame(rows, columns=columns)
-    table["p_adjusted"] = holm(table["p_value"])
-    table["clear"] = table["p_adjusted"] < 1 - level
-    return table
 
 
 def group_means(table: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:

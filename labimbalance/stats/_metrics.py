@@ -1,9 +1,11 @@
 """The metrics of one set of held-out predictions."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Codes, Flags, Floats, Ints
 from labimbalance.stats._calibration import calibration_line
@@ -31,21 +33,42 @@ METRICS: dict[str, tuple[float, float]] = {
 DIRECTIONS = {name: -1 if name == "brier" else 1 for name in METRICS if "calibration" not in name}
 
 
-def confusion_counts(is_positive: Flags, call: Flags) -> tuple[int, int, int, int]:
-    """True positives, false negatives, false positives and true negatives."""
-    tn, fp, fn, tp = np.bincount(2 * is_positive + call, minlength=4).tolist()
-    return tp, fn, fp, tn
+def confusion_cells(labels: Ints, call: Ints | Flags, n_classes: int) -> Ints:
+    """Each row's place in the flattened confusion matrix, whose rows are the true classes."""
+    return labels.astype(np.intp) * n_classes + call
 
 
-def proportions(tp: float, fn: float, fp: float, tn: float) -> dict[str, tuple[float, float]]:
-    """The numerator and denominator of each metric that is a plain proportion."""
-    return {
-        "sensitivity": (tp, tp + fn),
-        "specificity": (tn, tn + fp),
-        "precision": (tp, tp + fp),
-        "npv": (tn, tn + fn),
-        "accuracy": (tp + tn, tp + fn + fp + tn),
-    }
+def call_metrics(counts: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """The metrics of calls, from confusion matrices in the last two axes.
+
+    It is all arithmetic, so that complex counts give its derivatives.
+    """
+    total = counts.sum(axis=(-2, -1))[..., None]
+    right, actual, called = counts.diagonal(0, -2, -1), counts.sum(-1), counts.sum(-2)
+    cleared = total - actual - called + right
+    with np.errstate(divide="ignore", invalid="ignore"):
+        by_class = {
+            "sensitivity": right / actual,
+            "specificity": cleared / (total - actual),
+            "precision": right / called,
+            "npv": cleared / (total - called),
+            "f1": 2 * right / (actual + called),
+        }
+        balanced = by_class["sensitivity"].mean(-1)
+        if counts.shape[-1] == 2:
+            values = {name: each[..., 1] for name, each in by_class.items()}
+        else:  # A class that is never called must count against the mean, not drop out of it.
+            by_class["precision"] = np.where(called.real > 0, by_class["precision"], 0)
+            values = {name: np.nanmean(each, -1) for name, each in by_class.items()}
+        actual, called = actual / total, called / total
+        accuracy, by_chance = (right / total).sum(-1), (actual * called).sum(-1)
+        spreads = (1 - (actual**2).sum(-1)) * (1 - (called**2).sum(-1))
+        return values | {
+            "accuracy": accuracy,
+            "balanced_accuracy": balanced,
+            "kappa": (accuracy - by_chance) / (1 - by_chance),
+            "mcc": np.where(spreads.real > 1e-14, (accuracy - by_chance) / np.sqrt(spreads), 0),
+        }
 
 
 def score_predictions(
@@ -55,27 +78,7 @@ def score_predictions(
     risk: Floats | None = None,
 ) -> dict[str, float]:
     """Every one of `METRICS`. One that is undefined, such as precision with no calls, is NaN."""
-    ranking = Ranking.of(is_positive, score)
-    tp, fn, fp, tn = confusion_counts(is_positive, call)
-    values = dict.fromkeys(METRICS, math.nan)
-    values |= {
-        name: part / whole for name, (part, whole) in proportions(tp, fn, fp, tn).items() if whole
-    }
-    agreement = tp * tn - fp * fn
-    margins = (tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)
-    values |= {
-        "auc": ranking.auc,
-        "average_precision": ranking.average_precision,
-        "f1": 2 * tp / (2 * tp + fp + fn),
-        "balanced_accuracy": (values["sensitivity"] + values["specificity"]) / 2,
-        "kappa": 2 * agreement / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)),
-        "mcc": agreement / math.sqrt(margins) if margins else 0.0,
-    }
-    if risk is not None:
-        values["brier"] = float(((risk - is_positive) ** 2).mean())
-        slope, intercept = calibration_line(is_positive, risk)
-        values |= {"calibration_slope": slope, "calibration_intercept": intercept}
-    return values
+    return score_classes(np.asarray(is_positive, np.intp), np.asarray(score), call, risk)
 
 
 def against_the_rest(labels: Ints, columns: Floats) -> list[tuple[int, Flags, Floats]]:
@@ -96,23 +99,21 @@ def score_classes(
     With more than two, `score` and `risk` have a column for each, and a metric is the plain mean
     over the classes, each against the rest. Accuracy, kappa and MCC use the whole confusion matrix.
     """
-    if score.ndim == 1:
-        return score_predictions(labels == 1, score, call == 1, risk)
-    each = [
-        score_predictions(truth, column, call == code, None if risk is None else risk[:, code])
-        for code, truth, column in against_the_rest(labels, score)
-    ]
-    # A class that is never called must count against the mean, not drop out of it.
-    values = pd.DataFrame(each).fillna({"precision": 0}).mean().to_dict()
-    actual, called = (np.bincount(c, minlength=len(each)) / len(c) for c in (labels, call))
-    accuracy, by_chance = float((labels == call).mean()), float(actual @ called)
-    spreads = (1 - actual @ actual) * (1 - called @ called)
-    return values | {
-        "accuracy": accuracy,
-        "balanced_accuracy": values["sensitivity"],
-        "kappa": (accuracy - by_chance) / (1 - by_chance),
-        "mcc": (accuracy - by_chance) / math.sqrt(spreads) if spreads > 0 else 0.0,
-    }
+    each = []
+    for code, truth, column in against_the_rest(labels, score):
+        ranking = Ranking.of(truth, column)
+        values = {"auc": ranking.auc, "average_precision": ranking.average_precision}
+        if risk is not None:
+            own = risk if risk.ndim == 1 else risk[:, code]
+            line = calibration_line(truth, own, np.ones(len(own)))
+            values |= {name: value for name, (value, _) in line.items()}
+            values["brier"] = float(((own - truth) ** 2).mean())
+        each.append(values)
+    n = max(len(each), 2)
+    counts = np.bincount(confusion_cells(labels, call, n), minlength=n * n).reshape(n, n)
+    means = each[0] if len(each) == 1 else pd.DataFrame(each).mean().to_dict()
+    found = means | call_metrics(counts)
+    return {name: float(found.get(name, math.nan)) for name in METRICS}
 
 
 def mean_over_classes(metric: str, labels: Codes, score: Floats) -> float:

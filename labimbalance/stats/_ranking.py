@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
-from labimbalance._numeric.arrays import Floats
+from labimbalance._numeric.arrays import Flags, Floats, Positions
 from labimbalance.errors import InputError, arg
 
 
@@ -18,6 +18,7 @@ class Ranking:
     thresholds: Floats
     true_positives: NDArray[np.int64]
     false_positives: NDArray[np.int64]
+    order: Positions  # The rows, from the highest score down.
 
     @classmethod
     def of(cls, is_positive: ArrayLike, score: ArrayLike) -> "Ranking":
@@ -36,7 +37,7 @@ class Ranking:
         ranked = scores[order]
         ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
         found = truth[order].cumsum(dtype=np.int64)[ends]
-        return cls(ranked[ends], found, ends + 1 - found)
+        return cls(ranked[ends], found, ends + 1 - found, order)
 
     @property
     def sensitivity(self) -> Floats:
@@ -74,20 +75,30 @@ class Ranking:
         """Precision at the first cut-off that reaches each of these sensitivities."""
         return self.precision[np.searchsorted(self.sensitivity, sensitivities)]
 
+    def placements(self, is_positive: Flags) -> Floats:
+        """For each row, the share of the other class that it is rightly ranked against."""
+        alarms, found = (
+            rate - np.diff(rate, prepend=0) / 2  # Ties count as halves.
+            for rate in (self.false_positive_rate, self.sensitivity)
+        )
+        return self._by_row(is_positive, 1 - alarms, found)
 
-def delong_variance(ranking: Ranking) -> float:
-    """The variance of the AUC (DeLong, DeLong and Clarke-Pearson, 1988)."""
-    variance = 0.0
-    own, other = ranking.true_positives, ranking.false_positives
-    for reached, other_reached in ((own, other), (other, own)):
-        if reached[-1] < 2:
-            return math.nan
-        counts = np.diff(reached, prepend=0)
-        # The share of the other class that scores higher, with ties as halves.
-        placements = (other_reached - np.diff(other_reached, prepend=0) / 2) / other_reached[-1]
-        deviations = placements - np.average(placements, weights=counts)
-        variance += (counts * deviations**2).sum() / (reached[-1] - 1) / reached[-1]
-    return float(variance)
+    def precision_gains(self, is_positive: Flags) -> Floats:
+        """What each row adds to the sum of the positives' precisions."""
+        pull = np.diff(self.true_positives, prepend=0) / (
+            self.true_positives + self.false_positives
+        )
+        raised, lowered = (x[::-1].cumsum()[::-1] for x in (pull, pull * self.precision))
+        return self._by_row(is_positive, self.precision + raised - lowered, -lowered)
+
+    def _by_row(self, is_positive: Flags, if_positive: Floats, if_negative: Floats) -> Floats:
+        """From values for each distinct score."""
+        tied = np.diff(self.true_positives + self.false_positives, prepend=0)
+        values = np.empty(len(self.order))
+        values[self.order] = np.where(
+            is_positive[self.order], if_positive.repeat(tied), if_negative.repeat(tied)
+        )
+        return values
 
 
 def auc_interval(
@@ -95,6 +106,10 @@ def auc_interval(
 ) -> tuple[float, float, float]:
     """The AUC of one set of independent rows, with the low and high ends of DeLong's interval."""
     ranking = Ranking.of(is_positive, score)
-    margin = ndtri((1 + level) / 2) * math.sqrt(delong_variance(ranking))
+    truth = np.asarray(is_positive, bool)
+    placements = ranking.placements(truth)
+    classes = placements[truth], placements[~truth]
+    variance = sum(x.var(ddof=1) / len(x) if len(x) > 1 else math.nan for x in classes)
+    margin = ndtri((1 + level) / 2) * math.sqrt(variance)
     low, high = np.clip([ranking.auc - margin, ranking.auc + margin], 0, 1)
     return ranking.auc, float(low), float(high)

@@ -10,8 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 from tables_for_tests import mixed_table, split_outcome
 
 from labimbalance.stats import (
-    Resamples,
-    compare_pairs,
+    corrected_t_test,
     describe_by_outcome,
     holm,
     two_way_anova,
@@ -21,28 +20,10 @@ from labimbalance.stats import (
 
 def test_overlapping_splits_turn_a_significant_difference_into_none():
     gaps = stats.zscore(np.arange(20.0), ddof=1) + stats.t.isf(0.025 / 2, 19) / 20**0.5
-    values = pd.DataFrame({"a": gaps, "b": 0.0})
-    assert stats.ttest_rel(values["a"], values["b"]).pvalue == pytest.approx(0.025)
-    row = compare_pairs([("a", "b")], values.mean(), values, Resamples(1 / 4)).iloc[0]
+    assert stats.ttest_1samp(gaps, 0).pvalue == pytest.approx(0.025)
+    row = corrected_t_test(gaps, 1 / 4)
     assert row["p_value"] == pytest.approx(0.33, abs=0.005)
     assert row["difference_low"] < 0 < row["difference_high"]
-    assert not row["clear"]
-
-
-def test_many_comparisons_get_holms_adjustment():
-    values = pd.DataFrame(
-        np.random.default_rng(0).normal([3, 1.6, 0], 1, (15, 3)), columns=[*"abc"]
-    )
-    pairs = [("a", "b"), ("a", "c"), ("b", "c")]
-    table = compare_pairs(pairs, values.mean(), values, Resamples(0.25)).sort_values("p_value")
-    expected = np.maximum.accumulate(table["p_value"].to_numpy() * [3, 2, 1])
-    np.testing.assert_allclose(table["p_adjusted"], expected)
-
-
-def test_the_jackknife_of_a_mean_is_its_usual_standard_error():
-    values = np.random.default_rng(0).normal(size=20)
-    left_out = [np.delete(values, i).mean() for i in range(20)]
-    assert Resamples(None).standard_error(left_out) == pytest.approx((stats.sem(values), 19))
 
 
 @pytest.mark.parametrize("successes", [0, 3, 12])
@@ -84,9 +65,9 @@ def test_the_cohort_table_describes_observed_values():
 
 def test_a_metric_with_gaps_is_compared_only_where_both_have_it():
     values = pd.DataFrame({"a": [0.91, 0.89, 0.9, np.nan, np.nan], "b": [0.9, 0.9, 0.9, 0.1, 0.1]})
-    row = compare_pairs([("a", "b")], values.mean(), values, Resamples(0.25)).iloc[0]
+    row = corrected_t_test(values["a"] - values["b"], 0.25)
     assert row["difference"] == pytest.approx(0)
-    assert not row["clear"]
+    assert row["p_value"] > 0.9
 
 
 @given(st.integers(0, 10**6), st.integers(1, 40), st.integers(9, 200), st.sampled_from([0, 1, 8]))

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from tables_for_tests import base_table, mixed_table
 
 import labimbalance as li
-from labimbalance.stats import Resamples, compare_pairs
+from labimbalance.stats import corrected_t_test
 
 LOGISTIC = li.Recipe(model="logistic")
 
@@ -65,16 +65,15 @@ def test_perfect_separation_is_not_certainty():
     few, many = (run(base_table(200, n, shift=12)).summary().iloc[0] for n in (12, 80))
     assert few["auc"] == few["auc_high"] == 1
     assert few["auc_low"] < 0.95 < many["auc_low"] < 1
-    assert not (few.filter(like="_low") == 1).any()
+    assert not (few.drop("tests_per_case_low").filter(like="_low") == 1).any()
 
 
 @pytest.mark.parametrize(("n_splits", "clear"), [(3, False), (10, True)])
 def test_one_more_case_found_in_each_of_a_few_splits_is_no_proof(n_splits, clear):
     found = np.arange(n_splits) % 3
-    values = pd.DataFrame({"a": (found + 1) / 7, "b": found / 7})
-    row = compare_pairs([("a", "b")], values.mean(), values, Resamples(0.5)).iloc[0]
+    row = corrected_t_test((found + 1) / 7 - found / 7, 0.5)
     assert row["p_value"] == 2 * 0.5**n_splits
-    assert row["clear"] == clear
+    assert (row["p_value"] < 0.05) == clear
     assert np.isnan(row["difference_low"])
 
 
@@ -107,11 +106,10 @@ def test_the_methods_say_what_was_really_run(tmp_path):
     assert "sample of the training rows in: Few donors." in page
 
 
-def test_the_headline_claims_no_more_than_the_interval():
+def test_two_splits_give_the_interval_that_the_patients_allow():
     study = run(base_table(240, 40)[["a", "y"]])
     assert study.beats_chance
-    assert study.winner()["auc_low"].item() < 0.5
-    assert "how well is unclear" in repr(study)
+    assert 0.6 < study.winner()["auc_low"].item() < study.winner()["auc"].item() - 0.05
 
 
 def test_an_analysts_own_splitter_is_given_the_groups_that_it_asks_for():

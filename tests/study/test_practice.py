@@ -11,13 +11,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
 import labimbalance as li
-from labimbalance.stats import (
-    Gains,
-    Ranking,
-    auc_with_influence,
-    delong_variance,
-    standard_error,
-)
+from labimbalance.stats import Gains
 
 RULES = {"Raised <ALT>": "ALT > 11", "Low platelets": "Platelets"}
 
@@ -192,14 +186,6 @@ def test_the_fewest_tests_for_some_cases_find_them(pairs, share):
     tests = gains.tests_for(cases)
     assert gains.cases_for(tests) == pytest.approx(cases, abs=1e-8)
     assert cases < 1e-3 or gains.cases_for(tests - 1e-3) < cases
-
-
-def test_the_aucs_influence_gives_delongs_variance(rows):
-    truth, score = rows["y"].to_numpy(), rows["Age"].to_numpy()
-    auc, influence = auc_with_influence(truth.astype(int), score, np.zeros(len(rows), int))
-    assert auc == pytest.approx(roc_auc_score(truth, score))
-    error = standard_error(influence, np.arange(len(rows)))
-    assert error**2 == pytest.approx(delong_variance(Ranking.of(truth, score)), rel=0.01)
 
 
 def test_a_rule_known_for_a_few_patients_shows_none_of_their_counts(rows, tmp_path):

@@ -2,22 +2,28 @@
 
 from labimbalance.study.analysis._across_studies import compare_studies
 from labimbalance.study.analysis._breakdown import (
+    EVERYONE,
     FEWEST_CASES,
+    class_table,
     confusion_matrix,
     per_class,
+    subgroup_table,
     subgroups,
 )
 from labimbalance.study.analysis._clinical_use import (
     Shares,
     as_shares,
     calibration,
+    calibration_table,
     decision_curve,
+    net_benefit_table,
     predictive_values,
     risk_distribution,
     workload,
 )
-from labimbalance.study.analysis._comparators import AGE_AND_SEX, on_shared_rows
+from labimbalance.study.analysis._comparators import AGE_AND_SEX, Comparator, on_shared_rows
 from labimbalance.study.analysis._comparison import (
+    against_best,
     anova,
     balancing_verdict,
     compare,
@@ -33,11 +39,14 @@ from labimbalance.study.analysis._description import (
     lab_indices,
     missingness,
 )
+from labimbalance.study.analysis._estimates import FIGURES, figures, lone_test_metrics
+from labimbalance.study.analysis._held_out import HeldOut
 from labimbalance.study.analysis._practice import (
     MATERIAL_LOSS,
     against_practice,
     best_against_baselines,
     best_against_practice,
+    practice_table,
     simplicity,
 )
 from labimbalance.study.analysis._reliability import (
@@ -50,6 +59,7 @@ from labimbalance.study.analysis._reliability import (
 from labimbalance.study.analysis._summary import (
     beats_chance,
     best_recipe,
+    figures_of,
     held_out,
     need_calibration,
     need_two_classes,
@@ -63,4 +73,3 @@ from labimbalance.study.analysis._tables import (
     selection_frequency,
     tuning,
 )
-from labimbalance.study.analysis._uncertainty import lone_test_metrics

@@ -1,20 +1,22 @@
 """A recipe's accuracy in each class, and in each group of patients."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from labimbalance.errors import check_count
 from labimbalance.pipeline import Recipe
-from labimbalance.stats import against_the_rest
+from labimbalance.stats import against_the_rest, confusion_cells
+from labimbalance.study.analysis._estimates import ENDS, figures
+from labimbalance.study.analysis._held_out import HeldOut
 from labimbalance.study.analysis._summary import held_out, need_two_classes
 from labimbalance.study.record import StudyRecord
 
 FEWEST_CASES = 10
-_FIGURES = [
-    metric + end
-    for metric in ("auc", "sensitivity", "specificity", "precision")
-    for end in ("", "_low", "_high")
-]
+EVERYONE = "All patients"
+_ACCURACY = ("auc", "sensitivity", "specificity", "precision")
+_OF_GROUPS = (*_ACCURACY, "npv", "observed_over_expected")
 
 
 def per_class(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.DataFrame:
@@ -22,12 +24,15 @@ def per_class(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.Data
 
     With two classes, there is a row for the positive one alone.
     """
-    held = held_out(study, recipe)
-    everyone = np.ones(len(held.rows), bool)
+    return class_table(held_out(study, recipe), study.cohort.classes)
+
+
+def class_table(held: HeldOut, classes: Sequence[str]) -> pd.DataFrame:
+    """`per_class`, of any held-out predictions."""
     rows = {
-        study.cohort.classes[code]: {"rows": round(held.count(truth))}
-        | held.accuracy(truth, score, held.call == code, everyone)
-        for code, truth, score in against_the_rest(held.labels, held.score)
+        classes[code]: {"rows": round(held.count(truth))}
+        | figures(held.of_class(code) if held.n_classes > 2 else held, _ACCURACY)
+        for code, truth, _ in against_the_rest(held.labels, held.score)
     }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("class")
 
@@ -39,12 +44,18 @@ def confusion_matrix(study: StudyRecord, recipe: str | Recipe | None = None) -> 
     """
     held, classes = held_out(study, recipe), study.cohort.classes
     n = len(classes)
-    counts = np.bincount(held.labels * n + held.call, held.weight, n * n).reshape(n, n)
+    counts = np.bincount(confusion_cells(held.labels, held.call, n), held.weight, n * n).reshape(
+        n, n
+    )
     return pd.DataFrame(counts, pd.Index(classes, name="truth"), pd.Index(classes, name="call"))
 
 
 def subgroups(
-    study: StudyRecord, recipe: str | Recipe | None = None, *, fewest_cases: int = FEWEST_CASES
+    study: StudyRecord,
+    recipe: str | Recipe | None = None,
+    *,
+    fewest_cases: int = FEWEST_CASES,
+    overall: bool = False,
 ) -> pd.DataFrame:
     """Accuracy by sex, age and any columns given to `run_study` as `subgroups`.
 
@@ -54,35 +65,45 @@ def subgroups(
         By default the best.
     fewest_cases : int, default 10
         A group with fewer positive, or negative, patients is marked `too_few`, with no figures.
+    overall : bool, default False
+        Start with a row for "All patients", which has the summary's figures.
 
     Returns
     -------
     DataFrame
         By `column` and `group`: held-out `rows` and `positives`, the AUC, sensitivity,
-        specificity and precision with 95% intervals, `mean_risk` and the share `observed`.
+        specificity, `precision` (PPV), `npv` and `observed_over_expected`, with 95% intervals;
+        `mean_risk` and the share `observed`.
     """
     need_two_classes(study)
-    check_count("fewest_cases", fewest_cases)
     held = held_out(study, recipe)
-    truth, rows = held.is_positive, []
-    for column, values in study.groups.items():
+    return subgroup_table(held, study.groups, fewest_cases=fewest_cases, overall=overall)
+
+
+def subgroup_table(
+    held: HeldOut, groups: pd.DataFrame, *, fewest_cases: int = FEWEST_CASES, overall: bool = False
+) -> pd.DataFrame:
+    """`subgroups`, of any held-out predictions. `held.rows` index the categorical `groups`."""
+    check_count("fewest_cases", fewest_cases)
+    rows = [_group_row(EVERYONE, EVERYONE, held, 0)] if overall else []
+    for column, values in groups.items():
         codes = values.cat.codes.to_numpy()[held.rows]
         for code, group in [*enumerate(values.cat.categories), (-1, "not recorded")]:
-            among = codes == code
-            if not among.any():
-                continue
-            too_few = min(map(held.count_patients, (among & truth, among & ~truth))) < fewest_cases
-            row = {"column": column, "group": str(group), "too_few": too_few}
-            row |= {
-                "rows": round(held.count(among)),
-                "positives": round(held.count(among & truth)),
-            }
-            if not too_few:
-                row |= held.accuracy(truth, held.score, held.call, among)
-                row |= {
-                    "mean_risk": held.mean(held.risk, among),
-                    "observed": held.mean(truth, among),
-                }
-            rows.append(row)
+            if (among := codes == code).any():
+                rows.append(_group_row(column, str(group), held.among(among), fewest_cases))
     counts = ["column", "group", "rows", "positives", "too_few"]
-    return pd.DataFrame(rows, columns=[*counts, *_FIGURES, "mean_risk", "observed"])
+    shown = [name + end for name in _OF_GROUPS for end in ENDS]
+    return pd.DataFrame(rows, columns=[*counts, *shown, "mean_risk", "observed"])
+
+
+def _group_row(column: object, group: str, held: HeldOut, fewest_cases: int) -> dict[str, object]:
+    truth = held.is_positive
+    too_few = min(map(held.count_patients, (truth, ~truth))) < fewest_cases
+    row = {"column": column, "group": group, "too_few": too_few}
+    row |= {"rows": round(held.weight.sum()), "positives": round(held.count(truth))}
+    if not too_few:
+        row |= figures(held, _OF_GROUPS) | {
+            "mean_risk": held.mean_risk,
+            "observed": held.prevalence,
+        }
+    return row

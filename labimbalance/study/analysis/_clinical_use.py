@@ -1,6 +1,6 @@
 """What a recipe's risks and calls would mean for a laboratory."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 
 import numpy as np
@@ -10,14 +10,15 @@ from scipy.special import expit, logit
 from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.errors import InputError, arg, check_count, must_be
 from labimbalance.pipeline import Recipe
-from labimbalance.study.analysis._comparators import on_shared_rows
+from labimbalance.study.analysis._comparators import Comparator, rivals, shared_rows
+from labimbalance.study.analysis._estimates import ENDS, share_of, with_ends
 from labimbalance.study.analysis._held_out import HeldOut
 from labimbalance.study.analysis._summary import (
+    figures_of,
     held_out,
     need_calibration,
     need_two_classes,
     recipe_name,
-    usual_summary,
 )
 from labimbalance.study.record import StudyRecord
 
@@ -35,8 +36,12 @@ def calibration(
     Groups are smaller at high risks, where a rare outcome's cases are. `summary` has the
     calibration slope and intercept.
     """
+    return calibration_table(_risks(study, recipe, "A calibration table"), bins)
+
+
+def calibration_table(held: HeldOut, bins: int = 10) -> pd.DataFrame:
+    """`calibration`, of any held-out predictions."""
     check_count("bins", bins)
-    held = _risks(study, recipe, "A calibration table")
     order = held.risk.argsort()
     mass = held.weight * (1 + held.risk / held.mean_risk)
     edges = np.interp(
@@ -45,7 +50,7 @@ def calibration(
     groups = np.searchsorted(edges, held.risk)
     return pd.DataFrame(
         {"rows": held.count(among), "risk": held.mean(held.risk, among)}
-        | held.share("observed", held.is_positive, among)
+        | with_ends("observed", share_of(held.among(among), held.is_positive[among]))
         for among in (groups == group for group in np.unique(groups))
     )
 
@@ -83,7 +88,18 @@ def decision_curve(
     lacks an input. At another `prevalence`, risks are moved to it, as recalibration would.
     """
     held = _risks(study, recipe, "A decision curve")
-    shared, rules = on_shared_rows(study)
+    return net_benefit_table(held, rivals(study), thresholds=thresholds, prevalence=prevalence)
+
+
+def net_benefit_table(
+    held: HeldOut,
+    comparators: Mapping[str, Comparator],
+    *,
+    thresholds: Shares | None = None,
+    prevalence: float | None = None,
+) -> pd.DataFrame:
+    """`decision_curve`, of any held-out predictions."""
+    shared, rules = shared_rows(held.labels, comparators)
     held = held.among(shared)
     shares = as_shares("prevalence", held.prevalence if prevalence is None else prevalence)
     if len(shares) != 1:
@@ -149,7 +165,7 @@ def workload(
     for kind, field in (("chosen", "cutoff"), ("equivocal", "equivocal_from")):
         by_split = np.array([getattr(each, field) for each in calibrators], float)
         if not np.isnan(by_split).any():
-            flagged = held.risk >= by_split[held.split]
+            flagged = (held.risk >= by_split[held.split]) & ~held.incomplete
             rows.append(_work(held, kind, float(np.median(by_split)), flagged))
     return pd.DataFrame(rows).sort_values("cutoff", kind="stable", ignore_index=True)
 
@@ -169,26 +185,26 @@ def predictive_values(
     Returns
     -------
     DataFrame
-        By `prevalence`, with `tests` and `missed` for every 1,000 results. The intervals put
-        sensitivity and specificity both at the low, or both at the high, end of theirs.
+        By `prevalence`, with `tests` and `missed` for every 1,000 results. The intervals are those
+        of the likelihood ratios. At the study's own prevalence, the figures are the summary's.
     """
     need_two_classes(study)
-    figures = usual_summary(study).loc[recipe_name(study, recipe)]
+    figures, own = figures_of(study, recipe), held_out(study, recipe).prevalence
     if prevalence is None:
-        prevalence = sorted({held_out(study, recipe).prevalence, *_ROUND_PREVALENCES})
-    ill = pd.Series(as_shares("prevalence", prevalence))
-    table = pd.DataFrame({"prevalence": ill})
-    for end in ("", "_low", "_high"):
-        found, cleared = (
-            ill * figures[f"sensitivity{end}"],
-            (1 - ill) * figures[f"specificity{end}"],
+        prevalence = sorted({own, *_ROUND_PREVALENCES})
+    ill = as_shares("prevalence", prevalence)
+    table, odds = pd.DataFrame({"prevalence": ill}), ill / (1 - ill)
+    for end, other_end in zip(ENDS, ("", "_high", "_low"), strict=True):
+        table[f"ppv{end}"] = 1 - 1 / (1 + odds * figures[f"positive_likelihood_ratio{end}"])
+        table[f"npv{end}"] = 1 / (1 + odds * figures[f"negative_likelihood_ratio{other_end}"])
+        is_own = np.isclose(ill, own, rtol=1e-9, atol=0)
+        table.loc[is_own, [f"ppv{end}", f"npv{end}"]] = (
+            figures[f"precision{end}"],
+            figures[f"npv{end}"],
         )
-        flagged = found + (1 - ill - cleared)
-        table[f"ppv{end}"], table[f"npv{end}"] = found / flagged, cleared / (1 - flagged)
-        if not end:
-            table["tests"], table["missed"] = 1000 * flagged, 1000 * (ill - found)
-    values = [name + end for name in ("ppv", "npv") for end in ("", "_low", "_high")]
-    return table[["prevalence", *values, "tests", "missed"]]
+    found, alarms = ill * figures["sensitivity"], (1 - ill) * (1 - figures["specificity"])
+    table = table[["prevalence", *(name + end for name in ("ppv", "npv") for end in ENDS)]]
+    return table.assign(tests=1000 * (found + alarms), missed=1000 * (ill - found))
 
 
 def _risks(study: StudyRecord, recipe: str | Recipe | None, what: str) -> HeldOut:

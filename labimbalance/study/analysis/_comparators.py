@@ -1,13 +1,13 @@
 """What a model has to beat: the lab's own rules and scores, age and sex, and the best analyte."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from labimbalance._numeric.arrays import Flags, Floats
+from labimbalance._numeric.arrays import Codes, Flags, Floats
 from labimbalance.models import SplineLogistic
 from labimbalance.pipeline import Recipe
 from labimbalance.study.record import StudyRecord, remembered
@@ -27,13 +27,17 @@ def rivals(study: StudyRecord) -> dict[str, Comparator]:
 
 
 def on_shared_rows(study: StudyRecord) -> tuple[Flags, dict[str, Floats]]:
+    labels = np.concatenate([study.cohort.labels[split.test] for split in study.splits])
+    return shared_rows(labels, rivals(study))
+
+
+def shared_rows(labels: Codes, others: Mapping[str, Comparator]) -> tuple[Flags, dict[str, Floats]]:
     """The held-out rows on which the rivals can all be worked out, and their values there.
 
     A rival is left out if it would leave under half of either class.
     """
-    labels = np.concatenate([study.cohort.labels[split.test] for split in study.splits])
     shared, kept = np.ones(len(labels), bool), {}
-    for name, rival in rivals(study).items():
+    for name, rival in others.items():
         known = shared & ~np.isnan(rival.values)
         if (2 * np.bincount(labels, known) >= np.bincount(labels)).all():
             shared, kept[name] = known, rival.values

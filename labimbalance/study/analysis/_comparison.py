@@ -1,35 +1,31 @@
 """A study's recipes, set against each other."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from labimbalance.errors import InputError, arg, check_choice
 from labimbalance.pipeline import Recipe
-from labimbalance.stats import (
-    DIRECTIONS,
-    METRICS,
-    Anova,
-    compare_pairs,
-    two_way_anova,
-    winners_optimism,
-)
+from labimbalance.stats import DIRECTIONS, METRICS, Anova, corrected_t_test, holm, two_way_anova
+from labimbalance.study.analysis._estimates import ENDS
 from labimbalance.study.analysis._related_recipes import largest_grid, rate_series, unbalanced_twin
 from labimbalance.study.analysis._summary import (
+    aucs,
     check_level,
+    figures_of,
     held_out,
-    mean_metrics,
     recipe_name,
-    replicates_of,
-    usual_summary,
+    rivals_by,
+    summary,
 )
 from labimbalance.study.analysis._tables import balancing, score_table
-from labimbalance.study.analysis._uncertainty import resamples_of
-from labimbalance.study.protocol import Purpose
 from labimbalance.study.record import StudyRecord
+from labimbalance.study.splits import Split
 
+_PAIR_COLUMNS = [*(f"difference{end}" for end in ENDS), "p_value", "p_adjusted"]
 VERDICTS = ("better", "same", "worse")
 
 
@@ -42,23 +38,45 @@ def winner(study: StudyRecord) -> pd.DataFrame:
         One row. `auc` and its 95% interval are the summary's, less `optimism`; `observed_auc`
         is the summary's own.
     """
-    row = usual_summary(study).loc[[recipe_name(study, None)], ["auc", "auc_low", "auc_high"]]
-    optimism = winners_optimism(
-        mean_metrics(study)["auc"],
-        replicates_of(study, "auc"),
-        resamples_of(study.splits),
-        study.protocol.seed_for(Purpose.WINNER),
-    )
-    lowered = (row - optimism).clip(lower=0)
-    # An interval that was cut short at 1 may reach well beyond it.
-    lowered["auc_high"] = lowered["auc_high"].mask(row["auc_high"] == 1, 1.0)
-    return lowered.assign(observed_auc=row["auc"], optimism=optimism)
+    name, optimism = recipe_name(study, None), rivals_by(study, "auc").optimism
+    row = pd.DataFrame(figures_of(study), pd.Index([name], name="recipe"))
+    row = row[[f"auc{end}" for end in ENDS]]
+    return (row - optimism).clip(lower=0).assign(observed_auc=row["auc"], optimism=optimism)
+
+
+def against_best(study: StudyRecord, metric: str = "auc", *, level: float = 0.95) -> pd.DataFrame:
+    """Which recipes can be ruled out as the best, by simultaneous comparisons with the best.
+
+    Parameters
+    ----------
+    metric : str, default "auc"
+    level : float, default 0.95
+        The chance that no recipe that is truly the best, or tied with it, is ruled out.
+
+    Returns
+    -------
+    DataFrame
+        By recipe, best first: the metric, and its `shortfall` from the best. The intervals, of the
+        shortfall from whichever is truly best, hold for all recipes at once. A recipe is
+        `ruled_out` if `p_adjusted` is significant.
+    """
+    check_choice("metric", metric, DIRECTIONS)
+    check_level(level)
+    recipe_name(study, None)
+    rivals = rivals_by(study, metric)
+    names = pd.Index(list(study.completed), name="recipe")
+    table = pd.DataFrame({metric: rivals.values * DIRECTIONS[metric]}, names)
+    if not (known := ~np.isnan(rivals.values)).any():
+        raise InputError(f"No recipe has a value of {metric}.", "Choose another metric.")
+    table = table.join(pd.DataFrame(rivals.among(known).against_best(level), names[known]))
+    table["ruled_out"] = table["p_adjusted"] < 1 - level
+    return table.sort_values("shortfall", kind="stable")
 
 
 def compare(
     study: StudyRecord, metric: str = "auc", *, reference: str | None = None, level: float = 0.95
 ) -> pd.DataFrame:
-    """Paired differences between recipes, corrected for overlapping splits.
+    """Paired differences between recipes, on the same held-out patients.
 
     Parameters
     ----------
@@ -70,25 +88,50 @@ def compare(
     Returns
     -------
     DataFrame
-        `difference` is `recipe` minus `other`. `p_adjusted` is `p_value` after Holm's
-        correction for the number of pairs, and `clear` says whether it is significant.
+        `difference` is `recipe` minus `other`. `p_adjusted` is `p_value` after allowing for the
+        number of pairs and their correlation, and `clear` says whether it is significant.
     """
     check_choice("metric", metric, METRICS)
     check_level(level)
-    estimates = mean_metrics(study)[metric].sort_values(ascending=False, kind="stable")
+    names = list(study.completed)
+    if reference is not None:
+        check_choice("reference", reference, names)
+    if names:
+        values = rivals_by(study, metric).values * DIRECTIONS.get(metric, 1)
+        names = [names[place] for place in (-values).argsort(kind="stable")]
     if reference is None:
-        pairs = list(combinations(estimates.index, 2))
-    else:
-        check_choice("reference", reference, list(study.completed))
-        pairs = [(name, reference) for name in estimates.index if name != reference]
-    return _compared(study, pairs, metric, level)
+        return _compared(study, list(combinations(names, 2)), metric, level)
+    return _compared(study, [(n, reference) for n in names if n != reference], metric, level)
 
 
 def _compared(
     study: StudyRecord, pairs: list[tuple[str, str]], metric: str, level: float = 0.95
 ) -> pd.DataFrame:
-    estimates, values = mean_metrics(study)[metric], replicates_of(study, metric)
-    return compare_pairs(pairs, estimates, values, resamples_of(study.splits), level)
+    found = {}
+    if pairs:
+        places = {name: place for place, name in enumerate(study.completed)}
+        sides = np.array([[places[name] for name in pair] for pair in pairs]).T
+        first, second = sides[:: DIRECTIONS.get(metric, 1)]
+        found = rivals_by(study, metric).pairs(first, second, level)
+    return _pair_table(pairs, pd.DataFrame(found, columns=_PAIR_COLUMNS, dtype=float), level)
+
+
+def _pair_table(pairs: list[tuple[str, str]], tests: pd.DataFrame, level: float) -> pd.DataFrame:
+    table = pd.DataFrame(pairs, columns=["recipe", "other"]).join(tests)
+    return table.assign(clear=table["p_adjusted"] < 1 - level)
+
+
+def test_to_train(splits: Sequence[Split]) -> float:
+    return float(np.mean([len(test) / len(train) for train, test in splits]))
+
+
+def _compared_over_splits(
+    study: StudyRecord, pairs: list[tuple[str, str]], metric: str
+) -> pd.DataFrame:
+    values = score_table(study).pivot(index="split", columns="recipe", values=metric)
+    overlap = test_to_train(study.splits)
+    tests = pd.DataFrame(corrected_t_test(values[a] - values[b], overlap) for a, b in pairs)
+    return _pair_table(pairs, tests.assign(p_adjusted=holm(tests["p_value"])), 0.95)
 
 
 def verdicts(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
@@ -131,7 +174,7 @@ def balancing_verdict(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
         )
     twins = {r.name: unbalanced_twin(r, recipes) for r in recipes if r.balance is not None}
     alike = [(str(name), str(twin.name)) for name, twin in twins.items() if twin]
-    balanced, plain = (str(mean_metrics(study).loc[names, "auc"].idxmax()) for names in kinds)
+    balanced, plain = (str(aucs(study)[names].idxmax()) for names in kinds)
     pairs = list(dict.fromkeys([*alike, (balanced, plain)]))
     table = _compared(study, pairs, metric)
     return table.assign(
@@ -168,7 +211,7 @@ def oversampling(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
         if twin := unbalanced_twin(members[0], recipes):
             rows.append((sampler, twin.name, 0.0))
         rows += sorted(((sampler, r.name, rates[r.name]) for r in members), key=lambda r: r[2])
-    figures = usual_summary(study)[[metric, f"{metric}_low", f"{metric}_high"]]
+    figures = summary(study)[[metric, f"{metric}_low", f"{metric}_high"]]
     return pd.DataFrame(rows, columns=["sampler", "recipe", "rate"]).join(figures, on="recipe")
 
 
@@ -199,9 +242,13 @@ def _verdicts(pairs: pd.DataFrame, metric: str) -> list[str | None]:
 
 
 def compare_recipes(
-    study: StudyRecord, pairs: Iterable[tuple[str | Recipe, str | Recipe]], metric: str = "auc"
+    study: StudyRecord,
+    pairs: Iterable[tuple[str | Recipe, str | Recipe]],
+    metric: str = "auc",
+    *,
+    test: Literal["patients", "corrected_t"] = "patients",
 ) -> pd.DataFrame:
-    """`study.compare` for chosen pairs, with Holm's correction for those pairs alone.
+    """`study.compare` for chosen pairs, adjusted for those pairs alone.
 
     Parameters
     ----------
@@ -209,6 +256,9 @@ def compare_recipes(
     pairs : list of (recipe, other)
         Recipes or their names, such as `zip(with_smote, without)`. Choose them beforehand.
     metric : str, default "auc"
+    test : "patients" or "corrected_t", default "patients"
+        The second is Nadeau and Bengio's t-test over the splits, with Holm's adjustment. It has
+        less power, and is for following a paper that tests over its splits.
 
     Returns
     -------
@@ -217,9 +267,10 @@ def compare_recipes(
         or the "same", which means no clear difference.
     """
     check_choice("metric", metric, DIRECTIONS)
+    check_choice("test", test, ("patients", "corrected_t"))
     given = list(pairs)
     if not given or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in given):
         raise InputError(f"{arg('pairs')} must be a list of one or more (recipe, other) pairs.")
     names = [(recipe_name(study, recipe), recipe_name(study, other)) for recipe, other in given]
-    table = _compared(study, names, metric)
+    table = (_compared if test == "patients" else _compared_over_splits)(study, names, metric)
     return table.assign(verdict=_verdicts(table, metric))

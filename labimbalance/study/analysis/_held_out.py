@@ -1,7 +1,8 @@
-"""One recipe's held-out predictions, pooled so that a row tested many times counts once."""
+"""One model's held-out predictions, pooled so that a row tested many times counts once."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Codes, Flags, Floats, Positions
-from labimbalance.stats import Ranking, newcombe_interval, wilson_interval
+from labimbalance.stats import Clusters
 from labimbalance.study.record import Fit
-from labimbalance.study.splits import Split, patient_codes
-from labimbalance.tables import Cohort
+from labimbalance.study.splits import Split
 
 
 @dataclass(frozen=True)
@@ -22,34 +22,103 @@ class HeldOut:
     rows: Positions
     split: Positions
     weight: Floats
+    share: Floats  # Of its class in its whole test part.
     patients: Positions
     labels: Codes
     score: Floats
     risk: Floats  # NaN where the recipe gives none.
     call: NDArray[Any]
+    incomplete: Flags
 
     @classmethod
-    def pool(cls, cohort: Cohort, splits: list[Split], fits: list[Fit]) -> "HeldOut":
-        rows = np.concatenate([split.test for split in splits])
-        risks = [np.full(f.score.shape, math.nan) if f.risk is None else f.risk for f in fits]
+    def of(
+        cls,
+        labels: Codes,
+        risk: Floats,
+        call: NDArray[Any],
+        *,
+        patients: Positions | None = None,
+        score: Floats | None = None,
+        split: Positions | None = None,
+        rows: Positions | None = None,
+        incomplete: Flags | None = None,
+    ) -> "HeldOut":
+        """From plain arrays: by default one test set, where each row is a different patient.
+
+        Parameters
+        ----------
+        labels, call : array
+            Class codes, where 1 or True is positive.
+        risk : array
+            With more than two classes, a column for each.
+        patients, split, rows : array, optional
+            Codes from 0 for each prediction's patient, for the fold whose model made it, and for
+            its row, if rows are tested more than once.
+        score : array, optional
+            What ranks the rows; by default `risk`.
+        incomplete : array, optional
+            The rows that were called Incomplete.
+        """
+        n = len(labels)
+        rows = np.arange(n) if rows is None else rows
+        split = np.zeros(n, np.intp) if split is None else split
+        peers = labels.astype(np.intp) * (split.max(initial=0) + 1) + split
         return cls(
             rows,
-            np.repeat(np.arange(len(splits)), [len(split.test) for split in splits]),
+            split,
             1 / np.bincount(rows)[rows],
-            patient_codes(cohort)[rows],
-            cohort.labels[rows],
-            np.concatenate([fit.score for fit in fits]),
+            1 / np.bincount(peers)[peers],
+            rows if patients is None else patients,
+            np.asarray(labels, np.intp),
+            risk if score is None else score,
+            risk,
+            call,
+            np.zeros(n, bool) if incomplete is None else incomplete,
+        )
+
+    @classmethod
+    def pool(
+        cls, labels: Codes, patients: Positions, splits: list[Split], fits: list[Fit]
+    ) -> "HeldOut":
+        """From a recipe's fits. `labels` and `patients` run over the table that was split."""
+        rows = np.concatenate([split.test for split in splits])
+        risks = [np.full(f.score.shape, math.nan) if f.risk is None else f.risk for f in fits]
+        return cls.of(
+            labels[rows],
             np.concatenate(risks),
             np.concatenate([np.asarray(fit.call) for fit in fits]),
+            patients=patients[rows],
+            score=np.concatenate([fit.score for fit in fits]),
+            split=np.repeat(np.arange(len(splits)), [len(split.test) for split in splits]),
+            rows=rows,
+            incomplete=np.concatenate([incomplete_rows(fit) for fit in fits]),
         )
 
     def among(self, kept: Flags) -> "HeldOut":
         return HeldOut(*(getattr(self, field.name)[kept] for field in fields(self)))
 
+    def of_class(self, code: int) -> "HeldOut":
+        """One of three or more classes against the rest."""
+        labels, call = (self.labels == code).astype(np.intp), self.call == code
+        score, risk = self.score[:, code], self.risk[:, code]
+        return replace(self, labels=labels, score=score, risk=risk, call=call)
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return Clusters(self.patients, self.split)
+
+    @property
+    def n_classes(self) -> int:
+        return 2 if self.score.ndim == 1 else self.score.shape[1]
+
+    @property
+    def has_risks(self) -> bool:
+        return not np.isnan(self.risk).any()
+
     @property
     def priority(self) -> Floats:
         """An order of the rows across splits: by risk, or else by rank in their own test part."""
-        if not np.isnan(self.risk).any():
+        if self.has_risks:
             return self.risk
         return pd.Series(self.score).groupby(self.split).rank(pct=True).to_numpy()
 
@@ -71,32 +140,13 @@ class HeldOut:
     def count_patients(self, among: Flags) -> int:
         return int(np.count_nonzero(np.bincount(self.patients[among])))
 
+    def effective_patients(self, among: Flags) -> float:
+        return self.clusters.effective_patients(self.weight * among)
+
     def mean(self, values: NDArray[Any], among: Any = slice(None)) -> float:
         weights = self.weight[among]
-        return float(values[among] @ weights / weights.sum()) if len(weights) else math.nan
+        return float((values[among] * weights).sum() / weights.sum()) if len(weights) else math.nan
 
-    def share(self, name: str, marked: Flags, among: Flags) -> dict[str, float]:
-        """A proportion, with Wilson's 95% interval for the number of patients behind it."""
-        n_rows = max(int(np.count_nonzero(np.bincount(self.rows[among]))), 1)
-        share = min(self.mean(marked, among), 1.0)
-        low, high = wilson_interval(share, self.count(among) * self.count_patients(among) / n_rows)
-        return {name: share, f"{name}_low": max(low, 0.0), f"{name}_high": min(high, 1.0)}
 
-    def accuracy(self, truth: Flags, score: Floats, call: Flags, among: Flags) -> dict[str, float]:
-        """The AUC, sensitivity, specificity and precision of some rows, with 95% intervals."""
-        cases, controls = among & truth, among & ~truth
-        # Each split has its own model, so only rows of one split are ranked against each other.
-        ordered = pairs = 0.0
-        for number in range(self.split[-1] + 1):
-            part = among & (self.split == number)
-            if n_pairs := int((part & truth).sum()) * int((part & ~truth).sum()):
-                ordered += n_pairs * Ranking.of(truth[part], score[part]).auc
-                pairs += n_pairs
-        auc = ordered / pairs if pairs else math.nan
-        low, high = newcombe_interval(auc, *map(self.count_patients, (cases, controls)))
-        return (
-            {"auc": auc, "auc_low": low, "auc_high": high}
-            | self.share("sensitivity", call, cases)
-            | self.share("specificity", ~call, controls)
-            | self.share("precision", truth, among & call)
-        )
+def incomplete_rows(fit: Fit) -> Flags:
+    return np.zeros(len(fit.score), bool) if fit.incomplete is None else fit.incomplete

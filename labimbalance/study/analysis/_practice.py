@@ -2,39 +2,40 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from labimbalance._numeric.arrays import Floats
 from labimbalance.errors import InputError, check_positive
 from labimbalance.models import Equation, PointsScore
 from labimbalance.pipeline import Recipe
-from labimbalance.stats import Gains, auc_with_influence, standard_error
+from labimbalance.stats import Estimate, Gains
 from labimbalance.study.analysis import _comparators as comparators
 from labimbalance.study.analysis._comparators import Comparator
-from labimbalance.study.analysis._comparison import compare, winner
+from labimbalance.study.analysis._comparison import compare
+from labimbalance.study.analysis._estimates import ENDS, Estimates
 from labimbalance.study.analysis._held_out import HeldOut
 from labimbalance.study.analysis._summary import (
+    aucs,
     best_recipe,
     held_out,
-    mean_metrics,
     need_two_classes,
     recipe_name,
+    rivals_by,
 )
 from labimbalance.study.record import StudyRecord, remembered
 
 MATERIAL_LOSS = 0.02
 _FEWEST_PATIENTS = 5  # Of each class. Among fewer, chance agreement passes for a narrow interval.
 _SIMPLEST_FIRST = (("points", PointsScore), ("equation", Equation))
-_ENDS = ("", "_low", "_high")
 _COLUMNS = [
     *["definition", "is_score", "rows", "unknown", "all_cases", "tests", "cases", "model_cases"],
-    *[f"extra_cases{end}" for end in _ENDS],
-    *["model_tests", *(f"tests_saved{end}" for end in _ENDS)],
+    *[f"extra_cases{end}" for end in ENDS],
+    *["model_tests", *(f"tests_saved{end}" for end in ENDS)],
     *["tests_per_case", "model_tests_per_case", "auc", "model_auc"],
-    *[*(f"auc_gain{end}" for end in _ENDS), "verdict"],
+    *[*(f"auc_gain{end}" for end in ENDS), "verdict"],
 ]
 
 
@@ -71,19 +72,26 @@ def best_against_baselines(study: StudyRecord) -> pd.DataFrame:
 def _compared(
     study: StudyRecord, recipe: str | Recipe | None, others: Mapping[str, Comparator]
 ) -> pd.DataFrame:
-    pooled, rows = held_out(study, recipe), {}
     is_best = recipe_name(study, recipe) == best_recipe(study)
-    luck = float(winner(study)["optimism"].iloc[0]) if is_best else 0.0
+    optimism = rivals_by(study, "auc").optimism if is_best else 0.0
+    return practice_table(held_out(study, recipe), others, optimism)
+
+
+def practice_table(
+    pooled: HeldOut, others: Mapping[str, Comparator], optimism: float = 0.0
+) -> pd.DataFrame:
+    """`against_practice`, of any held-out predictions, whose AUC is first lowered by `optimism`."""
+    rows = {}
     for name, other in others.items():
         known = ~np.isnan(other.values.reshape(len(pooled.rows), -1)[:, 0])
         row = {"rows": round(pooled.count(known)), "unknown": round(pooled.count(~known))}
         figures: dict[str, float] = {}
         if known.any():
             held, values = pooled.among(known), other.values[known]
-            figures |= _aucs(held, values, luck) if other.is_score else {}
-            figures |= {} if study.cohort.is_multiclass else _counts(held, values, other.is_score)
+            figures |= _aucs(held, values, optimism) if other.is_score else {}
+            figures |= {} if held.n_classes > 2 else _counts(held, values, other.is_score)
         judged = "auc_gain" if other.is_score else "extra_cases"
-        low, high = (figures.get(judged + end, math.nan) for end in _ENDS[1:])
+        low, high = (figures.get(judged + end, math.nan) for end in ENDS[1:])
         verdict = "better" if low > 0 else "worse" if high < 0 else "same"
         verdict = "too few" if math.isnan(low) else verdict
         words = {"definition": other.definition, "is_score": other.is_score, "verdict": verdict}
@@ -91,19 +99,16 @@ def _compared(
     return pd.DataFrame(rows.values(), pd.Index(rows, name="rule"), _COLUMNS)
 
 
-def _reach(held: HeldOut) -> float:
-    """Standard errors to each end of a 95% interval, which rests on the rarest class."""
-    fewest = min(held.count_patients(held.labels == code) for code in np.unique(held.labels))
-    is_enough = fewest >= _FEWEST_PATIENTS and np.ptp(held.labels) > 0
-    return float(stdtrit(fewest - 1, 0.975)) if is_enough else math.nan
+def _has_enough(held: HeldOut) -> bool:
+    classes = (held.labels == code for code in np.unique(held.labels))
+    return np.ptp(held.labels) > 0 and min(map(held.count_patients, classes)) >= _FEWEST_PATIENTS
 
 
-def _aucs(held: HeldOut, risk: Floats, luck: float) -> dict[str, float]:
-    ours, our_influence = auc_with_influence(held.labels, held.score, held.split)
-    theirs, their_influence = auc_with_influence(held.labels, risk, held.split)
-    margin = _reach(held) * standard_error(our_influence - their_influence, held.patients)
-    ours = max(ours - luck, 0)
-    return {"auc": theirs, "model_auc": ours} | _ends("auc_gain", ours - theirs, margin)
+def _aucs(held: HeldOut, risk: Floats, optimism: float) -> dict[str, float]:
+    ours, theirs = (Estimates(each)["auc"] for each in (held, replace(held, score=risk)))
+    margin = held.clusters.margin(ours - theirs) if _has_enough(held) else math.nan
+    auc = max(ours.value - optimism, 0)
+    return {"auc": theirs.value, "model_auc": auc} | _ends("auc_gain", auc - theirs.value, margin)
 
 
 def _counts(held: HeldOut, values: Floats, is_score: bool) -> dict[str, float]:
@@ -116,9 +121,13 @@ def _counts(held: HeldOut, values: Floats, is_score: bool) -> dict[str, float]:
     their_influence = theirs.influence(truth, weight, allowed, tests)
 
     def margin(at: float) -> float:
+        if not _has_enough(held):
+            return math.nan
         influence = ours.influence(truth, weight, allowed, at) - their_influence
+        influence -= weight * influence.sum() / weight.sum()
         # One more patient on whom they differ: agreeing on a few cases is not certainty.
-        return _reach(held) * math.hypot(standard_error(influence, held.patients), 1)
+        gain = Estimate(model_cases - cases, influence, held.effective_patients(truth), grain=1)
+        return held.clusters.margin(gain)
 
     # Woodruff's interval: the cases' own, read back through the curve.
     more, fewer = (ours.tests_for(cases + sign * margin(model_tests)) for sign in (1, -1))
@@ -150,21 +159,21 @@ def simplicity(study: StudyRecord, *, tolerance: float = MATERIAL_LOSS) -> pd.Da
         simplest that loses no more than `tolerance`, or else the best.
     """
     check_positive("tolerance", tolerance)
-    best, aucs = recipe_name(study, None), mean_metrics(study)["auc"]
+    best, auc = recipe_name(study, None), aucs(study)
     names = [
         str(recipe.name)
         for short, kind in _SIMPLEST_FIRST
         for recipe in study.recipes
-        if recipe.name in aucs and (recipe.model == short or isinstance(recipe.model, kind))
+        if recipe.name in auc and (recipe.model == short or isinstance(recipe.model, kind))
     ]
     if not names:
         raise InputError(
             "The study has no equation or points score.",
             "Add Recipe(model='equation') or Recipe(model='points') to its recipes.",
         )
-    table = aucs[list(dict.fromkeys([*names, best]))].to_frame()
+    table = auc[list(dict.fromkeys([*names, best]))].to_frame()
     gaps = compare(study, reference=best).set_index("recipe")
-    for end, other_end in zip(_ENDS, ("", "_high", "_low"), strict=True):
+    for end, other_end in zip(ENDS, ("", "_high", "_low"), strict=True):
         table[f"auc_lost{end}"] = -gaps[f"difference{other_end}"].astype(float)
     table.loc[best, "auc_lost"] = 0.0
     return table.assign(recommended=table.index == (table["auc_lost"] <= tolerance).idxmax())

@@ -8,6 +8,7 @@ import pandas as pd
 from labimbalance.errors import InputError, arg, check_positive
 from labimbalance.pipeline import Recipe
 from labimbalance.stats import (
+    corrected_t_test,
     drift_table,
     highest_r_squared,
     mean_over_classes,
@@ -15,9 +16,9 @@ from labimbalance.stats import (
     r_squared_from_auc,
     summarise_columns,
 )
-from labimbalance.study.analysis._comparison import winner
+from labimbalance.study.analysis._comparison import test_to_train, winner
+from labimbalance.study.analysis._estimates import ENDS, with_ends
 from labimbalance.study.analysis._summary import beats_chance, need_calibration, recipe_name
-from labimbalance.study.analysis._uncertainty import resamples_of
 from labimbalance.study.privacy import pool_rare_levels
 from labimbalance.study.record import StudyRecord
 from labimbalance.study.splits import patient_codes
@@ -68,14 +69,14 @@ def panel_sizes(study: StudyRecord, tolerance: float = PANEL_TOLERANCE) -> pd.Da
     need_calibration(study, "The trial of smaller panels")
     assert study.panels is not None
     aucs = study.panels.pivot(index="split", columns="size", values="auc").ffill(axis=1)
-    resamples = resamples_of(study.splits[: len(aucs)])
+    overlap = test_to_train(study.splits[: len(aucs)])
     rows = {}
     for size, tried in study.panels.groupby("size"):
         row: dict[str, object] = {}
         for name, values in (("auc", aucs[size]), ("auc_lost", aucs.iloc[:, -1] - aucs[size])):
-            mean, margin = values.mean(), resamples.margin(values)
-            low, high = np.clip([mean - margin, mean + margin], 0 if name == "auc" else -1, 1)
-            row |= {name: mean, f"{name}_low": low, f"{name}_high": high}
+            tested = corrected_t_test(values, overlap)
+            figure = np.clip([tested[f"difference{end}"] for end in ENDS], -(name != "auc"), 1)
+            row |= with_ends(name, tuple(figure))
         # Read rank by rank, so that of two equally frequent predictors the higher one leads.
         votes = Counter(name for rank in zip(*tried["predictors"], strict=True) for name in rank)
         rows[size] = row | {"predictors": tuple(name for name, _ in votes.most_common(size))}
@@ -103,7 +104,8 @@ def robustness(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.Dat
     for fit, split in zip(study.completed[name], study.splits, strict=True):
         if fit.noisy_score is not None and fit.calibrator:
             truth = study.cohort.labels[split.test]
-            changed = fit.calibrator.calls(fit.calibrator.risks(fit.noisy_score)) != fit.call
+            calls, risks = fit.calibrator.calls, fit.calibrator.risks
+            changed = calls(risks(fit.noisy_score)) != calls(risks(fit.score))
             auc, noisy = (mean_over_classes("auc", truth, x) for x in (fit.score, fit.noisy_score))
             rows.append((auc, noisy, auc - noisy, changed.mean()))
     columns = ["auc", "noisy_auc", "auc_lost", "calls_changed"]

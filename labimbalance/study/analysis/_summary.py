@@ -2,93 +2,83 @@
 
 import pandas as pd
 
+from labimbalance._numeric.arrays import Positions
 from labimbalance.errors import InputError, arg, check_choice
 from labimbalance.pipeline import Recipe
-from labimbalance.stats import METRICS
+from labimbalance.stats import DIRECTIONS, Estimate, Rivals
+from labimbalance.study.analysis._estimates import ENDS, FIGURES, Estimates, figures
 from labimbalance.study.analysis._held_out import HeldOut
-from labimbalance.study.analysis._tables import score_table
-from labimbalance.study.analysis._uncertainty import (
-    chance_p_value,
-    counting_intervals,
-    jackknife_metrics,
-    resamples_of,
-    with_intervals,
-)
+from labimbalance.study.analysis._rivals import beat_chance, rivals_of
+from labimbalance.study.protocol import Purpose
 from labimbalance.study.record import StudyRecord, remembered
 from labimbalance.study.splits import patient_codes
 
 USUAL_LEVEL = 0.95
 
 
-@remembered
-def mean_metrics(study: StudyRecord) -> pd.DataFrame:
-    means = score_table(study).groupby("recipe", sort=False)[list(METRICS)].mean()
-    return means.loc[list(study.completed)]
-
-
-@remembered
-def _replicates(study: StudyRecord) -> dict[str, pd.DataFrame]:
-    """For each recipe, the repeated values of its metrics that intervals and tests rest on."""
-    if len(study.splits) > 1:
-        by_recipe = score_table(study).set_index("split").groupby("recipe")
-        return {name: by_recipe.get_group(name) for name in study.completed}
-    test = study.splits[0].test
-    truth, patients = study.cohort.labels[test], patient_codes(study.cohort)[test]
-    return {
-        name: jackknife_metrics(fits[0], truth, patients, study.protocol.seed)
-        for name, fits in study.completed.items()
-    }
-
-
 def summary(study: StudyRecord, level: float = 0.95) -> pd.DataFrame:
-    """One row for each recipe: the mean of each metric over the splits, with its interval.
+    """One row for each recipe: each figure of its held-out predictions, with its interval.
 
-    Intervals allow for the splits sharing rows. A failed recipe has its reason under `error`.
+    The AUC and average precision are means over the splits. The rest pool the held-out rows, each
+    row once. A failed recipe has its reason under `error`.
     """
     check_level(level)
-    return usual_summary(study).copy() if level == USUAL_LEVEL else _summary(study, level)
-
-
-@remembered
-def usual_summary(study: StudyRecord) -> pd.DataFrame:
-    return _summary(study, USUAL_LEVEL)
-
-
-def _summary(study: StudyRecord, level: float) -> pd.DataFrame:
-    truth, patients = study.cohort.labels, patient_codes(study.cohort)
-    resamples = resamples_of(study.splits)
-    rows = {}
-    for name, fits in study.completed.items():
-        estimates = mean_metrics(study).loc[name]
-        narrowest = counting_intervals(estimates, fits, study.splits, truth, patients, level)
-        rows[name] = with_intervals(
-            estimates, _replicates(study)[name], resamples, narrowest, level
-        )
-    columns = [metric + end for metric in METRICS for end in ("", "_low", "_high")]
+    rows = {
+        name: figures_of(study, name)
+        if level == USUAL_LEVEL
+        else figures(held_out(study, name), level=level)
+        for name in study.completed
+    }
+    columns = [name + end for name in FIGURES for end in ENDS]
     table = pd.DataFrame.from_dict(rows, orient="index", columns=columns, dtype=float)
     table = table.reindex(pd.Index(list(study.fits), name="recipe"))
     return table.assign(error=pd.Series(study.failures, dtype="str"))
 
 
+@remembered
+def _known_figures(_: StudyRecord) -> dict[str, dict[str, float]]:
+    return {}
+
+
+def figures_of(study: StudyRecord, recipe: str | Recipe | None = None) -> dict[str, float]:
+    """One recipe's row of the summary."""
+    name, known = recipe_name(study, recipe), _known_figures(study)
+    if name not in known:
+        known[name] = figures(held_out(study, name))
+    return dict(known[name])
+
+
+def rivals_by(study: StudyRecord, metric: str) -> Rivals:
+    """The completed recipes' `metric`, with its sign turned if less is better."""
+    return _auc_rivals(study) if metric == "auc" else _rivals(study, metric)
+
+
+def _rivals(study: StudyRecord, metric: str) -> Rivals:
+    estimates = []
+    for name in study.completed:
+        found = Estimates(held := held_out(study, name))[metric]
+        sign = DIRECTIONS.get(metric, 1)
+        estimates.append(Estimate(sign * found.value, sign * found.influence, found.patients))
+    return rivals_of(estimates, held.clusters, study.protocol.seed_for(Purpose.WINNER))
+
+
+@remembered
+def _auc_rivals(study: StudyRecord) -> Rivals:
+    return _rivals(study, "auc")
+
+
+def aucs(study: StudyRecord) -> pd.Series:
+    values = _auc_rivals(study).values if study.completed else []
+    return pd.Series(values, pd.Index(list(study.completed), name="recipe"), float, "auc")
+
+
 def best_recipe(study: StudyRecord) -> str | None:
-    return str(mean_metrics(study)["auc"].idxmax()) if study.completed else None
+    return list(study.completed)[_auc_rivals(study).values.argmax()] if study.completed else None
 
 
 @remembered
 def beats_chance(study: StudyRecord) -> bool:
-    if (best := best_recipe(study)) is None:
-        return False
-    auc, replicates = (
-        mean_metrics(study).loc[best, "auc"],
-        _replicates(study)[best]["auc"],
-    )
-    rows = study.splits, study.cohort.labels, patient_codes(study.cohort)
-    p_value = chance_p_value(auc, replicates, study.completed[best], *rows)
-    return p_value * len(study.completed) < 0.025
-
-
-def replicates_of(study: StudyRecord, metric: str) -> pd.DataFrame:
-    return pd.DataFrame({name: table[metric] for name, table in _replicates(study).items()})
+    return bool(study.completed) and beat_chance(_auc_rivals(study))
 
 
 def recipe_name(study: StudyRecord, recipe: str | Recipe | None) -> str:
@@ -109,7 +99,13 @@ def recipe_name(study: StudyRecord, recipe: str | Recipe | None) -> str:
 
 
 def held_out(study: StudyRecord, recipe: str | Recipe | None) -> HeldOut:
-    return HeldOut.pool(study.cohort, study.splits, study.completed[recipe_name(study, recipe)])
+    fits = study.completed[recipe_name(study, recipe)]
+    return HeldOut.pool(study.cohort.labels, _patients(study), study.splits, fits)
+
+
+@remembered
+def _patients(study: StudyRecord) -> Positions:
+    return patient_codes(study.cohort)
 
 
 def need_two_classes(study: StudyRecord) -> None:

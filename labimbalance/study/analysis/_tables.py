@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labimbalance.stats import METRICS
-from labimbalance.study.analysis._uncertainty import metrics_of
+from labimbalance.stats import METRICS, score_classes
+from labimbalance.study.analysis._held_out import incomplete_rows
 from labimbalance.study.record import Failure, Fit, StudyRecord, remembered
 
 
@@ -30,7 +30,7 @@ def prediction_table(study: StudyRecord) -> pd.DataFrame:
         for number, (fit, (_, test)) in enumerate(zip(found, splits, strict=True), 1)
         if isinstance(fit, Fit)
     ]
-    columns = ["recipe", "split", "row", "is_positive", "score", "risk", "call"]
+    columns = ["recipe", "split", "row", "is_positive", "score", "risk", "call", "incomplete"]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
 
 
@@ -42,11 +42,13 @@ def _predicted(fit: Fit, labels: np.ndarray, classes: tuple[str, ...]) -> dict[s
             **{f"score_{name}": column for name, column in zip(classes, fit.score.T, strict=True)},
             **{f"risk_{name}": column for name, column in zip(classes, risk.T, strict=True)},
             "call": pd.Categorical.from_codes(fit.call, classes),
+            "incomplete": incomplete_rows(fit),
         }
     columns = {"is_positive": labels == 1, "score": fit.score, "risk": risk, "call": fit.call}
     if fit.calibrator and fit.calibrator.equivocal_from is not None:
-        columns["equivocal"] = (risk >= fit.calibrator.equivocal_from) & ~np.asarray(fit.call)
-    return columns
+        is_decided = np.asarray(fit.call) | incomplete_rows(fit)
+        columns["equivocal"] = (risk >= fit.calibrator.equivocal_from) & ~is_decided
+    return columns | {"incomplete": incomplete_rows(fit)}
 
 
 @remembered
@@ -58,10 +60,12 @@ def score_table(study: StudyRecord) -> pd.DataFrame:
             if isinstance(fit, Failure):
                 rows.append(row | {"error": fit.reason})
                 continue
-            row |= metrics_of(fit, study.cohort.labels[split.test])
+            labels = study.cohort.labels[split.test]
+            row |= score_classes(labels, fit.score, np.asarray(fit.call), fit.risk)
+            row["incomplete"] = incomplete_rows(fit).mean()
             cutoff = fit.calibrator and fit.calibrator.cutoff
             rows.append(row | {"cutoff": cutoff, "settings": _in_words(fit.settings) or None})
-    columns = ["recipe", "split", *METRICS, "cutoff", "settings", "error"]
+    columns = ["recipe", "split", *METRICS, "incomplete", "cutoff", "settings", "error"]
     types = {"cutoff": float, "settings": "str", "error": "str"}
     return pd.DataFrame(rows).reindex(columns=columns).astype(types)
 

@@ -1,39 +1,11 @@
-"""Two ways to pick patients, compared on the same rows, with standard errors by patient.
-
-Each figure comes with its rows' influence on it. A patient's influence is the sum over their rows.
-"""
+"""The cases found for each number of confirmatory tests."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
-from labimbalance._numeric.arrays import Codes, Flags, Floats, Positions
-from labimbalance.stats._metrics import against_the_rest
-
-
-def standard_error(influence: Floats, patients: Positions) -> float:
-    totals = np.bincount(patients, influence)[np.bincount(patients) > 0]
-    return float(np.linalg.norm(totals - totals.mean()))
-
-
-def auc_with_influence(labels: Codes, score: Floats, split: Positions) -> tuple[float, Floats]:
-    """The mean AUC over the splits and classes, with DeLong's placements as the influence."""
-    aucs, influence = [], np.zeros(len(labels))
-    for number in np.unique(split):
-        rows = np.flatnonzero(split == number)
-        for _, truth, values in against_the_rest(labels[rows], score[rows]):
-            n_cases, n_others = truth.sum(), (~truth).sum()
-            if not n_cases or not n_others:
-                continue
-            ranks = rankdata(values)
-            cases = (ranks[truth] - rankdata(values[truth])) / n_others
-            others = 1 - (ranks[~truth] - rankdata(values[~truth])) / n_cases
-            aucs.append(cases.mean())
-            influence[rows[truth]] += (cases - aucs[-1]) / n_cases
-            influence[rows[~truth]] += (others - aucs[-1]) / n_others
-    return (float(np.mean(aucs)), influence / len(aucs)) if aucs else (math.nan, influence)
+from labimbalance._numeric.arrays import Flags, Floats, Positions
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,200 @@
+"""Every figure of some held-out predictions, with its interval. Each is defined here alone."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labimbalance._numeric.arrays import Flags, Floats, Positions
+from labimbalance.stats import (
+    METRICS,
+    Estimate,
+    Ranking,
+    against_the_rest,
+    calibration_line,
+    call_metrics,
+    confusion_cells,
+    ratio_interval,
+)
+from labimbalance.study.analysis._held_out import HeldOut
+
+ENDS = ("", "_low", "_high")
+#: Figures of a study's summary that are not among each split's scores. They need two classes.
+RATIOS = (
+    "positive_likelihood_ratio",
+    "negative_likelihood_ratio",
+    "tests_per_case",
+    "observed_over_expected",
+)
+FIGURES = (*METRICS, *RATIOS, "incomplete")
+_STEP = 1e-30
+_UNKNOWN = (math.nan, math.nan, math.nan)
+
+Figure = tuple[float, float, float]
+
+
+def figures(held: HeldOut, names: Iterable[str] = FIGURES, level: float = 0.95) -> dict[str, float]:
+    """Some of `FIGURES`, each with its interval under `_low` and `_high`."""
+    found = Estimates(held)
+    return {k: v for name in names for k, v in with_ends(name, found.figure(name, level)).items()}
+
+
+def with_ends(name: str, figure: Figure) -> dict[str, float]:
+    return {name + end: value for end, value in zip(ENDS, figure, strict=True)}
+
+
+def mean_of(held: HeldOut, values: NDArray[Any], patients: float) -> Estimate:
+    mean = held.mean(values)
+    return Estimate(mean, held.weight * (values - mean) / held.weight.sum(), patients)
+
+
+def share_of(held: HeldOut, marked: Flags, level: float = 0.95) -> Figure:
+    share = mean_of(held, marked, held.clusters.effective_patients(held.weight))
+    return share.value, *held.clusters.interval(share, (0, 1), level)
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """A model's metrics, each worked out when it is asked for."""
+
+    held: HeldOut
+
+    def __getitem__(self, metric: str) -> Estimate:
+        if metric in ("auc", "average_precision"):
+            classes = against_the_rest(self.held.labels, self.held.score)
+            return Estimate.mean_of([self._of_ranks(metric, *each) for each in classes])
+        return self._of_calls(metric) if metric in self._calls else self._of_risks(metric)
+
+    def figure(self, name: str, level: float = 0.95) -> Figure:
+        if name in METRICS:
+            estimate = self[name]
+            return estimate.value, *self.held.clusters.interval(estimate, METRICS[name], level)
+        if name == "incomplete":
+            return share_of(self.held, self.held.incomplete, level)
+        return self._ratio(name, level) if self.held.n_classes == 2 else _UNKNOWN
+
+    def _ratio(self, name: str, level: float) -> Figure:
+        held = self.held
+        if name == "observed_over_expected":
+            return self._observed_over_expected(level) if held.has_risks else _UNKNOWN
+        if name == "tests_per_case":
+            return ratio_interval((1, 1, 1), self.figure("precision", level))
+        found, cleared = (self.figure(each, level) for each in ("sensitivity", "specificity"))
+        if name == "positive_likelihood_ratio":
+            return ratio_interval(found, _complement(cleared))
+        return ratio_interval(_complement(found), cleared)
+
+    def _observed_over_expected(self, level: float) -> Figure:
+        held = self.held
+        cases = held.effective_patients(held.is_positive)
+        observed, expected = (mean_of(held, x, cases) for x in (held.is_positive, held.risk))
+        if not observed.value or not expected.value:
+            return _UNKNOWN
+        ratio = observed.value / expected.value
+        influence = observed.influence / observed.value - expected.influence / expected.value
+        margin = held.clusters.margin(Estimate(math.log(ratio), influence, cases), level)
+        return ratio, ratio * math.exp(-margin), ratio * math.exp(min(margin, 700))
+
+    @cached_property
+    def _parts(self) -> list[Positions]:
+        split = self.held.split
+        return np.split(split.argsort(kind="stable"), np.bincount(split).cumsum()[:-1])
+
+    @cached_property
+    def _rankings(self) -> dict[int, list[tuple[Positions, Ranking]]]:
+        """By class. Each split has its own model, so only rows of one split are ranked together."""
+        return {
+            code: [
+                (rows, Ranking.of(truth[rows], score[rows]))
+                for rows in self._parts
+                if 0 < np.count_nonzero(truth[rows]) < len(rows)
+            ]
+            for code, truth, score in against_the_rest(self.held.labels, self.held.score)
+        }
+
+    def _of_ranks(self, metric: str, code: int, truth: Flags, _: Floats) -> Estimate:
+        """The mean over the splits. In a subgroup, a split counts for its share of their pairs."""
+        rankings, clusters, share = self._rankings[code], self.held.clusters, self.held.share
+        weight, gains = np.zeros(len(truth)), np.zeros(len(truth))
+        if not rankings:
+            return Estimate(math.nan, gains, 0)
+        pulls = np.array([(share[r] @ truth[r]) * (share[r] @ ~truth[r]) for r, _ in rankings])
+        value = float(np.average([getattr(each, metric) for _, each in rankings], weights=pulls))
+        for pull, (rows, ranking) in zip(pulls / pulls.sum(), rankings, strict=True):
+            own = truth[rows]
+            n_cases, n_others = ranking.true_positives[-1], ranking.false_positives[-1]
+            if metric == "auc":
+                weight[rows] = pull / np.where(own, n_cases, n_others)
+                gains[rows] = ranking.placements(own) - value
+            else:
+                weight[rows] = pull / n_cases
+                gains[rows] = ranking.precision_gains(own) - value * own
+        cases, others = (clusters.effective_patients(weight * x) for x in (truth, ~truth))
+        # As in a sample variance: the deviations are from a mean that the same patients gave.
+        widened = np.where(truth, *(math.sqrt(n / max(n - 1, 1)) for n in (cases, others)))
+        return Estimate(value, weight * gains * widened, min(cases, others))
+
+    @cached_property
+    def _cells(self) -> Positions:
+        return confusion_cells(self.held.labels, self.held.call, self.held.n_classes)
+
+    @cached_property
+    def _calls(self) -> dict[str, NDArray[np.complex128]]:
+        """Each metric, after a tiny imaginary step in each cell of the confusion matrix in turn."""
+        n = self.held.n_classes
+        counts = np.bincount(self._cells, self.held.weight, n * n)
+        return call_metrics((counts + 1j * _STEP * np.eye(n * n)).reshape(-1, n, n))
+
+    def _of_calls(self, metric: str) -> Estimate:
+        held, stepped = self.held, self._calls[metric]
+        patients = self._behind(metric)
+        if not patients:
+            return Estimate(math.nan, np.zeros(len(held.rows)), 0)
+        influence = np.nan_to_num(stepped.imag / _STEP)[self._cells] * held.weight
+        return Estimate(float(np.nanmedian(stepped.real)), influence, patients)
+
+    def _behind(self, metric: str) -> float:
+        """The effective patients in a proportion's denominator; otherwise in the rarest class."""
+        held = self.held
+        if metric == "accuracy":
+            return held.clusters.effective_patients(held.weight)
+        if metric not in ("sensitivity", "specificity", "precision", "npv"):
+            return self._rarest
+        codes = held.call if metric in ("precision", "npv") else held.labels
+        sizes = [
+            held.effective_patients((codes == code) == (metric in ("sensitivity", "precision")))
+            for code, *_ in against_the_rest(held.labels, held.score)
+        ]
+        # A mean of proportions is as precise as one proportion from this many patients.
+        return len(sizes) ** 2 / sum(1 / size for size in sizes if size) if any(sizes) else 0
+
+    @cached_property
+    def _rarest(self) -> float:
+        held = self.held
+        return min(held.effective_patients(held.labels == code) for code in range(held.n_classes))
+
+    @cached_property
+    def _lines(self) -> list[dict[str, tuple[float, Floats]]]:
+        classes = against_the_rest(self.held.labels, self.held.risk)
+        return [calibration_line(truth, risk, self.held.weight) for _, truth, risk in classes]
+
+    def _of_risks(self, metric: str) -> Estimate:
+        held = self.held
+        if not held.has_risks or not self._rarest:
+            return Estimate(math.nan, np.zeros(len(held.rows)), 0)
+        if metric != "brier":
+            return Estimate.mean_of([Estimate(*line[metric], self._rarest) for line in self._lines])
+        errors = [(risk - y) ** 2 for _, y, risk in against_the_rest(held.labels, held.risk)]
+        return mean_of(held, np.mean(errors, axis=0), self._behind("accuracy"))
+
+
+def _complement(share: Figure) -> Figure:
+    return 1 - share[0], 1 - share[2], 1 - share[1]
+
+
+def lone_test_metrics(fit: Any, labels: Any, patients: Any, seed: int) -> dict[str, float]:
+    return figures(HeldOut.of(labels, fit.risk, fit.call, patients=patients, score=fit.score))
