@@ -5,8 +5,21 @@ from labimbalance.pipeline._catalogue import EXACT_KNN_ROWS
 from labimbalance.pipeline._columns_used import columns_used, origins_after
 from labimbalance.pipeline._convert import as_plain, in_saved_form
 from labimbalance.pipeline._cutoffs import CutoffRule
-from labimbalance.pipeline._defaults import default_recipes, paper_recipes, strong_recipes
+from labimbalance.pipeline._defaults import (
+    default_recipes,
+    paper_recipes,
+    strong_recipes,
+    with_native_steps,
+)
 from labimbalance.pipeline._indices import LabIndices
+from labimbalance.pipeline._like_r import (
+    RDownsizer,
+    RForestSelector,
+    RMice,
+    RMultipleDownsizing,
+    RSmote,
+    r_seed,
+)
 from labimbalance.pipeline._pipeline import (
     RecipePipeline,
     Scored,

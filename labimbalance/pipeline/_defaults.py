@@ -1,19 +1,58 @@
 """The recipes that a study runs unless told otherwise."""
 
+from dataclasses import replace
+
 from labimbalance.pipeline._catalogue import ModelName, PrepareName
+from labimbalance.pipeline._like_r import (
+    RDownsizer,
+    RForestSelector,
+    RMice,
+    RMultipleDownsizing,
+    RSmote,
+    RStep,
+)
 from labimbalance.pipeline._recipe import Recipe, recipe_grid
 
 
-def paper_recipes(*, exact: bool = False) -> list[Recipe]:
+def paper_recipes(*, exact: bool = False, like_r: bool = False) -> list[Recipe]:
     """Richardson and Lidbury's six: three ways to balance, with and without forest selection.
 
-    `exact` insists on an exact SVM, however large the table.
+    Parameters
+    ----------
+    exact : bool, default False
+        Insist on an exact SVM, however large the table.
+    like_r : bool, default False
+        Follow R's mice, sample, SMOTE and randomForest draw for draw, with an exact SVM, so that
+        the script from `Study.to_r` can fit every model again in R.
     """
-    return recipe_grid(
+    usual = recipe_grid(
         balance=["downsize", "multiple_downsize", "smote"],
         select=[None, "forest"],
-        model=_svm(exact),
+        model=_svm(exact and not like_r),
     )
+    if not like_r:
+        return usual
+    as_in_r = recipe_grid(
+        impute=RMice(),
+        balance=[RDownsizer(), RMultipleDownsizing(), RSmote()],
+        select=[None, RForestSelector()],
+        model="exact_svm",
+    )
+    return [
+        replace(recipe, name=f"{twin.name}, like R")
+        for recipe, twin in zip(as_in_r, usual, strict=True)
+    ]
+
+
+def with_native_steps(recipe: Recipe) -> Recipe:
+    """For a final model. R's mice needs the training rows, and cannot impute one row by itself."""
+    if recipe.members:
+        return replace(recipe, model=tuple(map(with_native_steps, recipe.members)))
+    steps = {slot: getattr(recipe, slot) for slot in recipe.slots()}
+    native = {slot: step.native for slot, step in steps.items() if isinstance(step, RStep)}
+    if native and recipe.model == "exact_svm":
+        native["model"] = "svm"
+    return replace(recipe, **native) if native else recipe  # type: ignore[arg-type]
 
 
 def strong_recipes(*, exact: bool = False) -> list[Recipe]:

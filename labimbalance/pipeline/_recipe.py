@@ -18,10 +18,12 @@ from labimbalance.pipeline._catalogue import (
     BalanceName,
     DiscretizeName,
     ImputeName,
+    Method,
     ModelName,
     PrepareName,
     ScaleName,
 )
+from labimbalance.pipeline._like_r import RStep
 from labimbalance.pipeline._pipeline import RecipePipeline
 from labimbalance.pipeline._steps import Chain, Step, build_pipelines, complete_chain
 from labimbalance.pipeline._tuning import (
@@ -170,9 +172,7 @@ class Recipe:
             parts = [pair for member in self.members for pair in member.explanations()]
             return [*parts, (str(self.name), f"The mean score of these recipes: {names}.")]
         steps = [
-            (_label(slot, value), CATALOGUE[slot][value].explanation)
-            if isinstance(value, str)
-            else (_label(slot, value), f"Set by the analyst, as the {slot} step.")
+            (_label(slot, value), _explanation(slot, value))
             for slot in self.slots()
             for value in self._values(slot)
         ]
@@ -240,7 +240,16 @@ def _estimator(slot: str, value: Any) -> Any:
 def _label(slot: str, value: Any) -> str:
     if isinstance(value, str):
         return CATALOGUE[slot][value].label if value in CATALOGUE[slot] else value
+    if isinstance(value, RStep):
+        return value.label
     return "none" if value is None else " ".join(repr(value).split())
+
+
+def _explanation(slot: str, value: Any) -> str:
+    method = CATALOGUE[slot][value] if isinstance(value, str) else value
+    if isinstance(method, Method | RStep):
+        return method.explanation
+    return f"Set by the analyst, as the {slot} step."
 
 
 def _check_slot(slot: str, value: Any) -> None:
