@@ -36,6 +36,7 @@ class Study(StudyRecord):
 
     summary = analysis.summary
     winner = analysis.winner
+    against_best = analysis.against_best
     against_practice = analysis.against_practice
     simplicity = analysis.simplicity
     compare = analysis.compare
