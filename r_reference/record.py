@@ -1,6 +1,7 @@
-"""Record R's outputs for every case. `python3 scripts/test.py --record-r` runs this."""
+"""Record R's outputs for every family, or those named. `scripts/test.py --record-r` runs this."""
 
 import json
+import sys
 from dataclasses import asdict
 
 from labimbalance._core.files import write_atomically
@@ -12,7 +13,7 @@ from labimbalance.validation._folder import REFERENCE
 
 def main() -> None:
     with RSession() as r:
-        for name in FAMILY_NAMES:
+        for name in sys.argv[1:] or FAMILY_NAMES:
             family = load_family(name)
             if family.recordings:
                 continue

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,18 @@ import pandas as pd
 from labimbalance.validation._folder import REFERENCE
 
 # Files in r_reference/cases, in the report's order. Each defines FAMILY.
+# Those in native/ check the estimators that studies run.
 FAMILY_NAMES = (
+    "native/imputation",
+    "native/mice",
+    "native/smote",
+    "native/downsizing",
+    "native/tree",
+    "native/forest",
+    "native/svm",
+    "native/landmark_svm",
+    "native/auc",
+    "native/anova",
     "random_numbers",
     "knn_imputation",
     "mice",
@@ -20,11 +32,11 @@ FAMILY_NAMES = (
     "smote",
     "random_forest",
     "svm",
-    "native_svm",
     "tune_svm",
-    "auc",
-    "anova",
 )
+
+N_SEEDS = 20  # On each side, for a comparison in distribution.
+ANY_LABEL = "(tied)"  # R's side gives this where chance picks the label.
 
 Outputs = Mapping[str, Any]
 
@@ -65,6 +77,8 @@ class Family:
         The method in plain words, and our function for it.
     package : str
         The R package that it is compared with.
+    compared : str
+        For the report: exactly what is compared, and what is not.
     tolerances : dict
         The largest difference allowed in each output. Labels must be identical.
     r_code : callable
@@ -72,6 +86,8 @@ class Family:
     ours : callable
         The same outputs, from this package.
     cases : list of Case
+    more_tables : callable, optional
+        Tables besides `d` that R needs for a case, by name.
     own_table_cases : callable, optional
         Cases for an analyst's table, which has no gaps and a two-class column named "outcome".
     recordings : callable, optional
@@ -81,10 +97,12 @@ class Family:
     method: str
     function: str
     package: str
+    compared: str
     tolerances: Mapping[str, float]
     r_code: Callable[[Case], str]
     ours: Callable[[Case], Outputs]
     cases: Sequence[Case]
+    more_tables: Callable[[Case], Mapping[str, pd.DataFrame]] = lambda _: {}
     own_table_cases: Callable[[pd.DataFrame], Sequence[Case]] | None = None
     recordings: Callable[[], Mapping[str, Recording]] | None = None
 
@@ -92,7 +110,9 @@ class Family:
 @cache
 def load_family(name: str) -> Family:
     # By path, because the folder is beside the package in a checkout and inside it when installed.
-    spec = spec_from_file_location(f"r_reference_{name}", REFERENCE / "cases" / f"{name}.py")
+    spec = spec_from_file_location(
+        f"r_reference_{Path(name).name}", REFERENCE / "cases" / f"{name}.py"
+    )
     assert spec is not None
     assert spec.loader is not None
     module = module_from_spec(spec)

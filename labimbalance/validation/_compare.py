@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labimbalance.validation._cases import Case, Family, Recording
+from labimbalance.validation._cases import ANY_LABEL, Case, Family, Recording
 from labimbalance.validation._session import RSession
 
 # With 20 seeds a side, chance passes this about once in 15,000 comparisons.
@@ -31,7 +31,8 @@ class Difference:
 
 def run_in_r(family: Family, case: Case, r: RSession) -> Recording:
     code = family.r_code(case)
-    outputs = r.run(code, **({} if case.table is None else {"d": case.table}))
+    tables = {} if case.table is None else {"d": case.table}
+    outputs = r.run(code, **tables, **family.more_tables(case))
     return Recording(code, outputs, r.version_of(family.package) or "", r.r_version)
 
 
@@ -63,7 +64,7 @@ def _largest_difference(expected: np.ndarray, found: np.ndarray) -> float:
     if (is_gap != pd.isna(found)).any():
         return math.inf
     if expected.dtype.kind not in "fiu":
-        return float((expected[~is_gap] != found[~is_gap]).sum())
+        return float(((expected != found) & (expected != ANY_LABEL))[~is_gap].sum())
     return float(np.abs(expected[~is_gap] - found[~is_gap].astype(np.float64)).max(initial=0))
 
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from labimbalance import r
+from labimbalance._numeric.streams import new_stream
 from labimbalance.impute import SimpleImputer
 from labimbalance.tables import Cohort
 from labimbalance.validation._folder import REFERENCE
@@ -11,6 +13,13 @@ from labimbalance.validation._folder import REFERENCE
 MOST_OWN_ROWS = 4000
 
 HOLD_OUT = "new <- d[seq_len(nrow(d)) %% 4 == 0, ]\ntrain <- d[seq_len(nrow(d)) %% 4 != 0, ]\n"
+# R's state is a code for the Mersenne Twister, then its position, then its words.
+SAME_DRAWS = 'assign(".Random.seed", c(10403L, as.integer(stream$state)), globalenv())'
+
+
+def stream_table(seed: int, *place: int) -> pd.DataFrame:
+    """An estimator's random stream, which `SAME_DRAWS` hands to R if it is sent as `stream`."""
+    return pd.DataFrame({"state": np.roll(new_stream(seed, *place), 1).view(np.int32)})
 
 
 def hold_out(table: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -39,10 +48,50 @@ def routine_table(outcome: str = "hbsag") -> pd.DataFrame:
     return table.drop(columns="stage" if outcome == "hbsag" else "hbsag")
 
 
-def with_gaps(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+def simulated_panel(n_rows: int, outcome: str = "hbsag", digits: int = 1) -> pd.DataFrame:
+    """Twelve correlated predictors of every kind, from R's random numbers, which never change."""
+    noise = iter(r.rnorm(15 * n_rows, seed=n_rows).reshape(15, n_rows))
+    liver, kidney = next(noise), next(noise)
+
+    def following(trait: np.ndarray) -> np.ndarray:
+        return trait + 0.5 * next(noise)
+
+    def banded(trait: np.ndarray, levels: list[str], ordered: bool = False) -> pd.Categorical:
+        edges = np.linspace(-1.5, 1.5, len(levels) + 1)[1:-1]
+        return pd.Categorical.from_codes(edges.searchsorted(following(trait)), levels, ordered)
+
+    table = pd.DataFrame(
+        {
+            "age": 55 + 12 * following(0.6 * kidney),
+            "sex": banded(0.5 * liver, ["F", "M"]),
+            "alt": 25 * np.exp(0.4 * following(liver)),
+            "ast": 22 * np.exp(0.3 * following(liver)),
+            "albumin": 41 - 3 * following(0.5 * (liver + kidney)),
+            "ward": banded(kidney, ["ED", "GP", "ICU", "Ward"]).reorder_categories(
+                ["GP", "ED", "Ward", "ICU"]
+            ),
+            "urine_protein": banded(kidney, ["nil", "trace", "low", "high"], ordered=True),
+            "clinic": banded(0.5 * liver, [f"C{number:02}" for number in range(12)]),
+            "sodium": 140 + 5 * following(0 * liver),
+            "urea": 5 * np.exp(0.3 * following(kidney)),
+            "potassium": 4.2 + 0.4 * following(0.3 * kidney),
+            "platelets": 250 - 40 * following(0.7 * liver),
+        }
+    ).round(digits)
+    levels = ["no", "yes"] if outcome == "hbsag" else ["early", "late", "terminal"]
+    return table.assign(**{outcome: banded(liver + 0.6 * kidney - 0.5, levels)})
+
+
+def with_gaps(table: pd.DataFrame, *columns: str, one_in: int = 17) -> pd.DataFrame:
     rows = np.arange(len(table))
-    gappy = {name: table[name].mask(rows % 17 == i) for i, name in enumerate(columns)}
+    gappy = {name: table[name].mask(rows % one_in == i) for i, name in enumerate(columns)}
     return table.assign(**gappy)
+
+
+def as_numbers(table: pd.DataFrame) -> np.ndarray:
+    """R's `data.matrix`: a category is its level's position, from 1."""
+    codes = {name: table[name].cat.codes + 1 for name in table.select_dtypes("category")}
+    return table.assign(**codes).to_numpy(np.float64)
 
 
 def own_table(cohort: Cohort) -> pd.DataFrame:

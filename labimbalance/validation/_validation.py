@@ -9,6 +9,7 @@ import pandas as pd
 
 from labimbalance._core.files import write_atomically
 from labimbalance._display.pages import render
+from labimbalance.validation._cases import N_SEEDS
 from labimbalance.validation._compare import MOST_STANDARD_ERRORS
 
 
@@ -19,9 +20,10 @@ class Validation:
     Attributes
     ----------
     checks : DataFrame
-        A row for each output of each case: `method`, `function`, `package`, `package_version`,
-        `r_version`, `source` ("live" or "recorded"), `case`, `own_table`, `in_distribution`,
-        `output`, `n_values`, `tolerance`, `largest_difference`, `passed` and `problem`.
+        A row for each output of each case: `method`, `function`, `in_studies` (False for the
+        functions of `li.r`), `compared` (in words), `package`, `package_version`, `r_version`,
+        `source` ("live" or "recorded"), `case`, `r_code`, `own_table`, `in_distribution`, `output`,
+        `n_values`, `tolerance`, `largest_difference`, `passed` and `problem`.
     why_recorded : str
         Why R did not run live. Empty if it did.
     own_table : str
@@ -59,6 +61,7 @@ class Validation:
         """A row for each method."""
         return self.checks.groupby("method", sort=False).agg(
             function=("function", "first"),
+            in_studies=("in_studies", "first"),
             package=("package", "first"),
             version=("package_version", "first"),
             r_version=("r_version", "first"),
@@ -75,12 +78,15 @@ class Validation:
             "validation.html",
             title="Validation of labimbalance against R",
             validation=self,
+            n_seeds=N_SEEDS,
             most_standard_errors=MOST_STANDARD_ERRORS,
         )
         return write_atomically(path, page.encode())
 
     def __repr__(self) -> str:
-        summary = self.summary().drop(columns=["function", "r_version"]).rename_axis(None)
+        summary = (
+            self.summary().drop(columns=["function", "in_studies", "r_version"]).rename_axis(None)
+        )
         lines = [self.verdict, "", summary.to_string(), ""]
         for check in self.checks[~self.checks["passed"]].itertuples():
             gap = f"differs by {check.largest_difference:.3g}, above {check.tolerance:g}"

@@ -4,7 +4,7 @@ import pandas as pd
 
 import labimbalance.r as r
 from labimbalance.validation._cases import Case, Family, Outputs, Recording, r_arguments
-from labimbalance.validation._tables import reference_table
+from labimbalance.validation._tables import as_numbers, reference_table
 
 NUMERIC, MIXED = reference_table("dmwr/gaps_numeric.csv"), reference_table("dmwr/gaps_mixed.csv")
 OTHER_DONORS = Case("Donors from another table", NUMERIC)
@@ -23,8 +23,7 @@ list("Filled table" = data.matrix(filled))"""
 
 
 def outputs(filled: pd.DataFrame) -> Outputs:
-    codes = {name: filled[name].cat.codes + 1 for name in filled.select_dtypes("category")}
-    return {"Filled table": filled.assign(**codes)}
+    return {"Filled table": as_numbers(filled)}
 
 
 def ours(case: Case) -> Outputs:
@@ -43,9 +42,13 @@ def recordings() -> dict[str, Recording]:
 
 
 FAMILY = Family(
-    method="KNN imputation",
+    method="knnImputation",
     function="li.r.knn_imputation",
     package="DMwR",
+    compared=(
+        "Every cell of the completed table. The search for donors is KNNImputer's, with DMwR's "
+        "choice of donors, distance and weights."
+    ),
     tolerances={"Filled table": 1e-9},
     r_code=r_code,
     ours=ours,

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import labimbalance.r as r
-from labimbalance.validation._cases import Case, Code, Family, Outputs, r_arguments
-from labimbalance.validation._tables import reference_table, routine_table, with_gaps
+from labimbalance.validation._cases import N_SEEDS, Case, Code, Family, Outputs, r_arguments
+from labimbalance.validation._tables import as_numbers, reference_table, routine_table, with_gaps
 
 ROUTINE = routine_table()
 NUMERIC = reference_table("dmwr/gaps_numeric.csv")
@@ -16,7 +16,6 @@ REORDERED = MIXED.assign(sex=MIXED["sex"].cat.reorder_categories(["M", "F"]))
 MANY_LEVELS = with_gaps(routine_table("stage"), "alt", "stage", "urine_protein")
 LAST_QUARTER = Code("seq_len(nrow(d)) > 0.75 * nrow(d)")
 EARLIER_COLUMNS = Code("1 * lower.tri(diag(ncol(d)))")
-N_SEEDS = 20
 
 
 def imputing(name: str, table: pd.DataFrame, seed: int, **arguments: Any) -> Case:
@@ -35,11 +34,6 @@ cells <- function(table) data.matrix(table)[is.na(d)]
 list("Imputed cells" = t(sapply(mice::complete(fit, "all"), cells)))"""
 
 
-def as_numbers(table: pd.DataFrame) -> np.ndarray:
-    codes = {name: table[name].cat.codes + 1 for name in table.select_dtypes("category")}
-    return table.assign(**codes).to_numpy(np.float64)
-
-
 def ours(case: Case) -> Outputs:
     assert case.table is not None
     arguments, gaps = dict(case.arguments), case.table.isna().to_numpy()
@@ -54,9 +48,15 @@ def ours(case: Case) -> Outputs:
 
 
 FAMILY = Family(
-    method="MICE",
+    method="mice",
     function="li.r.mice",
     package="mice",
+    compared=(
+        "Every imputed cell of every completed table, from the same seed. The regressions and the "
+        "matching are MICEImputer's, with R's order of draws and its screen of predictors. R's "
+        "multinomial and ordered models stop short of convergence, so they are compared in "
+        "distribution."
+    ),
     tolerances={"Imputed cells": 1e-8},
     r_code=r_code,
     ours=ours,

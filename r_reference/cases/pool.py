@@ -43,6 +43,10 @@ FAMILY = Family(
     method="Pooling by Rubin's rules",
     function="li.impute.pool",
     package="mice",
+    compared=(
+        "A linear regression on five completed tables, pooled by Rubin's rules, with Barnard and "
+        "Rubin's degrees of freedom."
+    ),
     tolerances={
         "Estimates and standard errors": 1e-10,
         "Intervals and p-values": 1e-10,

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 import labimbalance.r as r
-from labimbalance.validation._cases import Case, Code, Family, Outputs, r_arguments
+from labimbalance.validation._cases import N_SEEDS, Case, Code, Family, Outputs, r_arguments
 from labimbalance.validation._tables import (
     HOLD_OUT,
     continuous_table,
@@ -16,7 +16,6 @@ from labimbalance.validation._tables import (
 
 ROUTINE, STAGES, CONTINUOUS = routine_table(), routine_table("stage"), continuous_table()
 GAPPY = with_gaps(ROUTINE.drop(columns="fasting"), "alt", "ward")
-N_SEEDS = 20
 
 
 def forest(name: str, table: pd.DataFrame, seed: int, **arguments: Any) -> Case:
@@ -74,9 +73,15 @@ def own_table_cases(table: pd.DataFrame) -> list[Case]:
 
 
 FAMILY = Family(
-    method="Random forest",
+    method="randomForest",
     function="li.r.random_forest",
     package="randomForest",
+    compared=(
+        "Whole forests from the same seed. This uses R's own way of searching for a split, which "
+        "studies run only with like_r=True. With tied results and class weights that are not whole"
+        " numbers, rounding chooses between equally good splits, so that case is compared in "
+        "distribution."
+    ),
     tolerances={
         "Out-of-bag votes": 0,
         "Out-of-bag classes": 0,

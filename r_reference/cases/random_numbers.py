@@ -25,6 +25,10 @@ FAMILY = Family(
     method="Random numbers",
     function="li.r.runif, sample, rnorm and rchisq",
     package="base",
+    compared=(
+        "The draws from one seed, and the next random number after them, which shows that both "
+        "streams stand at the same place."
+    ),
     tolerances={"Draws": 1e-10, "Next random number": 0},
     r_code=r_code,
     ours=ours,

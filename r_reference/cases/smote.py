@@ -58,9 +58,13 @@ def recordings() -> dict[str, Recording]:
 
 
 FAMILY = Family(
-    method="SMOTE",
+    method="DMwR's SMOTE",
     function="li.r.smote",
     package="DMwR",
+    compared=(
+        "Every row of the result, from the same seed. The search for neighbours and the "
+        "interpolation are those of li.sampling.SMOTE, with DMwR's distance and order of draws."
+    ),
     tolerances={"Measurements, row for row": 1e-9, "Labels, row for row": 0},
     r_code=r_code,
     ours=ours,

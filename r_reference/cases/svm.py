@@ -60,9 +60,13 @@ def own_table_cases(table: pd.DataFrame) -> list[Case]:
 
 
 FAMILY = Family(
-    method="Support vector machine",
+    method="svm",
     function="li.r.svm",
     package="e1071",
+    compared=(
+        "Decision values, classes and probabilities for new rows. The solver is that of "
+        "li.models.SVM, with R's coding of factors."
+    ),
     tolerances={
         "Decision values": 1e-6,
         "Order of the classes": 0,

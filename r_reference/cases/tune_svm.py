@@ -30,9 +30,13 @@ def ours(case: Case) -> Outputs:
 
 
 FAMILY = Family(
-    method="SVM tuning",
+    method="tune.svm",
     function="li.r.tune_svm",
     package="e1071",
+    compared=(
+        "The cross-validated error rate of every candidate, from the same seed, and the winner's "
+        "decision values. A study's own tuning, on inner folds, is not compared."
+    ),
     tolerances={
         "Candidates and error rates": 1e-12,
         "Best parameters": 0,

@@ -27,7 +27,9 @@ def case_named(family, start):
 
 
 def test_every_file_of_cases_is_listed():
-    assert sorted(FAMILY_NAMES) == sorted(path.stem for path in REFERENCE.glob("cases/*.py"))
+    files = {REFERENCE / "cases" / f"{name}.py" for name in FAMILY_NAMES}
+    assert files == set(REFERENCE.glob("cases/**/*.py"))
+    assert len({load_family(name).method for name in FAMILY_NAMES}) == len(FAMILY_NAMES)
 
 
 @pytest.mark.parametrize("name", FAMILY_NAMES)
@@ -75,8 +77,8 @@ def test_a_wrong_seed_is_caught(name, start):
         ("random_forest", "Class priors, with tied", {"classwt": [0.5, 0.5]}),
         ("svm", "Defaults", {"cost": 1.001}),
         ("svm", "Defaults", {"gamma": 0.1667}),
-        ("native_svm", "Defaults", {"tolerance": 0.01}),
-        ("auc", "No ties", {"level": 0.951}),
+        ("native/svm", "Defaults", {"tolerance": 0.01}),
+        ("native/auc", "No ties", {"level": 0.951}),
     ],
 )
 def test_a_wrong_parameter_is_caught(name, start, wrong):
@@ -104,5 +106,12 @@ def test_a_flipped_sign_a_gap_a_lost_row_or_one_label_is_caught(output, spoil):
 
 
 def test_an_output_that_r_did_not_give_is_a_failure():
-    case = case_named("auc", "No ties")
-    assert len(failures("auc", case, replace(load_recordings("auc")[case.name], outputs={}))) == 2
+    case = case_named("native/auc", "No ties")
+    assert (
+        len(
+            failures(
+                "native/auc", case, replace(load_recordings("native/auc")[case.name], outputs={})
+            )
+        )
+        == 2
+    )

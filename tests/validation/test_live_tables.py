@@ -166,5 +166,5 @@ def test_real_tables(check, real_tables, name, seed):
     table = real_tables[name].sample(1200, random_state=seed)
     check("random_forest", forest_case(table, "outcome", seed))
     check("svm", Case("", table, {"class_weights": {"yes": 1 + 4 * seed}}, "outcome"))
-    for case in load_family("auc").own_table_cases(table):
-        check("auc", case)
+    for case in load_family("native/auc").own_table_cases(table):
+        check("native/auc", case)

@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from markupsafe import escape
 
 from labimbalance.errors import InputError
 from labimbalance.validation import RError, _run, _session, validate
@@ -17,7 +18,7 @@ def in_empty_folder(monkeypatch, tmp_path):
 
 @pytest.fixture
 def quick(monkeypatch):
-    monkeypatch.setattr(_run, "FAMILY_NAMES", ("smote", "auc"))
+    monkeypatch.setattr(_run, "FAMILY_NAMES", ("smote", "native/auc"))
 
 
 @pytest.fixture
@@ -38,6 +39,8 @@ def test_without_r_the_report_says_what_was_compared(no_r, tmp_path):
     for text in ("Passed: all", "DMwR 0.4.1", "Rscript is absent", "Distribution only", "1e-9"):
         assert text in page
     assert "FAIL" not in page
+    assert "Not compared with R" in page
+    assert all(escape(load_family(name).compared) in page for name in FAMILY_NAMES)
 
 
 def test_live_r_is_used_where_it_has_the_package(live_r, quick, tmp_path):
@@ -59,7 +62,7 @@ def test_live_r_is_used_where_it_has_the_package(live_r, quick, tmp_path):
 def test_a_disagreement_fails_the_validation(monkeypatch, quick, change, said):
     def spoilt(name):
         recordings = dict(load_recordings(name))
-        if name == "auc":
+        if name == "native/auc":
             recordings["No ties"] = replace(recordings["No ties"], **change)
         return recordings
 
@@ -75,7 +78,7 @@ def test_a_disagreement_fails_the_validation(monkeypatch, quick, change, said):
 
 def test_own_table_is_checked_without_rpy2_and_none_of_it_is_shown(live_r, monkeypatch):
     monkeypatch.setattr(_session, "find_spec", lambda _: None)
-    monkeypatch.setattr(_run, "FAMILY_NAMES", ("random_forest", "svm", "auc"))
+    monkeypatch.setattr(_run, "FAMILY_NAMES", ("native/tree", "random_forest", "svm", "native/auc"))
     table = with_gaps(routine_table(), "alt", "ward").assign(
         MRN=[f"MRN{9000 + row}" for row in range(400)], analyser=1.0
     )

@@ -40,6 +40,7 @@ FAMILY = Family(
     method="ANOVA and Tukey's contrasts",
     function="li.stats.two_way_anova",
     package="stats",
+    compared=("The whole ANOVA table and every contrast, for simulated AUCs in a balanced design."),
     # Both sides find the studentised range by numerical integration, each in its own way.
     tolerances={
         "ANOVA table": 1e-9,

@@ -31,6 +31,10 @@ FAMILY = Family(
     method="AUC and its interval",
     function="li.stats.auc_interval",
     package="pROC",
+    compared=(
+        "The AUC of one set of scores, and DeLong's interval for it. A study's intervals over "
+        "cross-validation folds are not compared here."
+    ),
     tolerances={"AUC": 1e-12, "DeLong's interval": 1e-10},
     r_code=r_code,
     ours=ours,
