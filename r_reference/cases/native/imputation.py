@@ -23,7 +23,7 @@ combine <- function(values, j) {{
 }}
 """
     if "k" not in case.arguments:
-        return f"""{start}usual <- mapply(combine, lapply(asplit(donors, 2), na.omit), seq_along(d))
+        return f"""{start}usual <- mapply(combine, lapply(data.frame(donors), na.omit), 1:ncol(d))
 list("Imputed cells" = usual[col(new)[is.na(new)]])"""
     return f"""{start}squared_distance <- function(value, j) {{
   x <- donors[, j]
