@@ -8,7 +8,7 @@ import numpy as np
 
 from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.errors import InputError, arg, check_choice
-from labimbalance.stats import Ranking
+from labimbalance.pipeline.operating import OperatingPoints
 
 _WORDS = {
     "youden": "the largest sensitivity plus specificity (Youden)",
@@ -18,6 +18,9 @@ _WORDS = {
     "risk": "a risk of {:.4g}%",
     "cost": "the least cost, where a missed case costs as much as {:g} false alarms",
 }
+_SLACK = 1e-12  # 9 of 10 must count as 0.9.
+_FEW_POINTS = 300
+_USUAL_SHARES = np.array([1, 2, 5, 25, *range(10, 1001, 10), 975, 995, 998, 999]) / 1000
 
 
 @dataclass(frozen=True)
@@ -54,21 +57,36 @@ class CutoffRule:
     def __str__(self) -> str:
         return _WORDS[self.rule].format((self.value or 0) * (1 if self.rule == "cost" else 100))
 
+    @property
+    def fixed_risk(self) -> float | None:
+        """The cut-off of a rule that needs no data."""
+        if self.value is None or self.rule not in ("risk", "cost"):
+            return None
+        return self.value if self.rule == "risk" else 1 / (1 + self.value)
+
+    def position(self, points: OperatingPoints) -> int:
+        """The most useful of the points that meet the rule."""
+        if self.fixed_risk is not None:
+            return points.position_of(self.fixed_risk)
+        if self.value is None:
+            gain = points.sensitivity - points.false_positive_rate
+            return int(np.append(-np.inf, gain[1:]).argmax())
+        if self.rule == "sensitivity":
+            return int((points.sensitivity >= self.value - _SLACK).argmax())
+        if self.rule == "specificity":
+            return int((points.false_positive_rate <= 1 - self.value + _SLACK).sum()) - 1
+        return int((points.flagged <= (self.value + _SLACK) * points.flagged[-1]).sum()) - 1
+
     def choose(self, is_positive: Flags, risk: Floats) -> float:
         """The cut-off, from held-out risks. A risk at or above it is called positive."""
-        ranking = Ranking.of(is_positive, risk)
-        if self.value is None:
-            return ranking.youden_threshold
-        if self.rule in ("risk", "cost"):
-            return self.value if self.rule == "risk" else 1 / (1 + self.value)
-        slack = 1e-12  # 9 of 10 must count as 0.9.
-        if self.rule == "sensitivity":
-            return float(ranking.thresholds[(ranking.sensitivity >= self.value - slack).argmax()])
-        if self.rule == "specificity":
-            too_low = ranking.false_positive_rate > 1 - self.value + slack
-        else:
-            flagged = ranking.true_positives + ranking.false_positives
-            too_low = flagged / len(risk) > self.value + slack
-        return (
-            float(np.nextafter(ranking.thresholds[too_low.argmax()], 2)) if too_low.any() else 0.0
-        )
+        points = OperatingPoints.of(is_positive, risk)
+        return self.fixed_risk or float(points.cutoffs[self.position(points)])
+
+
+def usual_positions(points: OperatingPoints) -> set[int]:
+    """Both ends, and the choices of Youden's rule and of each whole percentage; or all, if few."""
+    if (count := len(points.cutoffs)) <= _FEW_POINTS:
+        return set(range(count))
+    kinds = ("sensitivity", "specificity", "budget")
+    rules = [CutoffRule(), *(CutoffRule(kind, x) for kind in kinds for x in _USUAL_SHARES)]
+    return {0, count - 1, *(rule.position(points) for rule in rules)}

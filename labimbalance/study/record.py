@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from labimbalance._numeric.arrays import Flags, Floats, Positions
 from labimbalance.formulas import PracticeRule
 from labimbalance.pipeline import Calibrator, Candidate, Recipe, RecipePipeline
+from labimbalance.pipeline.completeness import Completeness
 from labimbalance.study.overview import Overview
 from labimbalance.study.protocol import Protocol
 from labimbalance.study.splits import Split
@@ -44,6 +45,8 @@ class Fit:
     pipeline: RecipePipeline | None = None  # Kept only for a final model.
     #: Rows called Incomplete; None if there are none. With two classes, their `call` is False.
     incomplete: Flags | None = None
+    completeness: Completeness | None = None  # Kept only for a final model.
+    training_score: Floats | None = None  # If it is heavily tied, until the cut-off is chosen.
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,9 @@ def test_a_rule_gives_the_most_useful_cut_off_that_meets_it(seed, target, rule):
 
     cutoff = CutoffRule.read("cutoff", f"{rule}={target}%").choose(truth, risk)
     assert meets(cutoff)
-    bolder = risk[risk > cutoff] if rule == "sensitivity" else risk[risk < cutoff]
+    assert not np.isclose(risk, cutoff, rtol=1e-9, atol=0).any() or cutoff == 0
+    flagged = np.unique(risk[risk >= cutoff])
+    bolder = flagged[1:] if rule == "sensitivity" else risk[risk < cutoff]
     assert not any(meets(other) for other in bolder)
 
 

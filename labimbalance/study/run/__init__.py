@@ -1,5 +1,6 @@
 """Fitting every recipe on every split."""
 
+from labimbalance.study.run._calls import required_columns, requiring
 from labimbalance.study.run._fingerprint import fingerprint
 from labimbalance.study.run._imprecision import assay_imprecision
 from labimbalance.study.run._recipes import run_recipes

@@ -1,12 +1,13 @@
 """Fitting recipes on one training part, and scoring its test part."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from labimbalance._numeric.arrays import Codes
+from labimbalance._numeric.arrays import Codes, Floats
 from labimbalance.formulas import Formula
 from labimbalance.impute import KNNImputer
 from labimbalance.models import SVM, MultipleDownsizing
@@ -19,10 +20,16 @@ from labimbalance.pipeline import (
     fit_together,
     score_together,
 )
+from labimbalance.pipeline.completeness import Completeness
 from labimbalance.study.record import Failure, Fit
+from labimbalance.study.run._allowances import learn_allowances
 from labimbalance.study.run._imprecision import remeasured
 from labimbalance.study.run._stopping import stop_if_abandoned
 from labimbalance.study.splits import Split
+
+_HEAVILY_TIED = 0.02  # The chance that two rows have the same score.
+# Of each class. A study needs allowances for every split and recipe, and averages their noise.
+_ROWS_BLANKED, _ROWS_BLANKED_FOR_SAVING = 30, 300
 
 
 class Wanted(NamedTuple):
@@ -32,6 +39,9 @@ class Wanted(NamedTuple):
     pipeline: bool
     imprecision: dict[str, float]
     derived: dict[str, Formula]  # They follow their disturbed inputs.
+    analytes: tuple[str, ...] = ()  # Those that need allowances.
+    #: The training rows' scores: never, always, or if the test rows' are heavily tied.
+    training_score: Literal["never", "always", "if tied"] = "never"
 
 
 def fit_fold(
@@ -44,37 +54,67 @@ def fit_fold(
     noise_seed: int,
 ) -> list[Fit | Failure]:
     pipelines = build_pipelines(recipes, seed, len(split.train) / len(table))
-    seen = fit_together(pipelines, table.take(split.train), labels[split.train], stop_if_abandoned)
+    train, known = table.take(split.train), labels[split.train]
+    seen = fit_together(pipelines, train, known, stop_if_abandoned)
     test = table.take(split.test)
+    failed = {i: _failure(*rows) for i, rows in enumerate(seen) if isinstance(rows, StepFailure)}
+
+    def ask(
+        question: Callable[..., list[Any]], among: Iterable[int], *about: Any
+    ) -> dict[int, Any]:
+        """The answers of those of these pipelines that have not failed, and do not now."""
+        asked = [i for i in among if i not in failed]
+        answers = question([pipelines[i] for i in asked], *about) if asked else []
+        for i, answer in zip(asked, answers, strict=True):
+            if isinstance(answer, Scored) and not np.isfinite(answer.score).all():
+                answer = StepFailure("model", ValueError("some scores are NaN or infinite"))
+            if isinstance(answer, StepFailure):
+                failed[i] = _failure(*answer)
+        return {i: answer for i, answer in zip(asked, answers, strict=True) if i not in failed}
+
+    scores = ask(score_together, range(len(pipelines)), test, wanted.own_calls, stop_if_abandoned)
+    noisy = {}
     if wanted.imprecision:
-        test = pd.concat([test, remeasured(test, wanted.imprecision, wanted.derived, noise_seed)])
-    fitted = [p for p, rows in zip(pipelines, seen, strict=True) if isinstance(rows, list)]
-    scores = iter(score_together(fitted, test, wanted.own_calls, stop_if_abandoned))
-    results: list[Fit | Failure] = []
-    for pipeline, rows in zip(pipelines, seen, strict=True):
-        if isinstance(rows, StepFailure):
-            results.append(_failure(*rows))
-        elif isinstance(scored := next(scores), StepFailure):
-            results.append(_failure(*scored))
-        elif not np.isfinite(scored.score).all():
-            results.append(_failure("model", ValueError("some scores are NaN or infinite")))
-        else:
-            facts = _facts(pipeline, rows, table.columns)
-            facts["pipeline"] = pipeline if wanted.pipeline else None
-            results.append(_as_fit(scored, len(split.test), facts))
-    return results
+        again = remeasured(test, wanted.imprecision, wanted.derived, noise_seed)
+        noisy = ask(score_together, scores, again, False, stop_if_abandoned)
+    tied = [i for i in scores if wanted.training_score == "always"]
+    if wanted.training_score == "if tied":
+        tied = [i for i, each in scores.items() if _is_tied(each.score)]
+    own_scores = ask(score_together, tied, train, False, stop_if_abandoned)
+    n_blanked = _ROWS_BLANKED_FOR_SAVING if wanted.pipeline else _ROWS_BLANKED
+    blanking = train, known, wanted.analytes, wanted.derived, n_blanked
+    allowances = ask(learn_allowances, scores if wanted.analytes else (), *blanking)
+
+    def as_fit(i: int) -> Fit:
+        rows = seen[i]
+        assert not isinstance(rows, StepFailure)
+        facts = _facts(pipelines[i], rows, table.columns) | {
+            "pipeline": pipelines[i] if wanted.pipeline else None,
+            "noisy_score": noisy[i].score if i in noisy else None,
+            "training_score": own_scores[i].score if i in own_scores else None,
+            "completeness": Completeness(allowances[i]) if i in allowances else None,
+        }
+        return _as_fit(scores[i], facts)
+
+    return [failed.get(i) or as_fit(i) for i in range(len(pipelines))]
+
+
+def _is_tied(score: Floats) -> bool:
+    if score.ndim > 1:
+        return False
+    sizes = np.unique(score, return_counts=True)[1]
+    return bool(sizes @ (sizes - 1) > _HEAVILY_TIED * len(score) * (len(score) - 1))
 
 
 def _failure(step: str, error: Exception) -> Failure:
     return Failure(f"In the {step} step, {type(error).__name__}: {error}")
 
 
-def _as_fit(scored: Scored, n_real: int, facts: dict[str, Any]) -> Fit:
+def _as_fit(scored: Scored, facts: dict[str, Any]) -> Fit:
     score, call, risk = scored
     if score.ndim == 1:
         call, risk = None if call is None else call == 1, None if risk is None else risk[:, 1]
-    noisy = score[n_real:] if len(score) > n_real else None
-    return Fit(score[:n_real], call, risk, noisy_score=noisy, **facts)
+    return Fit(score, call, risk, **facts)
 
 
 def _facts(pipeline: RecipePipeline, seen: list[Codes], names: pd.Index) -> dict[str, Any]:

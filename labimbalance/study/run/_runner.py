@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from labimbalance._numeric.arrays import Codes, Positions
-from labimbalance.pipeline import Calibrator, Chain, Recipe
+from labimbalance._numeric.arrays import Codes, Flags, Positions
+from labimbalance.pipeline import Chain, Recipe
 from labimbalance.stats import mean_over_classes
 from labimbalance.study.protocol import Protocol, Purpose
 from labimbalance.study.record import Failure, Fit
+from labimbalance.study.run._calls import with_calls, withheld
 from labimbalance.study.run._fitting import Wanted, fit_fold
 from labimbalance.study.run._imprecision import TRIAL_SPLITS
 from labimbalance.study.run._workers import Task, Workers
@@ -28,6 +30,7 @@ class _Variant(NamedTuple):
 class _Fold(NamedTuple):
     number: int
     inner_number: int  # 0 for the outer split itself
+    is_repeat: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,15 +85,36 @@ class Runner:
             second = {_Fold(n, 0): [_Variant(p, chosen[n, p]) for p in tuned] for n in numbers}
             results |= self._run(second, parts, chains)[0]
 
+        def variant_of(number: int, position: int) -> _Variant:
+            return _Variant(position, chosen.get((number, position), 0))
+
+        # The inner folds alone decide whether scores count as tied. Where they do, and the test
+        # rows' did not, the fit is repeated for its training rows' scores.
+        positions, repeats = range(len(self.recipes)), {}
+        for number, folds in enumerate(inner_folds if self.protocol.calibrated else []):
+            parts[repeat := _Fold(number, 0, is_repeat=True)] = splits[number]
+            if lacking := [
+                v
+                for v in (variant_of(number, position) for position in positions)
+                if _scored_itself(results[_Fold(number, 0), v]) is False
+                and any(_scored_itself(results[fold, v]) for fold in folds)
+            ]:
+                repeats[repeat] = lacking
+        if repeats:
+            repeated = self._run(repeats, parts, chains)[0]
+            results |= {(_Fold(fold.number, 0), v): fit for (fold, v), fit in repeated.items()}
+
         def finished(number: int, position: int) -> Result:
-            variant = _Variant(position, chosen.get((number, position), 0))
+            variant = variant_of(number, position)
             own = results[_Fold(number, 0), variant]
             if isinstance(own, Fit) and position in tuned:
                 settings = self.recipes[position].candidates()[variant.candidate]
                 own = replace(own, settings=settings, tuning=tuple(merits[number, position]))
-            return self._calibrated(own, held_out(number, variant) if variant in nested else [])
+            folds = inner_folds[number] if variant in nested else []
+            return self._called(
+                own, splits[number], [(parts[f], results[f, variant]) for f in folds]
+            )
 
-        positions = range(len(self.recipes))
         return [
             [finished(n, position) for n in range(len(splits))] for position in positions
         ], extras
@@ -134,31 +158,47 @@ class Runner:
         imprecision = protocol.imprecision if is_outer and fold.number < TRIAL_SPLITS else {}
         own_calls = is_outer and not protocol.calibrated
         wanted = Wanted(own_calls, is_outer and self.keep_pipelines, imprecision, protocol.derived)
-        seeds = protocol.seed_for(Purpose.FITS, *fold), protocol.seed_for(Purpose.NOISE, *fold)
+        if protocol.calibrated:
+            wanted = wanted._replace(
+                analytes=self._analytes if is_outer else (),
+                training_score="always" if fold.is_repeat else "if tied",
+            )
+        seeds = (protocol.seed_for(x, *fold[:2]) for x in (Purpose.FITS, Purpose.NOISE))
         recipes = list(batch.values())
         arguments = self.table, self.labels, split, recipes, wanted, *seeds
         return Task(tuple(_key(fold, variant) for variant in batch), fit_fold, arguments)
 
-    def _calibrated(self, own: Result, inner: list[tuple[Codes, Result]]) -> Result:
-        """`own` with risks and calls, learned from the held-out scores of the inner folds."""
+    @cached_property
+    def _missing(self) -> Flags:
+        return self.table.isna().to_numpy()
+
+    @cached_property
+    def _analytes(self) -> tuple[str, ...]:
+        """In a study, the allowance of a result that no row lacks would never be used."""
+        names = self.table.columns[self._missing.any(axis=0) | self.keep_pipelines]
+        return tuple(name for name in names if name not in self.protocol.derived)
+
+    def _called(self, own: Result, split: Split, inner: list[tuple[Split, Result]]) -> Result:
         if isinstance(own, Failure):
             return own
-        scores = []
-        for _, fit in inner:
+        fits = []
+        for part, fit in inner:
             if isinstance(fit, Failure):
                 return Failure(f"{fit.reason} (in an inner fold)")
-            scores.append(fit.score)
-        if not self.protocol.calibrated:
-            return own
-        labels = np.concatenate([labels for labels, _ in inner])
-        rules = self.protocol.cutoff, self.protocol.equivocal
-        calibrator = Calibrator.learn(labels, np.concatenate(scores), *rules)
-        risk = calibrator.risks(own.score)
-        return replace(own, risk=risk, call=calibrator.calls(risk), calibrator=calibrator)
+            fits.append((part, fit))
+        names = self.table.columns.tolist()
+        if self.protocol.calibrated:
+            own = with_calls(own, split, fits, self.labels, names, self._missing, self.protocol)
+        required = [names.index(name) for name in self.protocol.required]
+        return withheld(own, self._missing[np.ix_(split.test, required)].any(axis=1))
 
 
 def _key(fold: _Fold, variant: _Variant) -> str:
     return f"{fold} {variant}"
+
+
+def _scored_itself(result: Result) -> bool | None:
+    return result.training_score is not None if isinstance(result, Fit) else None
 
 
 def _merit(inner: list[tuple[Codes, Result]], metric: str) -> float:

@@ -1,0 +1,95 @@
+"""The cut-offs that a model can have, and what each would flag."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from labimbalance._numeric.arrays import Flags, Floats
+
+#: Rows' outcomes, and their scores or risks.
+Sample = tuple[Flags, Floats]
+
+_ROUNDING = 1e-11  # Risks that are closer than this, relatively, are tied.
+
+
+@dataclass(frozen=True, eq=False)
+class OperatingPoints:
+    """From flagging nobody to flagging everybody. Each cut-off lies midway between two risks."""
+
+    cutoffs: Floats
+    lowest: Floats  # The lowest risk that is flagged.
+    cases: Floats
+    controls: Floats
+    flagged: Floats  # What counts against a budget.
+    withheld: tuple[int, int] = (0, 0)  # Cases and controls that lack a required result.
+    #: Whether these are a model's own training rows, less their optimism, as for tied scores.
+    is_corrected: bool = False
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, OperatingPoints) and all(
+            np.array_equal(mine, getattr(other, name)) for name, mine in vars(self).items()
+        )
+
+    @classmethod
+    def of(cls, is_positive: Flags, risk: Floats) -> "OperatingPoints":
+        """A row whose risk is NaN can never be flagged."""
+        is_withheld = np.isnan(risk)
+        order = np.argsort(-risk)[: len(risk) - is_withheld.sum()]
+        ranked = np.append(np.inf, risk[order])
+        ends = np.flatnonzero(np.append(ranked[1:] < ranked[:-1] * (1 - _ROUNDING), True))
+        cutoffs = np.append((ranked[ends[:-1]] + ranked[ends[:-1] + 1]) / 2, 0.0)
+        top = ranked[1:].max(initial=0)
+        cutoffs[0] = max((top + 1) / 2, top * (1 + _ROUNDING))
+        cases = np.append(0.0, is_positive[order].cumsum())[ends]
+        withheld = int((is_withheld & is_positive).sum()), int((is_withheld & ~is_positive).sum())
+        return cls(cutoffs, ranked[ends], cases, ends - cases, ends.astype(float), withheld)
+
+    @property
+    def sensitivity(self) -> Floats:
+        return self.cases / max(self.cases[-1], 1)
+
+    @property
+    def false_positive_rate(self) -> Floats:
+        return self.controls / max(self.controls[-1], 1)
+
+    def less_optimism(self, folds: Sequence[tuple[Sample, Sample]]) -> "OperatingPoints":
+        """For new patients, if these are a model's counts on its own training rows.
+
+        Each fold gives another model's scores for its training rows, and for its held-out rows.
+        That model has other scores, so the two are matched by their place along the ROC curve.
+        """
+        place = self.sensitivity + self.false_positive_rate
+        gained, spared = np.mean([_optimism(place, *fold) for fold in folds], axis=0)
+        cases = self.cases - np.maximum(gained, 0) * self.cases[-1]
+        controls = self.controls + np.maximum(spared, 0) * self.controls[-1]
+        cases = np.minimum.accumulate(np.maximum(cases, 0)[::-1])[::-1]
+        controls = np.maximum.accumulate(np.minimum(controls, self.controls[-1]))
+        flagged = np.maximum(self.flagged, cases + controls)
+        return replace(self, cases=cases, controls=controls, flagged=flagged, is_corrected=True)
+
+    def position_of(self, cutoff: float) -> int:
+        """The point that flags the risks at or above any cut-off."""
+        return int((self.lowest >= cutoff).sum()) - 1
+
+    def take(self, positions: Any) -> "OperatingPoints":
+        columns = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        taken: dict[str, Any] = {name: x[positions] for name, x in columns.items()}
+        return replace(self, **taken)
+
+
+def _optimism(place: Floats, own: Sample, held_out: Sample) -> tuple[Floats, Floats]:
+    """How much higher the sensitivity is on a model's own rows, and the specificity."""
+    scores = np.unique(own[1])
+    between = np.concatenate([[-np.inf], (scores[1:] + scores[:-1]) / 2, [np.inf]])[::-1]
+
+    def rates(is_positive: Flags, score: Floats) -> list[Floats]:
+        classes = np.sort(score[is_positive]), np.sort(score[~is_positive])
+        return [1 - each.searchsorted(between) / len(each) for each in classes]
+
+    (found, alarms), (held_found, held_alarms) = rates(*own), rates(*held_out)
+    return (
+        np.interp(place, found + alarms, found - held_found),
+        np.interp(place, found + alarms, held_alarms - alarms),
+    )
