@@ -1,4 +1,3 @@
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -118,9 +117,3 @@ def test_arff_comments_are_not_rows(tmp_path_factory, names, comments):
     assert table.data[names[0]].tolist() == [1.5, 2.5, 3.5]
     assert table.data[names[2]].tolist() == ["a, 5%", "b's", "c"]
     assert not table.cautions
-
-
-def test_another_programs_file_is_refused_by_name(tmp_path):
-    pd.DataFrame({"ALT": [1.5]}).to_stata(tmp_path / "a.dta")
-    with pytest.raises(InputError, match="Stata"):
-        read_table(tmp_path / "a.dta")

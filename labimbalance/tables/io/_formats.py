@@ -1,12 +1,15 @@
 """Opening a file, and telling its format from its content."""
 
+import bz2
 import gzip
 import io
+import lzma
 import re
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -18,13 +21,14 @@ from labimbalance.tables.io._delimited import split_text
 from labimbalance.tables.io._text import to_utf8
 from labimbalance.tables.io._workbook import split_workbook
 from labimbalance.tables.io.grid import Grid
+from labimbalance.tables.io.statistical.files import R_DATA, format_of, read_dataset
+from labimbalance.tables.io.statistical.variables import Dataset
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_OTHER_FORMATS = {
-    "Stata": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01",
-    "SPSS": rb"\$FL[23]",
-    "SAS": rb"HEADER RECORD\*{7}|\0{12}\xc2\xea\x81\x60",
-    "R data": rb"RD[XA][23]\n|X\n\0\0\0",
+_PACKED: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ\0": lzma.open,
 }
 
 
@@ -35,8 +39,12 @@ def load(
     encoding: str | None,
     is_wanted: Callable[[Grid], bool] | None = None,
     usual_code_page: str | None = None,
-) -> Grid | pd.DataFrame:
-    """A file's cells, or its typed columns if it is Parquet."""
+    are_wanted: Callable[[list[str]], bool] | None = None,
+) -> Grid | pd.DataFrame | Dataset:
+    """A file's cells, or its typed columns.
+
+    Of several tables, `is_wanted` picks a sheet, and `are_wanted` a data frame by its headings.
+    """
     if separator is not None and (
         len(separator) != 1 or not separator.isascii() or separator in '"\r\n'
     ):
@@ -44,16 +52,16 @@ def load(
     raw = _bytes(path)
     if raw.startswith(_WORKBOOK_STARTS):
         return split_workbook(raw, sheet, path.name, is_wanted)
-    if sheet is not None:
+    kind = format_of(raw)
+    if sheet is not None and kind is not R_DATA:
         raise InputError(
             f"'{path.name}' is not a spreadsheet, so it has no sheets.",
             f"Leave {arg('sheet')} out.",
         )
     if raw.startswith(b"PAR1\x15"):
         return _parquet_frame(raw, path.name)
-    for kind, start in _OTHER_FORMATS.items():
-        if re.match(start, raw):
-            raise InputError(f"'{path.name}' is in {kind} format.", "Save it as CSV or Parquet.")
+    if kind:
+        return read_dataset(kind, raw, path, sheet, encoding, are_wanted)
     if encoding is None and usual_code_page and "\ufffd" in raw.decode(errors="replace"):
         encoding = usual_code_page
     raw, assumed = to_utf8(raw, encoding, path.name)
@@ -66,14 +74,14 @@ def _bytes(path: Path) -> bytes:
             raise InputError(f"'{path}' is a folder.", "Give the name of a file in it.")
         _limits.check_bytes(path.stat().st_size, path.name)
         with path.open("rb") as file:
-            if file.peek(2).startswith(b"\x1f\x8b"):
-                raw = _unpack(gzip.GzipFile(fileobj=file), path.name)
+            if packed := [start for start in _PACKED if re.match(start, file.peek(10))]:
+                raw = _unpack(_PACKED[packed[0]](file), path.name)
             else:
                 raw = path.read_bytes() if path.is_file() else _unpack(file, path.name)
     except FileNotFoundError:
         beside = [other.name for other in path.parent.glob("*.*")]
         raise InputError(f"There is no file '{path}'.", did_you_mean(path.name, beside)) from None
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(
             f"'{path}' cannot be read: {error}.", "Export or copy it again."
         ) from error

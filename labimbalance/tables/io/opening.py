@@ -1,7 +1,8 @@
 """The one way in: a file or DataFrame to a `RawTable`, for training and for scoring."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypedDict, get_args
 
@@ -24,6 +25,7 @@ from labimbalance.tables.io._text import with_code_page_noted
 from labimbalance.tables.io.grid import Grid, stacked
 from labimbalance.tables.io.layout import HEAD_ROWS, Edit, HiddenRows, find_layout
 from labimbalance.tables.io.raw import Origin, RawTable, name_columns
+from labimbalance.tables.io.statistical.variables import Dataset
 
 ShortCut: TypeAlias = Callable[[Grid, str, int, Positions], Decimals | None]
 
@@ -45,6 +47,12 @@ class Expected(NamedTuple):
     headings: tuple[str, ...]
     predictors: list[str]
     code_page: str | None  # The one that training named. It is for files that are not UTF-8.
+    #: Whether training read each of these as a category. It settles a column with value labels.
+    is_category: Mapping[str, bool] = {}
+
+    def are_among(self, headings: list[str]) -> bool:
+        found = {stem_key(tidy_name(heading)) for heading in headings}
+        return 2 * sum(stem_key(name) in found for name in self.predictors) > len(self.predictors)
 
     def is_in(self, grid: Grid) -> bool:
         return 2 * max(_known_names(grid, self.predictors).values(), default=0) > len(
@@ -90,10 +98,11 @@ def _open(
         options.get("encoding"),
         options.get("header"),
     )
-    is_wanted = expected.is_in if expected else None
-    usual = expected.code_page if expected else None
-    grid = load(path, options.get("sheet"), options.get("separator"), encoding, is_wanted, usual)
+    known = (expected.is_in, expected.code_page, expected.are_among) if expected else ()
+    grid = load(path, options.get("sheet"), options.get("separator"), encoding, *known)
     protect(path)
+    if isinstance(grid, Dataset):
+        return _open_dataset(grid, path.name, keep_empty_rows, expected)
     if isinstance(grid, pd.DataFrame):
         return _open_frame(grid, path.name, keep_empty_rows)
     if expected and header is None:
@@ -134,6 +143,20 @@ def _known_names(grid: Grid, names: Iterable[str]) -> dict[int, int]:
         at: len({stem_key(tidy_name(text)) for text in row if not text[:1].isdigit()} & known)
         for at, row in head.items()
     }
+
+
+def _open_dataset(
+    dataset: Dataset, name: str, keep_empty_rows: bool, expected: Expected | None
+) -> RawTable:
+    kinds = {stem_key(h): kind for h, kind in expected.is_category.items()} if expected else {}
+    columns, edits = [], []
+    for heading, variable in zip(*dataset, strict=True):
+        columns.append(variable.column(kinds.get(stem_key(tidy_name(heading)))))
+        if len(rows := np.flatnonzero(variable.is_declared_missing)):
+            edits.append(Edit("declared missing", tidy_name(heading), rows + 1))
+    frame = pd.DataFrame(dict(enumerate(columns))).set_axis(dataset.names, axis=1)
+    table = _open_frame(frame, name, keep_empty_rows)
+    return replace(table, origin=replace(table.origin, edits=[*edits, *table.origin.edits]))
 
 
 def _open_frame(frame: pd.DataFrame, name: str | None, keep_empty_rows: bool) -> RawTable:

@@ -49,9 +49,15 @@ def rule_at_sight(
     if isinstance(source, pd.Series):
         if not isinstance(source.dtype, pd.CategoricalDtype):
             return replace(rule, kind="date")
-        stated = [str(level) for level in source.cat.categories] if source.cat.ordered else []
-        stated = stated or band_order(column.cells.texts.to_pylist())
-        return with_levels(rule, column.cells, settings, stated)
+        own = [str(level) for level in source.cat.categories]
+        stated = own if source.cat.ordered else band_order(column.cells.texts.to_pylist())
+        rule = with_levels(rule, column.cells, settings, stated)
+        if rule.ordered or source.cat.categories.is_monotonic_increasing:
+            return rule
+        # Somebody chose this order, as for a factor's reference level.
+        place = {level_key(level): position for position, level in enumerate(own)}
+        levels = sorted(rule.levels, key=lambda level: place.get(level_key(level), len(own)))
+        return replace(rule, levels=tuple(levels))
     if look_like_dates(source):
         return _with_day_order(rule, column.dates, settings)
     if look_like_times(source):

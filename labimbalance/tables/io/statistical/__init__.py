@@ -1,0 +1,1 @@
+"""The files of R, SPSS, Stata and SAS."""

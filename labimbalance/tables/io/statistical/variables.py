@@ -1,0 +1,118 @@
+"""A statistics package's columns: stored values, and what is declared about them."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from labimbalance._numeric.arrays import Flags
+from labimbalance.errors import InputError, listed
+from labimbalance.tables.cells.results import split_result
+from labimbalance.tables.cells.words import is_comment
+from labimbalance.tables.rules.rule import is_rare
+
+_USUAL_CODE = re.compile(r"-[1789]|-?(77+|88+|9+[6-9])")
+
+
+@dataclass(frozen=True)
+class Variable:
+    stored: pd.Series
+    labels: Mapping[Any, str] = field(default_factory=dict)
+    missing: Collection[tuple[Any, Any]] = ()  # Ranges, with both ends included.
+    ordered: bool = False
+
+    @property
+    def is_declared_missing(self) -> Flags:
+        found = np.zeros(len(self.stored), bool)
+        for low, high in self.missing:
+            found |= self.stored.between(low, high).to_numpy(bool, na_value=False)
+        return found
+
+    def column(self, as_category: bool | None = None) -> pd.Series:
+        """Without `as_category`, it is a category if its labels cover its values, bar a slip."""
+        values = self.stored.mask(self.is_declared_missing) if self.missing else self.stored
+        labels = {
+            code: label
+            for code, label in self.labels.items()
+            if pd.notna(code) and not any(low <= code <= high for low, high in self.missing)
+        }
+        if not labels:
+            return values
+        others = values[~values.isin(list(labels))].dropna()
+        if as_category is None:
+            n_used = values.nunique() - others.nunique()
+            as_category = others.nunique() < n_used and is_rare(len(others), values.count())
+        if as_category or values.dtype.kind not in "fiu":
+            names = {code: _as_text(code) for code in others.unique()} | labels
+            levels = dict.fromkeys(names[code] for code in sorted(names))
+            return values.map(names).astype(pd.CategoricalDtype(list(levels), self.ordered))
+        worded = {c: label for c, label in labels.items() if _is_no_amount(c, label, others)}
+        is_worded = values.isin(list(worded))
+        return values.astype(object).mask(is_worded, values.map(worded)) if worded else values
+
+
+class Dataset(NamedTuple):
+    names: list[str]
+    variables: list[Variable]
+
+
+def _as_text(code: Any) -> str:
+    return code if isinstance(code, str) else f"{code:.15g}"
+
+
+def _is_no_amount(code: float, label: str, amounts: pd.Series) -> bool:
+    """Whether the label is the result, as "<5" and "Not done" are, and "80 and over" is not."""
+    result = split_result(label)
+    if is_comment(label) or (result and result.comparator):
+        return True
+    is_apart = (amounts >= 0).all() if code < 0 else (amounts < code - 1).all()
+    text = _as_text(code)
+    return bool(is_apart and _USUAL_CODE.fullmatch(text) and text not in label)
+
+
+def r_variable(stored: pd.Series, attributes: Mapping[str, Any]) -> Variable:
+    """An R vector, by its attributes. haven's value labels come as `codes` and their `labels`."""
+    classes = listed(attributes.get("class"))
+    if "integer64" in classes:
+        whole = stored.to_numpy(np.float64).view(np.int64)
+        return Variable(pd.Series(whole, dtype="Int64").mask(whole == np.iinfo(np.int64).min))
+    if stored.dtype.kind == "f":  # R's NA is a signalling NaN, which numpy's fmin does not skip.
+        stored = pd.Series(np.where(stored.isna(), np.nan, stored))
+    if "factor" in classes:
+        levels = pd.Series(listed(attributes["levels"]), dtype="str")
+        positions = stored.fillna(0).to_numpy(np.intp) - 1
+        kind = pd.CategoricalDtype(levels.dropna().unique(), "ordered" in classes)
+        return Variable(pd.Series(levels.array.take(positions, allow_fill=True), dtype=kind))
+    if "Date" in classes:
+        return Variable(_after_1970(stored * 86_400.0))
+    if "POSIXct" in classes:
+        return Variable(_on_the_clock(_after_1970(stored), listed(attributes.get("tzone"))))
+    if "hms" in classes:
+        return Variable(_after_1970(stored).dt.strftime("%H:%M:%S"))
+    missing = [(value, value) for value in listed(attributes.get("na_values"))]
+    if len(ends := listed(attributes.get("na_range"))):
+        missing.append((ends[0], ends[1]))
+    codes, labels = (listed(attributes.get(name)) for name in ("codes", "labels"))
+    return Variable(stored, dict(zip(codes, labels, strict=True)), missing)
+
+
+def not_a_vector(name: str) -> InputError:
+    return InputError(
+        f"Column {name!r} is a list or a matrix, with more than a value for each row.",
+        "In R, make it a plain column or leave it out.",
+        column=name,
+    )
+
+
+def _after_1970(seconds: pd.Series) -> pd.Series:
+    microseconds = (seconds.astype(float) * 1e6).round().replace([np.inf, -np.inf], np.nan)
+    return pd.to_datetime(microseconds.astype("Int64"), unit="us")
+
+
+def _on_the_clock(utc: pd.Series, zones: list[str]) -> pd.Series:
+    """The times as R shows them: in their own time zone, or else in this computer's."""
+    zone = zones[0] if zones and zones[0] else "tzlocal()"
+    return utc.dt.tz_localize("UTC").dt.tz_convert(zone).dt.tz_localize(None)
