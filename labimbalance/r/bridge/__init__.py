@@ -1,0 +1,1 @@
+"""Being called from R, through reticulate. Nothing here is loaded in a plain Python."""
