@@ -20,6 +20,7 @@ from labimbalance.study.run import (
     assay_imprecision,
     check_n_jobs,
     fingerprint,
+    required_columns,
     run_recipes,
     start_workers,
     subgroup_labels,
@@ -53,6 +54,7 @@ def run_study(
     calibrate: bool = True,
     cutoff: str | Mapping[str, float] = "youden",
     equivocal: str | Mapping[str, float] | None = None,
+    required: str | Sequence[str] = (),
     imprecision: float | Mapping[str, float] | None = _USUAL_IMPRECISION,
     practice: Formulas = (),
     derived: Formulas = (),
@@ -90,6 +92,9 @@ def run_study(
         followed up), "cost=20" (false alarms that are worth one missed case) or "risk=0.05".
     equivocal : str, optional
         A second rule, for a lower cut-off. Risks between the two are called equivocal.
+    required : str or list of str
+        Predictors without which a row is called Incomplete. By default that is so only where the
+        results that it lacks could change the call.
     imprecision : float or dict, default 0.05
         The assays' coefficient of variation, for all or by column, to test robustness against.
     practice : dict, optional
@@ -159,8 +164,9 @@ def run_study(
         asked[site] = table.data[site].array[cohort.kept]
     groups = subgroup_labels(asked, cohort, site)
     split_by = by_column[0] if by_column else None
+    insisted = required_columns(required, cohort.predictors, formulas.derived)
     protocol = Protocol(
-        design, bool(calibrate), seed, rule, lower_rule, noise, split_by, formulas.derived
+        design, bool(calibrate), seed, rule, lower_rule, noise, split_by, formulas.derived, insisted
     )
 
     store = None

@@ -1,6 +1,7 @@
 """A finished study, as users see it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from labimbalance.scoring import fit_final_model
 from labimbalance.study import analysis
 from labimbalance.study.analysis import Shares
 from labimbalance.study.record import StudyRecord
+from labimbalance.study.run import requiring
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -91,10 +93,18 @@ class Study(StudyRecord):
         return analysis.prediction_table(self)
 
     def final_model(
-        self, recipe: Recipe | str | None = None, *, n_jobs: int | None = -1
+        self,
+        recipe: Recipe | str | None = None,
+        *,
+        required: str | Sequence[str] = (),
+        n_jobs: int | None = -1,
     ) -> FinalModel:
-        """Fit a recipe, by default the best, on all rows, as it was fitted in each split."""
-        return recast(fit_final_model(self, recipe, n_jobs), FinalModel)
+        """Fit a recipe, by default the best, on all rows, as it was fitted in each split.
+
+        A row that lacks a `required` predictor, or one that the study required, is called
+        Incomplete. The model's `performance` allows for that.
+        """
+        return recast(fit_final_model(requiring(self, required), recipe, n_jobs), FinalModel)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the study, with its de-identified rows, to one file that `load_study` opens."""

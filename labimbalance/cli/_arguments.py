@@ -14,6 +14,7 @@ from labimbalance.cli._flags import (
     add_output,
     add_patient_id,
     add_report,
+    add_required,
     add_unit_check,
 )
 
@@ -129,6 +130,7 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
         help="youden (default), sensitivity=0.9, specificity=0.95, budget=0.1, cost=20, risk=0.05",
     )
     option("--equivocal", metavar="RULE", help="a second rule, for a lower cut-off")
+    add_required(option)
     option(
         "--imprecision",
         **SEVERAL,

@@ -45,6 +45,11 @@ def add_unit_check(command: argparse.ArgumentParser) -> None:
     )
 
 
+def add_required(option: Any) -> None:
+    purpose = "a row that lacks any of these results is called Incomplete"
+    option("--required", **SEVERAL, default=[], metavar="COLUMN", help=purpose)
+
+
 def add_file_options(command: argparse.ArgumentParser) -> Any:
     group = command.add_argument_group("reading the file; seldom needed")
     option = group.add_argument

@@ -16,6 +16,7 @@ def study_options(arguments: Namespace) -> dict[str, Any]:
         "calibrate": not arguments.no_calibrate,
         "cutoff": arguments.cutoff,
         "equivocal": arguments.equivocal,
+        "required": arguments.required,
         "practice": arguments.practice,
         "derived": arguments.derived,
         "subgroups": arguments.subgroups,

@@ -17,6 +17,7 @@ from labimbalance.pipeline import (
     in_saved_form,
 )
 from labimbalance.scoring._model import ModelRecord, Provenance
+from labimbalance.scoring._stated import call_figures, cutoff_cautions, has_tied_scores
 from labimbalance.stats import METRICS, summarise_columns
 from labimbalance.study.analysis import beats_chance, best_recipe, summary, winner
 from labimbalance.study.protocol import software_versions
@@ -57,13 +58,19 @@ def fit_final_model(
     if isinstance(fit, Failure):
         raise InputError(f"The recipe {recipe.name!r} failed on the whole table. {fit.reason}")
     assert fit.calibrator is not None
+    assert fit.completeness is not None
     pipeline = as_plain(fit.pipeline)
     if not np.allclose(pipeline.scores(table.take(compared)), fit.score, rtol=1e-6, atol=1e-6):
         pipeline = as_plain(fit.pipeline, convert=False)
     predictors = columns_used(pipeline, table.columns.tolist())
     derived = {name: formula for name, formula in protocol.derived.items() if name in predictors}
     needed = {*predictors, *(name for formula in derived.values() for name in formula.columns)}
-    used = tuple(str(name) for name in table if name in needed)
+    used = tuple(str(name) for name in table if name in needed or name in protocol.required)
+    held_out = _held_out(study, str(recipe.name)) if was_tested else {}
+    cautions = _cautions(study, recipe, was_tested, used) + _approximations(fit)
+    cautions += cutoff_cautions(fit.calibrator, protocol.cutoff)
+    if has_tied_scores(fit.calibrator) and "sensitivity" in held_out:
+        held_out |= call_figures(fit.calibrator, len(np.unique(patients)) / len(patients))
     provenance = Provenance(
         rows=len(table),
         class_counts=tuple(np.bincount(cohort.labels).tolist()),
@@ -72,7 +79,7 @@ def fit_final_model(
         seed=protocol.seed,
         day=date.today(),
         versions=dict(software_versions()),
-        cautions=tuple(_cautions(study, recipe, was_tested, used) + _approximations(fit)),
+        cautions=tuple(cautions),
     )
     return ModelRecord(
         recipe=str(recipe.name),
@@ -81,7 +88,7 @@ def fit_final_model(
         settings={name: _as_setting(value) for name, value in fit.settings.items()},
         cutoff_rule=protocol.cutoff,
         equivocal_rule=protocol.equivocal,
-        held_out=_held_out(study, str(recipe.name)) if was_tested else {},
+        held_out=held_out,
         provenance=provenance,
         rules=cohort.rules,
         reference=summarise_columns(table[list(used)], patients),
@@ -89,6 +96,7 @@ def fit_final_model(
         calibrator=fit.calibrator,
         takes_gaps=_takes_gaps(pipeline, table),
         derived=derived,
+        completeness=fit.completeness,
     )
 
 

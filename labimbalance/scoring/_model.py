@@ -10,6 +10,7 @@ import pandas as pd
 from labimbalance.formulas import Formula
 from labimbalance.models.readable.base import ReadableModel
 from labimbalance.pipeline import Calibrator, CutoffRule, RecipePipeline, readable_model
+from labimbalance.pipeline.completeness import Completeness
 from labimbalance.scoring._derived import DerivingReader
 from labimbalance.scoring._rows import RowReader
 from labimbalance.stats import METRICS, ColumnSummary
@@ -47,6 +48,7 @@ class ModelRecord:
     takes_gaps: bool  # Otherwise a gap takes its column's typical value.
     #: The predictors that are worked out from `columns`, before the pipeline sees them.
     derived: dict[str, Formula] = field(default_factory=dict)
+    completeness: Completeness = field(default_factory=Completeness)
 
     @property
     def outcome(self) -> str:
@@ -66,6 +68,11 @@ class ModelRecord:
     def equivocal_from(self) -> float | None:
         """A risk from here up to the cut-off is called Equivocal."""
         return self.calibrator.equivocal_from
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        """A row that lacks any of these results is called Incomplete."""
+        return self.completeness.required
 
     @property
     def performance(self) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from labimbalance.pipeline import EXACT_KNN_ROWS, Recipe
+from labimbalance.pipeline.completeness import Completeness
 from labimbalance.storage._unfitted import unchecked_recipe
 from labimbalance.tables.rules.rule import codes_below
 
@@ -89,6 +90,23 @@ def have_no_practice(study: State) -> State:
     return study | {"practice": {}}
 
 
+def keep_every_call(model: State) -> State:
+    """It was validated with these calls, and has no rows to learn allowances from."""
+    return model | {"completeness": Completeness()}
+
+
+def call_no_row_incomplete(fit: State) -> State:
+    return fit | dict.fromkeys(("incomplete", "completeness", "training_score"))
+
+
+def require_no_result(protocol: State) -> State:
+    return protocol | {"required": ()}
+
+
+def know_only_one_cutoff(calibrator: State) -> State:
+    return calibrator | {"operating": None}
+
+
 #: The last format that needs each migration, and its tag. They run in this order.
 MIGRATIONS: tuple[tuple[int, str, Callable[[State], State]], ...] = (
     (1, "scorer", name_the_steps),
@@ -103,4 +121,8 @@ MIGRATIONS: tuple[tuple[int, str, Callable[[State], State]], ...] = (
     (1, "study", have_no_practice),
     (1, "protocol", have_no_derived_predictors),
     (1, "model", have_no_derived_predictors),
+    (1, "model", keep_every_call),
+    (1, "fit", call_no_row_incomplete),
+    (1, "protocol", require_no_result),
+    (1, "calibrator", know_only_one_cutoff),
 )

@@ -9,6 +9,8 @@ import numpy as np
 from labimbalance._core.records import recast
 from labimbalance.errors import InputError, arg
 from labimbalance.pipeline import Calibrator, CutoffRule
+from labimbalance.pipeline.completeness import Completeness
+from labimbalance.pipeline.operating import OperatingPoints
 from labimbalance.scoring import ModelRecord, Provenance, patient_rows_held, scores_of
 from labimbalance.stats import ColumnSummary, RiskCurve
 from labimbalance.storage import _foreign
@@ -37,7 +39,13 @@ SHARED_FORMS = (
     ),
     record("outcome_rule", OutcomeRule, "name cut_off unit labels"),
     record("schema", Schema, "descriptor with_notation"),
-    record("calibrator", Calibrator, "curves class_shares cutoff equivocal_from"),
+    record("calibrator", Calibrator, "curves class_shares cutoff equivocal_from operating"),
+    record(
+        "operating_points",
+        OperatingPoints,
+        "cutoffs lowest cases controls flagged withheld is_corrected",
+    ),
+    record("completeness", Completeness, "allowances required"),
     record("risk_curve", RiskCurve, "intercept slope"),
     record("cutoff_rule", CutoffRule, "rule value"),
     FORMULA_FORM,
@@ -62,7 +70,7 @@ CODEC = _ModelCodec(
             "model",
             ModelRecord,
             "recipe classes columns settings cutoff_rule equivocal_rule held_out provenance rules "
-            "reference scorer=pipeline calibrator takes_gaps derived",
+            "reference scorer=pipeline calibrator takes_gaps derived completeness",
         ),
         record(
             "provenance",

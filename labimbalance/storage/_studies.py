@@ -70,13 +70,14 @@ CODEC = _StudyCodec(
             "fit",
             Fit,
             "score call risk calibrator noisy_score selections trained_on requested note "
-            "approximate settings tuning sampled_donors",
+            "approximate settings tuning sampled_donors incomplete completeness training_score",
         ),
         record("failure", Failure, "reason"),
         record(
             "protocol",
             Protocol,
-            "splits calibrated seed cutoff equivocal imprecision split_by derived day versions",
+            "splits calibrated seed cutoff equivocal imprecision split_by derived required day "
+            "versions",
         ),
         record("overview", Overview, "importance regions"),
         record(
