@@ -13,13 +13,15 @@ from labimbalance._numeric.arrays import Frame, Matrix, Positions, Rows
 from labimbalance._numeric.streams import Seed, fixed_seed
 from labimbalance.errors import InputError, arg, check_count, did_you_mean
 from labimbalance.models import RandomForest
-from labimbalance.plots._forest_shap import explain_forest
+from labimbalance.models.shapley.mixes import Layout
+from labimbalance.models.shapley.trees import branches_of, tree_values
 from labimbalance.plots._input import as_frame, named_columns
+from labimbalance.scoring import ModelRecord
 
 if TYPE_CHECKING:
     from shap import Explanation
 
-_FOREST_BACKGROUND, _OTHER_BACKGROUND = 5000, 25
+_FOREST_BACKGROUND, _OTHER_BACKGROUND = 100, 25
 _MEANINGS = {
     "predict_proba": "probability of",
     "decision_function": "score for",
@@ -41,8 +43,9 @@ def shap_values(
     """How far each of a row's results moves the model's output from its base value.
 
     The output is the probability, or the decision score of a model that has none. A row's values
-    and the base value add up to it. Values are exact for `RandomForest`, by shap's TreeExplainer.
-    For any other classifier or pipeline they are estimated, by its PermutationExplainer.
+    and the base value add up to it. Values are exact for `RandomForest`. For any other classifier
+    or pipeline they are estimated, by shap's PermutationExplainer. A final model has its own
+    `explain`.
 
     Parameters
     ----------
@@ -54,7 +57,7 @@ def shap_values(
     background : DataFrame, LabTable or array, optional
         The rows to compare with, usually the training rows; by default `X`.
     max_background : int, optional
-        A larger background is sampled: by default to 5,000 rows for the forest, and to 25 for
+        A larger background is sampled: by default to 100 rows for the forest, and to 25 for
         other models, whose time grows in proportion.
     max_rows : int, optional
         Explain a random sample of this many rows, in their order in `X`.
@@ -91,7 +94,7 @@ def shap_values(
     if isinstance(model, RandomForest):
         reference = _sample(reference, max_background or _FOREST_BACKGROUND, rng)
         rows, others = (encode_new_rows(model, _as_fitted(model, t)) for t in (table, reference))
-        effects, base = explain_forest(shap, model.forest_, rows, others, outputs)
+        effects, base = _of_forest(model, rows, others, outputs), predict(reference).mean(axis=0)
     else:
         reference = _sample(reference, max_background or _OTHER_BACKGROUND, rng)
         predict(reference)
@@ -110,11 +113,16 @@ def shap_values(
 
 def chosen_classes(model: Any, positive: Hashable) -> tuple[list[Any], Positions]:
     """The model's classes, and the positions of those to explain."""
+    if isinstance(model, ModelRecord):
+        raise InputError(
+            "A final model explains its own risks.",
+            "Use model.explain(data), or model.plot_explanation(data, row=...) for one patient.",
+        )
     if not hasattr(model, "classes_"):
         raise InputError(
             f"{arg('model')} must be a fitted classifier or pipeline, and this "
             f"{type(model).__name__} has no classes_.",
-            "Call its fit first; for a recipe, recipe.build().fit(X, y).",
+            "Call its fit first. For a study's risks, use study.final_model().explain(data).",
         )
     labels = np.asarray(model.classes_).tolist()
     if positive is None:
@@ -168,6 +176,18 @@ def _predictor(model: Any, method: str, outputs: Positions) -> Callable[[Any], M
         return result[:, outputs].astype(np.float64)
 
     return predict
+
+
+def _of_forest(model: RandomForest, rows: Matrix, others: Matrix, outputs: Positions) -> Matrix:
+    """Exact values of the vote shares, as the mean of those against each background row."""
+    trees, n_columns = branches_of(model.forest_), rows.shape[1]
+    trees = trees._replace(outputs=trees.outputs[:, outputs])
+    layout = Layout.of([[column] for column in range(n_columns)])
+    effects = np.zeros((*rows.shape, len(outputs)))
+    for other in others:
+        entries = np.stack(np.broadcast_arrays(other, rows), axis=2).reshape(len(rows), -1)
+        effects += tree_values(trees, layout, entries, n_columns)
+    return effects / len(others)
 
 
 def _permute(

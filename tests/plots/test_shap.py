@@ -10,33 +10,15 @@ from labimbalance import InputError, Recipe, plots, read_table
 from labimbalance.models import C45Tree, RandomForest
 
 
-def expected_vote(tree, is_factor, row, known, background, at=0):
-    """A tree's vote when only the `known` columns are, and background rows decide the rest."""
-    variable, child, cut = tree[at].tolist()
-    if variable < 0:
-        return child
-
-    def goes_left(value):
-        return bool(int(cut) >> int(value) & 1) if is_factor[variable] else value <= cut
-
-    sides = [[r for r in background if goes_left(r[variable]) == left] for left in (True, False)]
-    share = goes_left(row[variable]) if variable in known else len(sides[0]) / len(background)
-    return sum(
-        weight * expected_vote(tree, is_factor, row, known, sides[side], child + side)
-        for side, weight in enumerate([share, 1 - share])
-        if weight
-    )
-
-
 def test_forest_values_are_shapleys_by_definition(patients):
     table, y = patients
     model = RandomForest(4, random_state=0).fit(table, y)
-    forest, values = model.forest_, model.columns_.encode(table)
-    trees = np.split(forest.nodes, forest.tallies.tree_sizes.cumsum()[:-1])
-    assert (forest.nodes["variable"] == 1).any()
+    values = model.columns_.encode(table)
+    assert (model.forest_.nodes["variable"] == 1).any()
 
     def worth(row, known):
-        return np.mean([expected_vote(t, forest.is_factor, row, known, values) for t in trees])
+        mixed = np.where(np.isin(range(4), list(known)), row, values[:30])
+        return model.forest_.votes(mixed)[:, 1].mean() / 4
 
     def shapley(row, column):
         return sum(
@@ -45,9 +27,9 @@ def test_forest_values_are_shapleys_by_definition(patients):
             for known in combinations({0, 1, 2, 3} - {column}, size)
         )
 
-    found = plots.shap_values(model, table[:6], background=table)
+    found = plots.shap_values(model, table[:6], background=table[:30])
     expected = [[shapley(row, column) for column in range(4)] for row in values[:6]]
-    np.testing.assert_allclose(found.values, expected, atol=1e-5)
+    np.testing.assert_allclose(found.values, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

@@ -89,16 +89,23 @@ class WrittenResults:
 
 def _as_written(column: Written, row: int, reported: float) -> tuple[str, bool]:
     """With the cell's own digits, unless it was converted; and whether that is a number."""
-    digits = np.format_float_positional(reported, 6, fractional=False, trim="-")
     if column.stored is not None:
-        return digits, True
+        return _digits(reported, 10 if column.stored[row] == reported else 4), True
     cell, text = column.cells.codes[row], column.cells.text_at(row)
     if column.results.reading[cell] == Reading.UNDETECTED:
         return "not detected", False
     parts = split_result(text)
-    if parts and column.results.number[cell] == reported and "e" not in parts.digits.lower():
+    is_same = column.results.number[cell] == reported
+    digits = _digits(reported, 10 if is_same else 4)
+    if is_same and parts and "e" not in parts.digits.lower():
         digits = parts.digits
     return COMPARATORS[column.results.comparator[cell]] + digits, True
+
+
+def _digits(number: float, significant: int) -> str:
+    """Whole numbers are never rounded."""
+    precision = max(significant, len(f"{abs(number):.0f}"))
+    return np.format_float_positional(number, precision, fractional=False, trim="-")
 
 
 def _name_and_unit(rule: ColumnRule) -> tuple[str, str]:
