@@ -53,7 +53,7 @@ def waterfall(model: ModelRecord, found: PatientExplanation, max_predictors: int
         axes.set_xticks(logit(risks), [f"{100 * risk:.10g}%" for risk in risks])
         axes.set(xlim=(low, high), ylim=(last + 0.6, -0.6), xlabel="Risk, on a log-odds scale")
         axes.grid(axis="x")
-        title = f"Risk of {model.outcome} = {found.label}: {texts[-1]}"
+        title = f"Risk of {model.outcome} = {found.label}: {texts[-1]}. Call: {found.call}"
         figure.suptitle(label(title, 80), weight="bold")
         figure.supxlabel(_footnote(model, found), fontsize=9)
     return figure

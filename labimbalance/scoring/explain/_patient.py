@@ -1,7 +1,7 @@
 """One row's explanation, ready to draw."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from labimbalance._numeric.arrays import Floats
 from labimbalance.errors import InputError, arg
 from labimbalance.scoring._model import ModelRecord
 from labimbalance.scoring._new_table import NewTable
+from labimbalance.scoring._scores import calls_of, risks_of
 from labimbalance.scoring._tracing import tracing_columns
 from labimbalance.scoring.explain._contributions import TOLERANCE, contributions
 from labimbalance.scoring.explain._words import WrittenResults, largest_first
@@ -27,6 +28,7 @@ class PatientExplanation:
     baseline: float
     standard_error: float
     label: str  # The class whose risk is explained.
+    call: str
 
 
 def explain_patient(
@@ -40,20 +42,24 @@ def explain_patient(
 ) -> PatientExplanation:
     """See `FinalModel.plot_explanation`."""
     position, rows = _position(table, patient, row), model.reader.read(table, check_units)
-    alone = replace(rows, **{x.name: getattr(rows, x.name)[[position]] for x in fields(rows)})
-    found = contributions(model, alone, label, tolerance)
-    if np.isnan(found.baseline[0]):
+    if not rows.has_enough[position]:
         raise InputError(
             "This row has no risk, so there is nothing to explain.",
             "The note among its scores says why.",
         )
-    order, results = largest_first(found.values[0]), WrittenResults(model, table, rows)
+    alone = replace(rows, has_enough=np.arange(len(rows.values)) == position)
+    found, results = (
+        contributions(model, alone, label, tolerance),
+        WrittenResults(model, table, rows),
+    )
+    order = largest_first(found.values[position])
     return PatientExplanation(
         results=[results.phrase(position, i) for i in order],
-        values=found.values[0, order],
-        baseline=float(found.baseline[0]),
-        standard_error=float(found.errors.max()),
-        label=model.classes[found.classes[0]],
+        values=found.values[position, order],
+        baseline=float(found.baseline[position]),
+        standard_error=float(found.errors[position].max()),
+        label=model.classes[found.classes[position]],
+        call=calls_of(model, alone, risks_of(model, alone)).text[position],
     )
 
 
@@ -88,7 +94,7 @@ def _position(table: NewTable, patient: object, row: Hashable) -> int:
     )
 
 
-def _holds(cells: object, wanted: object) -> np.ndarray:
-    texts = (as_text(cell).strip().casefold() for cell in cells)  # type: ignore[attr-defined]
+def _holds(cells: Iterable[object], wanted: object) -> np.ndarray:
+    texts = (as_text(cell).strip().casefold() for cell in cells)
     wanted = as_text(wanted).strip().casefold()
     return np.array([text == wanted for text in texts], bool)
