@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from labimbalance._numeric.arrays import Flags, Floats, Matrix
+from labimbalance._numeric.arrays import Flags, Floats, Ints, Matrix
 
-MOST_MISSING = 0.1  # Of training rows, for an analyte that they nearly always had.
-_MOST_INCOMPLETE = 0.04  # Of training rows. It leaves room for chance below 5% of new ones.
+# Shares of training rows.
+MOST_MISSING = 0.1  # That lack an analyte which may have allowances.
+_SELDOM_MISSING = 0.06  # That lack an analyte which is sure of them.
+_MOST_INCOMPLETE = 0.04  # It leaves room for chance below 5% of new rows.
 _CUTOFFS_TRIED = np.linspace(0.025, 0.975, 39)
 
 
@@ -40,29 +42,33 @@ class Completeness:
         return np.where(self.lacks_required(names, missing), np.nan, lowest)
 
     def affordable(self, names: Sequence[str], missing: Flags, score: Floats) -> "Completeness":
-        """With as many allowances as leave nearly all of these rows a call, at any cut-off.
+        """With fewer allowances, if too many of these training rows would otherwise lose a call.
 
-        Those that are largest beside the share of rows that lack them are taken first.
+        A case is never to be missed for want of a result that is seldom missing, so those
+        allowances stay. The others are added, the largest for each row that lacks them first,
+        while few rows are Incomplete at any cut-off.
         """
-        counts = dict(zip(names, missing.sum(axis=0).tolist(), strict=True))
+        shares = dict(zip(names, missing.mean(axis=0).tolist(), strict=True))
         most = _MOST_INCOMPLETE * len(score)
         if missing[:, [name in self.allowances for name in names]].any(axis=1).sum() <= most:
             return self
+        kept = {k: v for k, v in self.allowances.items() if shares[k] <= _SELDOM_MISSING}
+        if score.ndim > 1:
+            return replace(self, allowances=kept)
+        kept = {name: (0.0, rise) for name, (_, rise) in kept.items() if rise}
         cutoffs = np.quantile(score, _CUTOFFS_TRIED, method="lower")
         cutoffs = np.append(cutoffs - 1e-9, cutoffs + 1e-9)  # Either side of tied scores.
 
-        def undecided(rows: Flags, reach: Matrix) -> Floats:
-            if score.ndim > 1:
-                return np.array([reach.any(axis=1).sum()])
+        def undecided(rows: Flags | slice, reach: Matrix) -> Ints:
             low, high = np.sort(score[rows] - reach[:, 0]), np.sort(score[rows] + reach[:, 1])
             return low.searchsorted(cutoffs) - high.searchsorted(cutoffs)
 
-        reach = np.zeros((len(score), 2 if score.ndim == 1 else score.shape[1]))
-        kept, lost = set(), np.zeros(1)
-        for name in sorted(self.allowances, key=lambda x: counts[x] / sum(self.allowances[x])):
+        reach = Completeness(kept).reach(names, missing, 2)
+        lost = undecided(slice(None), reach)
+        for name in sorted(self.allowances, key=lambda x: shares[x] / sum(self.allowances[x])):
             rows = missing[:, names.index(name)]
-            wider = (before := reach[rows]) + self.allowances[name]
-            if (now := lost + undecided(rows, wider) - undecided(rows, before)).max() <= most:
-                reach[rows], lost = wider, now
-                kept.add(name)
-        return replace(self, allowances={k: v for k, v in self.allowances.items() if k in kept})
+            wider = (before := reach[rows]) + self.allowances[name] - kept.get(name, 0.0)
+            now = lost + undecided(rows, wider) - undecided(rows, before)
+            if (now <= np.maximum(lost, most)).all():
+                reach[rows], lost, kept[name] = wider, now, self.allowances[name]
+        return replace(self, allowances={k: kept[k] for k in self.allowances if k in kept})
