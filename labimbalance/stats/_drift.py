@@ -42,6 +42,13 @@ class ColumnSummary:
     def filled(self) -> float:
         return self.patients * (1 - self.missing)
 
+    @property
+    def winsorised(self) -> tuple[float, float]:
+        """The mean and SD of the results, once held between the 10th and 90th percentiles."""
+        middle = 1 - 2 * _TRIMMED
+        ends = _TRIMMED * (self.percentiles[10] + self.percentiles[90])
+        return middle * self.centre + ends, middle * self.centre_sd
+
 
 def summarise_columns(
     rows: pd.DataFrame, patients: ArrayLike | None = None
