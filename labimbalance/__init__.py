@@ -1,5 +1,6 @@
 """Find out whether routine pathology results predict a rare outcome, and how far to trust it."""
 
+import sys
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -105,3 +106,7 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return list(__all__)
+
+
+if "rpycall" in sys.modules:  # reticulate's module: this Python runs inside R.
+    import_module(f"{__name__}.r.bridge.calls").connect()

@@ -1,6 +1,7 @@
-"""A final model and its evaluation, as users see them."""
+"""A final model, as users see it."""
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Unpack
@@ -10,58 +11,32 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from labimbalance import storage
-from labimbalance._core.files import write_atomically
 from labimbalance._core.records import recast
 from labimbalance._numeric.arrays import Matrix
+from labimbalance.api._evaluation import Evaluation
 from labimbalance.errors import InputError
 from labimbalance.export import DialectName, export_model
+from labimbalance.formulas import Formulas
 from labimbalance.report import (
-    evaluation_as_html,
-    evaluation_as_text,
-    evaluation_page,
     model_as_html,
     model_as_text,
 )
 from labimbalance.scoring import (
-    EvaluationRecord,
+    Labelled,
+    Method,
     ModelRecord,
     NewTable,
     ScoringOptions,
+    cutoff_rules,
     drift_of,
     evaluate,
+    recalibrate,
     risks_of,
     score_table,
+    with_cutoff,
 )
 from labimbalance.storage.fingerprint import fingerprint
 from labimbalance.tables.reader import TableLike
-
-
-class Evaluation(EvaluationRecord):
-    """The result of `FinalModel.evaluate`.
-
-    Attributes
-    ----------
-    metrics : DataFrame
-        Each metric's `estimate`, with `low` and `high` for its 95% interval. Equivocal calls count
-        as not positive.
-    drift : DataFrame
-        As from `FinalModel.drift`, for the evaluated rows.
-    predictions : DataFrame
-        Each evaluated row's `truth`, `call` and `risk` (or a `risk_` column for each class).
-    rows_left_out : dict
-        A count for each reason.
-    cautions : list of str
-    """
-
-    def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> Path:
-        """Write the evaluation as one self-contained HTML page, and give its path."""
-        return write_atomically(path, evaluation_page(self, title).encode())
-
-    def __repr__(self) -> str:
-        return evaluation_as_text(self)
-
-    def _repr_html_(self) -> str:
-        return evaluation_as_html(self)
 
 
 class FinalModel(ModelRecord):
@@ -77,7 +52,8 @@ class FinalModel(ModelRecord):
     settings : dict
         What tuning chose.
     provenance : Provenance
-        The training rows' counts, the date, the software versions, and any `cautions`.
+        The training rows' counts and `data_fingerprint`, the date, the software versions, and the
+        `updates` that `recalibrate` and `with_cutoff` made.
     rules : ReadingRules
     """
 
@@ -142,6 +118,8 @@ class FinalModel(ModelRecord):
         *,
         outcome: str | None = None,
         patient_id: str | Literal[False] | None = None,
+        practice: Formulas | None = None,
+        subgroups: Formulas = (),
         check_units: bool = True,
         **reading: Unpack[ScoringOptions],
     ) -> Evaluation:
@@ -152,11 +130,80 @@ class FinalModel(ModelRecord):
         data : path, DataFrame or LabTable
         outcome, patient_id : str, optional
             These columns, if their names have changed. Outcomes are read by the training rule.
+        practice, subgroups : optional
+            As in `run_study`, in the model's column names and units. By default the model is
+            compared with its study's rules.
         check_units, columns, units, **reading
             As in `score_table`.
         """
         table = NewTable.open(data, self.rules, reading)
-        return recast(evaluate(self, table, outcome, patient_id, check_units), Evaluation)
+        found = evaluate(self, table, outcome, patient_id, check_units, practice, subgroups)
+        return recast(found, Evaluation)
+
+    def recalibrate(
+        self,
+        data: TableLike,
+        *,
+        method: Method = "auto",
+        cutoff: str | Mapping[str, float] | None = None,
+        equivocal: str | Mapping[str, float] | Literal[False] | None = None,
+        outcome: str | None = None,
+        patient_id: str | Literal[False] | None = None,
+        check_units: bool = True,
+        **reading: Unpack[ScoringOptions],
+    ) -> "FinalModel":
+        """A new model whose risks and cut-off fit these patients. It ranks them as this one does.
+
+        Its `performance` is cross-validated in `data`, and `drift` and `monitor` then compare with
+        `data`.
+
+        Parameters
+        ----------
+        data : path, DataFrame or LabTable
+            With outcomes, for at least ten patients in each class.
+        method : "auto", "intercept" or "slope"
+            "slope" refits both intercept and slope. "auto" does so with 200 patients in each class,
+            or where a likelihood-ratio test rejects the present slope.
+        cutoff, equivocal : str, optional
+            Rules, as in `run_study`; by default the model's own. False removes an equivocal zone.
+        outcome, patient_id, check_units, columns, units, **reading
+            As in `evaluate`.
+        """
+        rules, table = (
+            cutoff_rules(self, cutoff, equivocal),
+            NewTable.open(data, self.rules, reading),
+        )
+        found = Labelled.read(self, table, outcome, patient_id, check_units)
+        return recalibrate(self, self.fingerprint, found, method, rules)
+
+    def with_cutoff(
+        self,
+        rule: str | Mapping[str, float],
+        data: TableLike | None = None,
+        *,
+        equivocal: str | Mapping[str, float] | Literal[False] | None = None,
+        outcome: str | None = None,
+        patient_id: str | Literal[False] | None = None,
+        check_units: bool = True,
+        **reading: Unpack[ScoringOptions],
+    ) -> "FinalModel":
+        """A new model with the same risks, and another cut-off.
+
+        Parameters
+        ----------
+        rule : str
+            As `run_study`'s `cutoff`, such as "sensitivity=0.9" or "risk=0.05".
+        data : path, DataFrame or LabTable, optional
+            Patients with outcomes, to choose it on. By default it is chosen from the counts that
+            the model keeps of its own cross-validation.
+        equivocal, outcome, patient_id, check_units, columns, units, **reading
+            As in `recalibrate`.
+        """
+        rules, found = cutoff_rules(self, rule, equivocal), None
+        if data is not None:
+            table = NewTable.open(data, self.rules, reading)
+            found = Labelled.read(self, table, outcome, patient_id, check_units)
+        return with_cutoff(self, self.fingerprint, found, rules)
 
     def save(self, path: str | os.PathLike[str], *, keep_patient_rows: bool = False) -> Path:
         """Write the model to one file, which `load_model` opens.

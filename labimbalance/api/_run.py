@@ -162,7 +162,7 @@ def run_study(
     site = by_column[0] if isinstance(cv, BySite) else None
     if site:
         asked[site] = table.data[site].array[cohort.kept]
-    groups = subgroup_labels(asked, cohort, site)
+    groups = subgroup_labels(asked, cohort.predictors, patients, site)
     split_by = by_column[0] if by_column else None
     insisted = required_columns(required, cohort.predictors, formulas.derived)
     protocol = Protocol(

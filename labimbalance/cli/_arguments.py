@@ -10,13 +10,16 @@ from labimbalance.cli._flags import (
     FORMATS,
     SEVERAL,
     add_file_options,
+    add_formulas,
     add_model_and_file,
+    add_outcome_and_patient,
     add_output,
     add_patient_id,
     add_report,
     add_required,
     add_unit_check,
 )
+from labimbalance.cli._updates import cutoff, cutoff_arguments, recalibrate, recalibrate_arguments
 
 
 def parser() -> argparse.ArgumentParser:
@@ -28,6 +31,8 @@ def parser() -> argparse.ArgumentParser:
         (commands.study, _study, "run a study on your table, and write its report"),
         (commands.score, _score, "give each row of a table a risk and a call, by a saved model"),
         (commands.evaluate, _evaluate, "test a saved model on a new table with known outcomes"),
+        (recalibrate, recalibrate_arguments, "fit a saved model's risks to new patients"),
+        (cutoff, cutoff_arguments, "give a saved model another cut-off"),
         (commands.drift, _drift, "compare a table's results with a saved model's training rows"),
         (export, export_arguments, "write a saved model as SQL, R, a calculator or a build sheet"),
         (commands.validate, _validate, "check this installation's numbers against R's"),
@@ -68,8 +73,8 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add_model_and_file(command)
     add_report(command, "FILE-evaluation.html")
     command.add_argument("--title", help="the report's title")
-    command.add_argument("--outcome", metavar="COLUMN", help="if its name has changed")
-    add_patient_id(command)
+    add_outcome_and_patient(command)
+    add_formulas(command, "--practice", "--subgroups")
     add_unit_check(command)
 
 
@@ -139,13 +144,7 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
         help="the assays' CV: 0.05 (default) or 5%% for all, or COLUMN=CV for each; 0 for none",
     )
 
-    option = command.add_argument_group("formulas, each written 'NAME: FORMULA'").add_argument
-    for flag, purpose in {
-        "--practice": "a present rule or score to compare with, such as 'Raised ALT: ALT > 40'",
-        "--derived": "an extra predictor, such as FIB-4 or 'Gap: Sodium - Chloride'",
-        "--subgroups": "beside sex and age: a column, or such as '65 and over: Age >= 65'",
-    }.items():
-        option(flag, **SEVERAL, default=[], metavar="FORMULA", help=purpose)
+    add_formulas(command, "--practice", "--derived", "--subgroups")
 
     option = command.add_argument_group("splits").add_argument
     option("--folds", type=int, metavar="N", help="stratified folds (default: 5)")

@@ -83,7 +83,9 @@ def score(arguments: Namespace) -> int:
 def evaluate(arguments: Namespace) -> int:
     report = arguments.report or named_after(arguments.file, "evaluation.html")
     check_outputs([arguments.file, arguments.model], {"--report": report})
-    options = scoring_options(arguments, "outcome", "patient_id", "check_units")
+    options = scoring_options(
+        arguments, "outcome", "patient_id", "check_units", "practice", "subgroups"
+    )
     found = li.load_model(arguments.model).evaluate(arguments.file, **options)
     print(f"{found}\n\nReport: {found.report(report, title=arguments.title)}")
     return 0

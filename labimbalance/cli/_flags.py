@@ -8,6 +8,11 @@ from typing import Any
 FORMATS = "CSV, TSV, xlsx, xls, ods or Parquet"
 SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 SWITCH_OFF: dict[str, Any] = {"action": "store_const", "const": False}
+_FORMULAS = {
+    "--practice": "a present rule or score to compare with, such as 'Raised ALT: ALT > 40'",
+    "--derived": "an extra predictor, such as FIB-4 or 'Gap: Sodium - Chloride'",
+    "--subgroups": "beside sex and age: a column, or such as '65 and over: Age >= 65'",
+}
 FILE_OPTIONS = ("sheet", "decimal", "separator", "encoding", "header", "hidden_rows")
 
 
@@ -15,6 +20,17 @@ def add_patient_id(command: argparse.ArgumentParser) -> None:
     option = command.add_mutually_exclusive_group().add_argument
     option("--patient-id", metavar="COLUMN", help="keeps each patient's rows together")
     option("--no-patient-id", dest="patient_id", **SWITCH_OFF, help="every row is a new patient")
+
+
+def add_outcome_and_patient(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--outcome", metavar="COLUMN", help="if its name has changed")
+    add_patient_id(command)
+
+
+def add_formulas(command: argparse.ArgumentParser, *flags: str) -> None:
+    option = command.add_argument_group("formulas, each written 'NAME: FORMULA'").add_argument
+    for flag in flags:
+        option(flag, **SEVERAL, metavar="FORMULA", help=_FORMULAS[flag])
 
 
 def add_report(command: argparse.ArgumentParser, default: str) -> None:
@@ -26,9 +42,9 @@ def add_output(command: argparse.ArgumentParser, purpose: str) -> None:
     command.add_argument("-o", "--output", type=Path, metavar="PATH", help=purpose)
 
 
-def add_model_and_file(command: argparse.ArgumentParser) -> None:
+def add_model_and_file(command: argparse.ArgumentParser, needs_file: bool = True) -> None:
     command.add_argument("model", type=Path, help="from 'labimbalance study --save-model'")
-    command.add_argument("file", type=Path, help=FORMATS)
+    command.add_argument("file", type=Path, nargs=None if needs_file else "?", help=FORMATS)
     add_file_options(command)
     option = command.add_argument_group("another site's table").add_argument
     pairs: dict[str, Any] = {**SEVERAL, "type": _pair, "default": []}

@@ -14,7 +14,13 @@ from labimbalance.formulas._tree import (
     Operator,
     columns_in,
 )
-from labimbalance.formulas._uses import Formulas, PracticeRule, StudyFormulas, named_formulas
+from labimbalance.formulas._uses import (
+    Formulas,
+    PracticeRule,
+    StudyFormulas,
+    TableFormulas,
+    named_formulas,
+)
 
 __all__ = [
     "OPERAND_COUNTS",
@@ -29,6 +35,7 @@ __all__ = [
     "Operator",
     "PracticeRule",
     "StudyFormulas",
+    "TableFormulas",
     "columns_in",
     "evaluate",
     "named_formulas",

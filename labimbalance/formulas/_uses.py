@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from labimbalance._numeric.arrays import Floats
+from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.errors import InputError, arg, listed, must_be
 from labimbalance.formulas._censored import decided
 from labimbalance.formulas._comparing import without_noise
@@ -59,46 +59,22 @@ def _split(item: Any) -> tuple[Any, Any]:
     return (named[1], named[2].strip()) if named else (item, item)
 
 
-class StudyFormulas:
-    """Reads formulas against one study's table."""
+class TableFormulas:
+    """Works out rules and subgroups for the `kept` rows of a table."""
 
-    def __init__(self, table: LabTable, cohort: Cohort) -> None:
-        self.table, self._cohort = table, cohort
-        self._inferred_units: dict[str, str] = {}
+    def __init__(self, table: LabTable, kept: Flags, ids: Iterable[str], outcome: str) -> None:
+        self.table, self.kept = table, kept
         self.derived: dict[str, Formula] = {}
         self._unrounded: dict[str, Formula] = {}  # As other formulas take them in.
-        self._barred = dict.fromkeys(
-            identifying_columns(table, cohort),
-            ("an identifier", "Use results, ages or categories."),
-        )
-        self._barred[cohort.outcome] = "the outcome", "Use only what is known before it."
+        self._inferred_units: dict[str, str] = {}
+        self._barred = dict.fromkeys(ids, ("an identifier", "Use results, ages or categories."))
+        self._barred[outcome] = "the outcome", "Use only what is known before it."
 
     @property
-    def cohort(self) -> Cohort:
-        """With the derived predictors, and a caution about any unit that was inferred."""
-        if not self._inferred_units:
-            return self._cohort
+    def cautions(self) -> list[str]:
         units = ", ".join(f"'{name}' in {unit}" for name, unit in self._inferred_units.items())
         caution = f"Where no unit is stated, formulas took the one that the values fit: {units}."
-        return replace(self._cohort, cautions=[*self._cohort.cautions, caution])
-
-    def derive(self, formulas: dict[str, str]) -> None:
-        """Add predictors. Only predictors may go into them, so that none can bring back a leak."""
-        remedy = "A derived predictor is made only from columns that are predictors themselves."
-        left_out = self.cohort.columns_left_out.items()
-        barred = {name: (f"no predictor ({why})", remedy) for name, why in left_out} | self._barred
-        scope = Scope(
-            self.table, self.cohort.predictors, barred, self._unrounded, self._inferred_units
-        )
-        for name, text in formulas.items():
-            taken = {heading_key(each): each for each in (*self.table.data, *self.derived)}
-            if clash := taken.get(heading_key(name)):
-                cause = f"{arg('derived')} {name!r} is named like the column {clash!r}."
-                raise InputError(cause, "Give it another name.", column=clash)
-            formula = self._unrounded[name] = read_formula(text, scope, "derived", name)
-            tree = without_noise(formula.tree, evaluate(formula.tree, scope.rows))
-            self.derived[name], values = replace(formula, tree=tree), evaluate(tree, scope.rows)
-            self._cohort = with_predictor(self._cohort, name, values, not formula.is_score)
+        return [caution] if units else []
 
     def practice(self, formulas: dict[str, str]) -> dict[str, PracticeRule]:
         return self._worked_out("practice", formulas)
@@ -117,7 +93,7 @@ class StudyFormulas:
     def _worked_out(self, argument: str, formulas: dict[str, str]) -> dict[str, PracticeRule]:
         if not formulas:
             return {}
-        kept, rules = self.cohort.kept, {}
+        kept, rules = self.kept, {}
         usable = {n: column for n, column in self.table.data.items() if n not in self._barred}
         rows = pd.DataFrame({name: _as_input(column)[kept] for name, column in usable.items()})
         scope = Scope(self.table, rows, self._barred, self._unrounded, self._inferred_units)
@@ -130,6 +106,39 @@ class StudyFormulas:
             _check_tells_rows_apart(f"{arg(argument)} {name!r}", formula, values, scope)
             rules[name] = PracticeRule(text, formula.is_score, values, formula.columns)
         return rules
+
+
+class StudyFormulas(TableFormulas):
+    """A study's formulas, which may also add predictors."""
+
+    def __init__(self, table: LabTable, cohort: Cohort) -> None:
+        super().__init__(table, cohort.kept, identifying_columns(table, cohort), cohort.outcome)
+        self._cohort = cohort
+
+    @property
+    def cohort(self) -> Cohort:
+        """With the derived predictors, and a caution about any unit that was inferred."""
+        if not self.cautions:
+            return self._cohort
+        return replace(self._cohort, cautions=[*self._cohort.cautions, *self.cautions])
+
+    def derive(self, formulas: dict[str, str]) -> None:
+        """Add predictors. Only predictors may go into them, so that none can bring back a leak."""
+        remedy = "A derived predictor is made only from columns that are predictors themselves."
+        left_out = self.cohort.columns_left_out.items()
+        barred = {name: (f"no predictor ({why})", remedy) for name, why in left_out} | self._barred
+        scope = Scope(
+            self.table, self.cohort.predictors, barred, self._unrounded, self._inferred_units
+        )
+        for name, text in formulas.items():
+            taken = {heading_key(each): each for each in (*self.table.data, *self.derived)}
+            if clash := taken.get(heading_key(name)):
+                cause = f"{arg('derived')} {name!r} is named like the column {clash!r}."
+                raise InputError(cause, "Give it another name.", column=clash)
+            formula = self._unrounded[name] = read_formula(text, scope, "derived", name)
+            tree = without_noise(formula.tree, evaluate(formula.tree, scope.rows))
+            self.derived[name], values = replace(formula, tree=tree), evaluate(tree, scope.rows)
+            self._cohort = with_predictor(self._cohort, name, values, not formula.is_score)
 
 
 def _as_input(column: pd.Series) -> Any:
@@ -151,6 +160,6 @@ def _check_tells_rows_apart(which: str, formula: Formula, values: Floats, scope:
         if scope.columns[name].kind == "number" and (column := scope.rows[name]).count()
     ]
     raise InputError(
-        f"{which} {found if len(known) else 'is missing'} in every row of the study.",
+        f"{which} {found if len(known) else 'is missing'} in every row that has an outcome.",
         f"Check its columns, numbers and units{': ' * bool(spans)}{', '.join(spans)}.",
     )

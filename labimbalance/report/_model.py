@@ -7,7 +7,8 @@ import pandas as pd
 
 from labimbalance._display.pages import DASH, fixed, percent, render, sentence_case, significant
 from labimbalance.report._drawing import drawing
-from labimbalance.scoring import EvaluationRecord, ModelRecord
+from labimbalance.report._names import listed
+from labimbalance.scoring import EvaluationRecord, ModelRecord, Update
 
 _PACKAGE = "labimbalance.report"
 _WIDTH = 100
@@ -68,6 +69,10 @@ def _facts(model: ModelRecord) -> dict[str, str]:
         )
     if model.equivocal_from is not None:
         call += f"; Equivocal from {_risk(model.equivocal_from)}, for {model.equivocal_rule}"
+    if model.required:
+        call += f"; Incomplete without {listed(model.required, 'or')}"
+    if model.completeness.allowances:
+        call += "; Incomplete if missing results could change the call"
     derived = [
         name if formula.text == name else f"{name}: {formula.text}"
         for name, formula in model.derived.items()
@@ -79,7 +84,20 @@ def _facts(model: ModelRecord) -> dict[str, str]:
         "Columns": ", ".join(model.columns),
         **({"Derived": "; ".join(derived)} if derived else {}),
         "Made": f"{made.day}, by labimbalance {made.versions['labimbalance']}",
+        **({"Updated": "; ".join(map(_update, made.updates))} if made.updates else {}),
     }
+
+
+def _update(update: Update) -> str:
+    rows = f", on {sum(update.class_counts):,} rows with fingerprint {update.data_fingerprint}"
+    data = rows if update.data_fingerprint else ""
+    return f"{update.change} on {update.day}, from model {update.parent}{data}"
+
+
+def _tested_in(model: ModelRecord) -> str:
+    if updates := model.provenance.updates:
+        return updates[-1].tested_in
+    return model.provenance.splits
 
 
 def _model_parts(model: ModelRecord) -> dict[str, Any]:
@@ -87,8 +105,8 @@ def _model_parts(model: ModelRecord) -> dict[str, Any]:
     return {
         "heading": f"Model for {_title(model)}",
         "facts": _facts(model),
-        "figures": _figures({f"Held out, in {made.splits}": model.performance}),
-        "cautions": [_SIMULATED] * made.simulated + list(made.cautions),
+        "figures": _figures({f"Held out, in {_tested_in(model)}": model.performance}),
+        "cautions": [_SIMULATED] * made.simulated + model.cautions,
     }
 
 

@@ -2,19 +2,25 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
-from labimbalance.errors import InputError
+from labimbalance._numeric.arrays import Flags
+from labimbalance.errors import InputError, arg, counted
+from labimbalance.formulas import Formulas, PracticeRule, TableFormulas, named_formulas
+from labimbalance.scoring._labelled import Labelled
 from labimbalance.scoring._model import ModelRecord, metric_table
 from labimbalance.scoring._new_table import NewTable, PatientId
-from labimbalance.scoring._scores import drift_of, risks_by_class, scores_of
-from labimbalance.study.analysis import lone_test_metrics
-from labimbalance.study.record import Fit
-from labimbalance.study.splits import patient_labels
+from labimbalance.scoring._scores import drift_of, risks_by_class
+from labimbalance.stats import platt_curve
+from labimbalance.study.analysis import Comparator, HeldOut, figures
+from labimbalance.study.run import asked_subgroups, subgroup_labels
 
-_ENOUGH_CASES = 100  # The usual least for an external validation.
+ENOUGH_CASES = 100  # The usual least for an external validation.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,6 +35,10 @@ class EvaluationRecord:
     source: str | None
     simulated: bool
     day: date
+    data_fingerprint: str
+    held: HeldOut
+    groups: pd.DataFrame  # Each evaluated row's subgroups.
+    practice: dict[str, Comparator]
 
 
 def evaluate(
@@ -37,59 +47,87 @@ def evaluate(
     outcome: str | None,
     patient_id: PatientId,
     check_units: bool,
+    practice: Formulas | None,
+    subgroups: Any,
 ) -> EvaluationRecord:
-    labels, left_out = table.outcomes(outcome)
-    rows, ids = model.reader.read(table, check_units), table.patients(patient_id)
-    is_sparse = ~rows.has_enough & ~rows.is_shifted
-    for reason, unscored in {
-        "nearly empty": is_sparse,
-        "cells out of line": rows.is_shifted,
-    }.items():
-        if count := int(((labels >= 0) & unscored).sum()):
-            left_out[reason] = count
-    kept = (labels >= 0) & rows.has_enough
-    labels = labels[kept]
-    _check_every_class(model, labels, left_out)
-    patients = np.arange(len(labels)) if ids is None else pd.factorize(ids[kept])[0]
-    score = scores_of(model, rows.values[kept])
-    risk = model.calibrator.risks(score)
-    fit = Fit(score, model.calibrator.calls(risk), risk)
-    risks = risks_by_class(model, risk) or {"risk": risk}
+    found = Labelled.read(model, table, outcome, patient_id, check_units)
+    risk, calls = found.predicted(model)
+    held = found.held_out(model)
+    cautions = found.cautions
+    if found.fewest < ENOUGH_CASES:
+        cautions.append(
+            f"The smallest class has {counted(found.fewest, 'patient')}. With fewer than "
+            f"{ENOUGH_CASES}, these figures are rough."
+        )
+    groups, rules = pd.DataFrame(), {}
+    if model.positive_label:
+        formulas = _formulas(table, found.kept, outcome, patient_id)
+        usable = formulas.table.data[found.kept].select_dtypes(["number", "category"])
+        groups = subgroup_labels(asked_subgroups(subgroups, formulas), usable, found.patients)
+        rules = _practice(model, formulas, practice, cautions)
+        cautions += formulas.cautions
+    elif practice or subgroups:
+        raise InputError(
+            f"{arg('practice' if practice else 'subgroups')} needs a model with two classes.",
+            "Leave it out.",
+        )
     predictions = {
-        "truth": pd.Categorical.from_codes(labels, model.classes),
-        "call": pd.Categorical.from_codes(np.asarray(fit.call, np.intp), model.classes),
+        "truth": pd.Categorical.from_codes(found.labels, model.classes),
+        "call": _without_unused_extras(calls.codes, calls.labels, len(model.classes)),
+        **(risks_by_class(model, risk) or {"risk": risk}),
     }
-    cautions = list(table.raw.origin.notes)
-    if (fewest := np.bincount(patient_labels(patients, labels)).min()) < _ENOUGH_CASES:
-        cautions.append(
-            f"The smallest class has {fewest} patient{'s' * int(fewest != 1)}. With fewer than "
-            f"{_ENOUGH_CASES}, these figures are rough."
-        )
-    if ids is None and model.rules.patient_id and patient_id is None:
-        cautions.append(
-            f"The table has no '{model.rules.patient_id}', so each row counted as a different "
-            "patient. If patients repeat, the intervals are too narrow."
-        )
     return EvaluationRecord(
         model,
-        metric_table(lone_test_metrics(fit, labels, patients, model.provenance.seed)),
-        drift_of(model, rows, kept, ids),
-        pd.DataFrame(predictions | risks, table.raw.origin.index[kept]),
-        None if ids is None else int(patients.max()) + 1,
-        left_out,
+        metric_table(figures(held)),
+        drift_of(model, found.rows, found.kept, table.patients(patient_id)),
+        pd.DataFrame(predictions, table.raw.origin.index[found.kept]),
+        int(found.patients.max()) + 1 if found.has_ids else None,
+        found.left_out,
         cautions,
         table.raw.name,
         table.raw.simulated,
         date.today(),
+        found.fingerprint(model),
+        held,
+        groups,
+        {name: _as_comparator(rule, held.is_positive) for name, rule in rules.items()},
     )
 
 
-def _check_every_class(model: ModelRecord, labels: np.ndarray, left_out: dict[str, int]) -> None:
-    counts = np.bincount(labels, minlength=len(model.classes))
-    if not counts.all():
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
-        raise InputError(
-            f"No row has {model.outcome!r} {model.classes[counts.argmin()]}"
-            f"{f', after leaving out {reasons}' if reasons else ''}. An evaluation needs every "
-            "class, so add more rows."
-        )
+def _without_unused_extras(codes: np.ndarray, labels: tuple[str, ...], n: int) -> pd.Categorical:
+    """An outcome may have a class of its own that is named like an extra call."""
+    names = np.array(labels, object)[codes]
+    return pd.Categorical(names, list(dict.fromkeys([*labels[:n], *sorted(set(names))])))
+
+
+def _formulas(
+    table: NewTable, kept: Flags, outcome: str | None, patient_id: PatientId
+) -> TableFormulas:
+    read = table.in_models_units()
+    ids = [name for name, column in read.as_read.items() if column.kind == "identifier"]
+    ids += filter(None, [table.patient_column(patient_id)])
+    return TableFormulas(read, kept, ids, table.outcome_column(outcome))
+
+
+def _practice(
+    model: ModelRecord, formulas: TableFormulas, given: Formulas | None, cautions: list[str]
+) -> dict[str, PracticeRule]:
+    """The given rules, or else those of the study that this table can work out."""
+    if given is not None:
+        return formulas.practice(named_formulas("practice", given))
+    rules = {}
+    for name, text in model.provenance.practice.items():
+        try:
+            rules |= formulas.practice({name: text})
+        except InputError:
+            cautions.append(f"The study's rule “{name}” cannot be worked out from this table.")
+    return rules
+
+
+def _as_comparator(rule: PracticeRule, is_positive: Flags) -> Comparator:
+    """A score becomes a risk by one slope, which keeps its order whichever way it points."""
+    values, known = rule.values.copy(), ~np.isnan(rule.values)
+    if rule.is_score:
+        scores = ndtri(rankdata(values[known]) / (known.sum() + 1))
+        values[known] = platt_curve(is_positive[known], scores)(scores)
+    return Comparator(rule.text, rule.is_score, values)

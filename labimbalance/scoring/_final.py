@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.fingerprint import data_fingerprint
 from labimbalance.errors import InputError, arg, did_you_mean
 from labimbalance.pipeline import (
     Candidate,
@@ -17,9 +18,9 @@ from labimbalance.pipeline import (
     in_saved_form,
 )
 from labimbalance.scoring._model import ModelRecord, Provenance
-from labimbalance.scoring._stated import call_figures, cutoff_cautions, has_tied_scores
-from labimbalance.stats import METRICS, summarise_columns
-from labimbalance.study.analysis import beats_chance, best_recipe, summary, winner
+from labimbalance.scoring._stated import call_figures, has_tied_scores
+from labimbalance.stats import summarise_columns
+from labimbalance.study.analysis import FIGURES, beats_chance, best_recipe, figures_of, winner
 from labimbalance.study.protocol import software_versions
 from labimbalance.study.record import Failure, Fit, StudyRecord
 from labimbalance.study.run import Runner, check_n_jobs, start_workers
@@ -68,7 +69,6 @@ def fit_final_model(
     used = tuple(str(name) for name in table if name in needed or name in protocol.required)
     held_out = _held_out(study, str(recipe.name)) if was_tested else {}
     cautions = _cautions(study, recipe, was_tested, used) + _approximations(fit)
-    cautions += cutoff_cautions(fit.calibrator, protocol.cutoff)
     if has_tied_scores(fit.calibrator) and "sensitivity" in held_out:
         held_out |= call_figures(fit.calibrator, len(np.unique(patients)) / len(patients))
     provenance = Provenance(
@@ -80,6 +80,8 @@ def fit_final_model(
         day=date.today(),
         versions=dict(software_versions()),
         cautions=tuple(cautions),
+        data_fingerprint=data_fingerprint(cohort.predictors, cohort.labels),
+        practice={name: rule.text for name, rule in study.practice.items()},
     )
     return ModelRecord(
         recipe=str(recipe.name),
@@ -137,10 +139,10 @@ def _as_setting(value: object) -> object:
 
 
 def _held_out(study: StudyRecord, name: str) -> dict[str, float]:
-    row = summary(study).loc[name].to_dict()
+    row = dict(figures_of(study, name))
     if name == best_recipe(study):
         row |= winner(study).iloc[0].to_dict()
-    kept = [key for key in row if key.removesuffix("_low").removesuffix("_high") in METRICS]
+    kept = [key for key in row if key.removesuffix("_low").removesuffix("_high") in FIGURES]
     if not study.protocol.calibrated:  # Its calls and risks were not this model's.
         kept = [key for key in kept if key.startswith(_RANKING_METRICS)]
     return {key: float(row[key]) for key in kept}

@@ -13,8 +13,23 @@ from labimbalance.pipeline import Calibrator, CutoffRule, RecipePipeline, readab
 from labimbalance.pipeline.completeness import Completeness
 from labimbalance.scoring._derived import DerivingReader
 from labimbalance.scoring._rows import RowReader
-from labimbalance.stats import METRICS, ColumnSummary
+from labimbalance.scoring._stated import cutoff_cautions
+from labimbalance.stats import ColumnSummary
+from labimbalance.study.analysis import FIGURES
 from labimbalance.tables.cohort.reading_rules import ReadingRules
+
+
+@dataclass(frozen=True)
+class Update:
+    """One step from a model to the next: a recalibration, or a new cut-off."""
+
+    change: str
+    parent: str  # The fingerprint of the model that was changed.
+    day: date
+    tested_in: str  # Where the new model's figures come from.
+    data_fingerprint: str | None = None  # None if the change needed no data.
+    class_counts: tuple[int, ...] = ()
+    cautions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,9 @@ class Provenance:
     day: date
     versions: dict[str, str]
     cautions: tuple[str, ...]
+    data_fingerprint: str | None  # None in a model from 0.2.0.
+    practice: dict[str, str]  # The formulas of the rules that its study compared it with.
+    updates: tuple[Update, ...] = ()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -75,8 +93,23 @@ class ModelRecord:
         return self.completeness.required
 
     @property
+    def parent(self) -> str | None:
+        """The fingerprint of the model that `recalibrate` or `with_cutoff` made this one from."""
+        return self.provenance.updates[-1].parent if self.provenance.updates else None
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a user of this model should know."""
+        with_data = [update for update in self.provenance.updates if update.data_fingerprint]
+        return [
+            *self.provenance.cautions,
+            *(with_data[-1].cautions if with_data else ()),
+            *cutoff_cautions(self.calibrator, self.cutoff_rule),
+        ]
+
+    @property
     def performance(self) -> pd.DataFrame:
-        """The recipe's held-out metrics in its study: `estimate`, `low` and `high` (95%)."""
+        """Cross-validated figures, from its study or its last update, with their 95% CIs."""
         return metric_table(self.held_out)
 
     @property
@@ -92,6 +125,6 @@ class ModelRecord:
 
 
 def metric_table(figures: dict[str, float]) -> pd.DataFrame:
-    names = pd.Index([name for name in METRICS if name in figures], name="metric")
+    names = pd.Index([name for name in FIGURES if name in figures], name="metric")
     rows = [[figures[name + end] for end in ("", "_low", "_high")] for name in names]
     return pd.DataFrame(rows, names, ["estimate", "low", "high"], float)

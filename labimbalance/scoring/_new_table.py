@@ -24,7 +24,8 @@ from labimbalance.tables.cohort.reading_rules import ReadingRules
 from labimbalance.tables.io.layout import SHORT_ROW
 from labimbalance.tables.io.opening import Expected, open_table
 from labimbalance.tables.io.raw import RawTable
-from labimbalance.tables.reader import TableLike
+from labimbalance.tables.reader import TableLike, read_raw
+from labimbalance.tables.rules.apply import apply_rules
 from labimbalance.tables.rules.reading import read_columns
 from labimbalance.tables.rules.rule import ColumnRule
 from labimbalance.tables.rules.settings import Settings
@@ -51,8 +52,10 @@ class NewTable:
             decimal, raw = decimal or source.settings.decimal, source.reopened()
         else:
             theirs = {str(ours): str(heading) for heading, ours in columns.items()}
-            predictors = [theirs.get(rule.name, rule.name) for rule in rules.columns]
-            expected = Expected((*rules.headings, *theirs.values()), predictors, rules.encoding)
+            kinds = {theirs.get(rule.name, rule.name): bool(rule.levels) for rule in rules.columns}
+            expected = Expected(
+                (*rules.headings, *theirs.values()), [*kinds], rules.encoding, kinds
+            )
             raw = open_table(source, options, True, expected)
         table = cls(rules, rules.settings(decimal), raw)
         return table._from_other_site(columns, units) if columns or units else table
@@ -183,15 +186,35 @@ class NewTable:
         codes = identifier_codes(as_cells(source))
         return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
 
+    def outcome_column(self, given: str | None = None) -> str:
+        name = self.rules.outcome.name
+        return find_name(given or self.find(name) or name, self.raw.sources, "outcome")
+
     def outcomes(self, given: str | None = None) -> tuple[Codes, dict[str, int]]:
         """Each row's class by the training rule, or -1; and the count left out for each reason."""
-        rule, raw = self.rules.outcome, self.raw
-        heading = find_name(given or self.find(rule.name) or rule.name, raw.sources, "outcome")
+        rule, raw, heading = self.rules.outcome, self.raw, self.outcome_column(given)
         columns, _ = read_columns({heading: raw.sources[heading]}, raw.units, self.settings)
         table = LabTable.of(columns, raw.name, raw.simulated, raw.origin, self.settings, ())
         status, labels = apply_outcome_rule(rule, columns[0], table)
         counts = {reason: int((status == each).sum()) for each, reason in REASONS.items()}
         return labels, {reason: n for reason, n in counts.items() if n}
+
+    def in_models_units(self) -> LabTable:
+        """Every column, for formulas. One that training had, but in another unit, is left out."""
+        raw = self.raw
+        columns, settings = read_raw(replace(raw, sources=dict(raw.sources)), self.settings)
+        table = LabTable.of(columns, raw.name, raw.simulated, raw.origin, settings, ())
+        names = dict(zip(raw.sources, table.data, strict=True))
+        for rule in filter(lambda rule: rule.is_measured, self.rules.columns):
+            heading = None
+            try:
+                if heading := self.find(rule.name, rule.heading):
+                    read = next(apply_rules([rule], [self.written(heading)], self.settings)).values
+                    if not table.data[names[heading]].equals(pd.Series(read, table.data.index)):
+                        table.data[names[heading]] = read
+            except InputError:
+                table.data = table.data.drop(columns=[names[heading]] if heading else [])
+        return table
 
     def _declared_as(self, heading: str) -> str:
         fields = self.settings.declared(heading)

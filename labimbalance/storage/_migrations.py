@@ -107,6 +107,10 @@ def know_only_one_cutoff(calibrator: State) -> State:
     return calibrator | {"operating": None}
 
 
+def know_no_data_practice_or_updates(provenance: State) -> State:
+    return provenance | {"data_fingerprint": None, "practice": {}, "updates": ()}
+
+
 #: The last format that needs each migration, and its tag. They run in this order.
 MIGRATIONS: tuple[tuple[int, str, Callable[[State], State]], ...] = (
     (1, "scorer", name_the_steps),
@@ -125,4 +129,5 @@ MIGRATIONS: tuple[tuple[int, str, Callable[[State], State]], ...] = (
     (1, "fit", call_no_row_incomplete),
     (1, "protocol", require_no_result),
     (1, "calibrator", know_only_one_cutoff),
+    (1, "provenance", know_no_data_practice_or_updates),
 )

@@ -11,7 +11,7 @@ from labimbalance.errors import InputError, arg
 from labimbalance.pipeline import Calibrator, CutoffRule
 from labimbalance.pipeline.completeness import Completeness
 from labimbalance.pipeline.operating import OperatingPoints
-from labimbalance.scoring import ModelRecord, Provenance, patient_rows_held, scores_of
+from labimbalance.scoring import ModelRecord, Provenance, Update, patient_rows_held, scores_of
 from labimbalance.stats import ColumnSummary, RiskCurve
 from labimbalance.storage import _foreign
 from labimbalance.storage._archive import Reader, Writer, opened, require
@@ -75,7 +75,11 @@ CODEC = _ModelCodec(
         record(
             "provenance",
             Provenance,
-            "rows class_counts simulated splits seed day versions cautions",
+            "rows class_counts simulated splits seed day versions cautions data_fingerprint "
+            "practice updates",
+        ),
+        record(
+            "update", Update, "change parent day tested_in data_fingerprint class_counts cautions"
         ),
         record(
             "column_summary",

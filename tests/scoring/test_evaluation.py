@@ -26,7 +26,7 @@ def test_outcomes_are_read_by_the_training_rule(model):
     )
     expected = roc_auc_score(new["y"][4:], model.predict_risk(new[4:]))
     assert found.metrics.loc["auc", "estimate"] == pytest.approx(expected)
-    assert "has no 'MRN'" in found.cautions[-1]
+    assert "has no 'MRN'" in found.cautions[0]
     with pytest.raises(li.InputError, match="No row has 'y' 1"):
         model.evaluate(new.assign(y=0))
 

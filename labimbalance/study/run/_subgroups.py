@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 
 from labimbalance._core.labels import fold
+from labimbalance._numeric.arrays import Positions
 from labimbalance.errors import InputError, arg, listed
-from labimbalance.formulas import StudyFormulas, named_formulas
+from labimbalance.formulas import TableFormulas, named_formulas
 from labimbalance.study.privacy import pool_rare_levels
-from labimbalance.study.splits import patient_codes
-from labimbalance.tables import Cohort, find_analytes, find_name
+from labimbalance.tables import find_analytes, find_name
 
 _MOST_GROUPS = 100
 _MOST_CODES = 6  # A numeric column with more values is a measurement, and is cut in thirds.
 _FEWEST_ROWS_PER_GROUP = 10  # Smaller groups, on average, would be identifiers.
 
 
-def asked_subgroups(given: Any, formulas: StudyFormulas) -> pd.DataFrame:
-    """The values to group by, in the cohort's rows: columns, and what formulas give."""
-    table, cohort = formulas.table.data, formulas.cohort
+def asked_subgroups(given: Any, formulas: TableFormulas) -> pd.DataFrame:
+    """The values to group by, in the kept rows: columns, and what formulas give."""
+    table, kept = formulas.table.data, formulas.kept
     headings, columns = {fold(str(name)) for name in table}, {}
     texts: list[Mapping[str, str] | str] = []
     for item in [given] if isinstance(given, Mapping) else listed(given):
@@ -32,19 +32,19 @@ def asked_subgroups(given: Any, formulas: StudyFormulas) -> pd.DataFrame:
             texts.append(text)
         else:
             name = find_name(item, list(table), "subgroups")
-            columns[name] = table[name].array[cohort.kept]
+            columns[name] = table[name].array[kept]
     worked_out = formulas.subgroups(named_formulas("subgroups", texts))
     if twice := columns.keys() & worked_out.keys():
         raise InputError(f"{arg('subgroups')} has {min(twice)!r} twice.", "Rename the formula.")
-    return pd.DataFrame(columns | worked_out, cohort.predictors.index)
+    return pd.DataFrame(columns | worked_out, range(kept.sum()))
 
 
-def subgroup_labels(asked: pd.DataFrame, cohort: Cohort, site: str | None = None) -> pd.DataFrame:
+def subgroup_labels(
+    asked: pd.DataFrame, predictors: pd.DataFrame, patients: Positions, site: str | None = None
+) -> pd.DataFrame:
     """A categorical column for sex and age, where they are recognised, and for each of `asked`."""
-    known = find_analytes(cohort.predictors.columns)
-    columns = {
-        known[each]: cohort.predictors[known[each]] for each in ("sex", "age") if each in known
-    }
+    known = find_analytes(predictors.columns)
+    columns = {known[each]: predictors[known[each]] for each in ("sex", "age") if each in known}
     groups = {
         name: _as_groups(column, name == site)
         for name, column in (columns | dict(asked.items())).items()
@@ -56,7 +56,7 @@ def subgroup_labels(asked: pd.DataFrame, cohort: Cohort, site: str | None = None
                 f"{arg('subgroups')} names {name!r}, which has {n_groups:,} different values.",
                 "Give a column with a few large groups, such as a site or a ward.",
             )
-    return pool_rare_levels(pd.DataFrame(groups, range(len(cohort.labels))), patient_codes(cohort))
+    return pool_rare_levels(pd.DataFrame(groups, range(len(patients))), patients)
 
 
 def _as_groups(column: pd.Series, is_code: bool) -> pd.Categorical:

@@ -173,11 +173,13 @@ def _ask_splitter(splitter: Any, cohort: Cohort, patients: Positions) -> list[Sp
     return splits
 
 
-def inner_splits(train: Positions, truth: Positions, patients: Positions, seed: int) -> list[Split]:
+def inner_splits(
+    train: Positions, truth: Positions, patients: Positions, seed: int, n_folds: int = INNER_FOLDS
+) -> list[Split]:
     """Folds within a training part, whose held-out rows calibrate the score."""
     codes = np.unique(patients[train], return_inverse=True)[1]
     labels = patient_labels(codes, truth[train])
-    folds = StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=seed).split(labels, labels)
+    folds = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(labels, labels)
     return [Split(*(train[_rows_of(part, codes)] for part in parts)) for parts in folds]
 
 

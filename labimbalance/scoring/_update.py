@@ -1,0 +1,177 @@
+"""A new model from an old one: with its risks recalibrated, or with another cut-off."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+from typing import Literal, get_args
+
+import numpy as np
+from scipy.special import chdtrc, expit, log_expit
+
+from labimbalance._numeric.arrays import Flags, Floats, Positions
+from labimbalance._numeric.logistic import logistic_coefficients
+from labimbalance.errors import InputError, arg, check_choice, counted
+from labimbalance.pipeline import Calibrator, CutoffRule
+from labimbalance.scoring._evaluation import ENOUGH_CASES
+from labimbalance.scoring._labelled import Labelled
+from labimbalance.scoring._model import ModelRecord, Update
+from labimbalance.scoring._stated import call_figures
+from labimbalance.stats import (
+    RiskCurve,
+    against_the_rest,
+    fit_risk_curve,
+    platt_curve,
+    summarise_columns,
+)
+from labimbalance.study.analysis import HeldOut, figures
+from labimbalance.study.splits import inner_splits
+
+Method = Literal["auto", "intercept", "slope"]
+Rules = tuple[CutoffRule, CutoffRule | None]
+
+FEWEST_PATIENTS = 10  # Of each class: two for each fold.
+_PLENTY = 200  # Of each class. From here a slope is always worth fitting.
+_LEVEL = 0.05
+_N_FOLDS, _REPEATS = 5, 2
+_FOLDS = "5 stratified folds of the new rows, repeated twice"
+_OWN_ROWS = "the cross-validation that chose the cut-off"
+_WHATEVER_THE_CUTOFF = ("auc", "average_precision", "brier", "calibration", "observed_over")
+
+
+def recalibrate(
+    model: ModelRecord, parent: str, found: Labelled, method: Method, rules: Rules
+) -> ModelRecord:
+    check_choice("method", method, get_args(Method))
+    _check_enough(found, "Recalibration")
+    if model.positive_label and platt_curve(found.labels == 1, found.score).slope <= 0:
+        raise InputError(
+            "In this table the model's risks do not rise with the outcome, and recalibration "
+            "cannot mend that.",
+            "Check the table's columns, units and outcome; or run a study on it.",
+        )
+
+    def curves(rows: Positions) -> tuple[RiskCurve, ...]:
+        classes = against_the_rest(found.labels[rows], found.score[rows])
+        return tuple(
+            _refitted(curve, truth, score, found.patients[rows], method)
+            for curve, (_, truth, score) in zip(model.calibrator.curves, classes, strict=True)
+        )
+
+    new = _learned(model, found, curves, rules)
+    pairs = zip(model.calibrator.curves, new.calibrator.curves, strict=True)
+    has_new_slope = any(before.slope != after.slope for before, after in pairs)
+    what = f"Recalibrated (intercept{' and slope' * has_new_slope})"
+    reference = summarise_columns(found.table(model), found.patients)
+    return _recorded(replace(new, reference=reference), what, parent, _FOLDS, found)
+
+
+def with_cutoff(
+    model: ModelRecord, parent: str, found: Labelled | None, rules: Rules
+) -> ModelRecord:
+    if found is not None:
+        _check_enough(found, "Choosing a cut-off")
+        new = _learned(model, found, lambda _: model.calibrator.curves, rules)
+        return _recorded(new, "Cut-off reset", parent, _FOLDS, found)
+    new = _with_rules(model, model.calibrator.with_rules(*rules), rules)
+    kept = {k: x for k, x in model.held_out.items() if k.startswith(_WHATEVER_THE_CUTOFF)}
+    n_patients = next(iter(model.reference.values())).patients
+    patients_per_row = min(n_patients / sum(new.calibrator.counts_at_cutoff or [1]), 1)
+    new = replace(new, held_out=kept | call_figures(new.calibrator, patients_per_row))
+    return _recorded(new, "Cut-off reset", parent, _OWN_ROWS, None)
+
+
+def cutoff_rules(model: ModelRecord, cutoff: object, equivocal: object) -> Rules:
+    """None keeps the model's own rule, and False removes its equivocal zone."""
+    if not model.positive_label and (cutoff is not None or equivocal):
+        raise InputError("A model with three or more classes has no cut-off.")
+    upper = model.cutoff_rule if cutoff is None else CutoffRule.read("cutoff", cutoff)
+    if equivocal is None or equivocal is False:
+        return upper, model.equivocal_rule if equivocal is None else None
+    return upper, CutoffRule.read("equivocal", equivocal)
+
+
+def _check_enough(found: Labelled, what: str) -> None:
+    if found.fewest < FEWEST_PATIENTS:
+        raise InputError(
+            f"{what} needs {FEWEST_PATIENTS} patients in each class, and the smallest class in "
+            f"{arg('data')} has {found.fewest}.",
+            "Wait for more outcomes.",
+        )
+
+
+def _refitted(
+    curve: RiskCurve, truth: Flags, score: Floats, patients: Positions, method: Method
+) -> RiskCurve:
+    odds = curve.intercept + curve.slope * score
+    shift = logistic_coefficients(np.ones((1, len(odds))), truth.astype(float), offset=odds)[0]
+    shifted = RiskCurve(curve.intercept + float(shift), curve.slope)
+    if method == "intercept":
+        return shifted
+    free = fit_risk_curve(truth, score)
+    is_plenty = min(len(np.unique(patients[rows])) for rows in (truth, ~truth)) >= _PLENTY
+    if method == "slope" or is_plenty:
+        return free
+    return free if _p_value(shifted, free, truth, score, patients) < _LEVEL else shifted
+
+
+def _p_value(
+    shifted: RiskCurve, free: RiskCurve, truth: Flags, score: Floats, patients: Positions
+) -> float:
+    """The likelihood-ratio test of a calibration slope of 1, over the patients' design effect."""
+    signs = np.where(truth, 1, -1)
+    fits = [log_expit(signs * (x.intercept + x.slope * score)).sum() for x in (shifted, free)]
+    risk = expit(shifted.intercept + shifted.slope * score)
+    pulls = (truth - risk) * (score - np.average(score, weights=risk * (1 - risk) + 1e-300))
+    design_effect = (np.bincount(patients, pulls) ** 2).sum() / ((pulls**2).sum() or 1)
+    return float(chdtrc(1, max(2 * (fits[1] - fits[0]), 0) / max(design_effect, 1)))
+
+
+def _learned(
+    model: ModelRecord,
+    found: Labelled,
+    curves: Callable[[Positions], tuple[RiskCurve, ...]],
+    rules: Rules,
+) -> ModelRecord:
+    """The model as all rows would update it, and the cross-validated figures of doing so."""
+    score = found.score
+    if model.positive_label:
+        missing = np.isnan(found.rows.values[found.kept])
+        score = model.completeness.assured(model.columns, missing, score)
+
+    def updated(rows: Positions) -> ModelRecord:
+        calibrator = Calibrator.fitted(curves(rows), found.labels[rows], score[rows], *rules)
+        return _with_rules(model, calibrator, rules)
+
+    everyone = np.arange(len(score))
+    splits = [
+        split
+        for repeat in range(_REPEATS)
+        for split in inner_splits(everyone, found.labels, found.patients, repeat, _N_FOLDS)
+    ]
+    fits = [found.fit(updated(train), test) for train, test in splits]
+    held = HeldOut.pool(found.labels, found.patients, splits, fits)
+    # No curve reorders the rows, so the whole table measures their ranking.
+    ranking = figures(found.held_out(model), ("auc", "average_precision"))
+    return replace(updated(everyone), held_out=figures(held) | ranking)
+
+
+def _with_rules(model: ModelRecord, calibrator: Calibrator, rules: Rules) -> ModelRecord:
+    return replace(model, calibrator=calibrator, cutoff_rule=rules[0], equivocal_rule=rules[1])
+
+
+def _recorded(
+    model: ModelRecord, what: str, parent: str, tested_in: str, found: Labelled | None
+) -> ModelRecord:
+    made, update = model.provenance, Update(what, parent, date.today(), tested_in)
+    if found is not None:
+        counts = tuple(np.bincount(found.labels).tolist())
+        update = replace(update, data_fingerprint=found.fingerprint(model), class_counts=counts)
+        made = replace(made, simulated=made.simulated or found.simulated)
+        if found.fewest < ENOUGH_CASES:
+            caution = (
+                f"The update of {update.day} rests on {counted(found.fewest, 'patient')} in the "
+                f"smallest class. Repeat it when there are {ENOUGH_CASES}."
+            )
+            update = replace(update, cautions=(caution,))
+        update = replace(update, cautions=(*found.cautions, *update.cautions))
+    return replace(model, provenance=replace(made, updates=(*made.updates, update)))
