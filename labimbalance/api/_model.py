@@ -1,10 +1,10 @@
 """A final model, as users see it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
 import numpy as np
 import pandas as pd
@@ -35,8 +35,12 @@ from labimbalance.scoring import (
     score_table,
     with_cutoff,
 )
+from labimbalance.scoring.explain import TOLERANCE, explain, explain_patient, reasons_for
 from labimbalance.storage.fingerprint import fingerprint
 from labimbalance.tables.reader import TableLike
+
+if TYPE_CHECKING:
+    from labimbalance._display.plotting import Picture
 
 
 class FinalModel(ModelRecord):
@@ -58,7 +62,12 @@ class FinalModel(ModelRecord):
     """
 
     def score_table(
-        self, data: TableLike, *, check_units: bool = True, **reading: Unpack[ScoringOptions]
+        self,
+        data: TableLike,
+        *,
+        reasons: int = 0,
+        check_units: bool = True,
+        **reading: Unpack[ScoringOptions],
     ) -> pd.DataFrame:
         """A `risk`, a `call` and a `note` for each row of a raw export, in order.
 
@@ -66,6 +75,8 @@ class FinalModel(ModelRecord):
         ----------
         data : path, DataFrame or LabTable
             With the model's `columns`, in any order or letter case. Others are ignored.
+        reasons : int, default 0
+            Add a column `reasons`, with up to this many of `explain`'s contributions in words.
         check_units : bool, default True
             Stop if a column's results, or a newly stated unit, fit a change of unit. A unit that
             differs from the one stated in training is always an error.
@@ -84,7 +95,71 @@ class FinalModel(ModelRecord):
             call, and its note says why. With three or more classes, `risk` is that of the class
             that is called, and each class has a `risk_` column.
         """
-        return score_table(self, NewTable.open(data, self.rules, reading), check_units)
+        table = NewTable.open(data, self.rules, reading)
+        scores = score_table(self, table, check_units)
+        if reasons != 0:
+            scores["reasons"] = reasons_for(self, table, reasons)
+        return scores
+
+    def explain(
+        self,
+        data: TableLike,
+        *,
+        label: str | None = None,
+        tolerance: float = TOLERANCE,
+        check_units: bool = True,
+        **reading: Unpack[ScoringOptions],
+    ) -> pd.DataFrame:
+        """Each predictor's contribution to each row's log-odds, against a typical patient.
+
+        Parameters
+        ----------
+        data, check_units, columns, units, **reading
+            As in `score_table`.
+        label : str, optional
+            The class whose risk is explained. By default that of `score_table`'s `risk`.
+        tolerance : float, default 0.02
+            The standard error to reach, in log-odds, where a model's Shapley values are sampled.
+
+        Returns
+        -------
+        DataFrame
+            A column for each of `columns`, and `baseline`. A row sums to logit(`risk`), or is NaN
+            if it has none. `attrs["standard_error"]` is the largest of any value; 0 if exact.
+        """
+        table = NewTable.open(data, self.rules, reading)
+        return explain(self, table, check_units, label, tolerance)
+
+    def plot_explanation(
+        self,
+        data: TableLike,
+        *,
+        patient: object = None,
+        row: Hashable = None,
+        max_predictors: int = 10,
+        label: str | None = None,
+        tolerance: float = TOLERANCE,
+        check_units: bool = True,
+        **reading: Unpack[ScoringOptions],
+    ) -> "Picture":
+        """A matplotlib figure of how one row's results lead to its risk. It shows no identifier.
+
+        Parameters
+        ----------
+        data, label, tolerance, check_units, columns, units, **reading
+            As in `explain`.
+        patient : optional
+            The row's id, in any of the id columns that `score_table` gives.
+        row : optional
+            A file's `source_row`, or a DataFrame's index label. A table of one row needs neither.
+        max_predictors : int, default 10
+            The rest share one bar.
+        """
+        from labimbalance.plots.waterfall import waterfall
+
+        table = NewTable.open(data, self.rules, reading)
+        found = explain_patient(self, table, patient, row, check_units, label, tolerance)
+        return waterfall(self, found, max_predictors)
 
     def predict_risk(self, X: TableLike | ArrayLike, *, check_units: bool = True) -> Matrix:
         """The risks alone, as an array: NaN for a nearly empty row.

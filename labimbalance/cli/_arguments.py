@@ -5,6 +5,7 @@ from pathlib import Path
 
 import labimbalance as li
 from labimbalance.cli import _commands as commands
+from labimbalance.cli._explain import explain, explain_arguments
 from labimbalance.cli._export import export, export_arguments
 from labimbalance.cli._flags import (
     FORMATS,
@@ -30,6 +31,7 @@ def parser() -> argparse.ArgumentParser:
         (commands.demo, _demo, "run a study on a simulated hepatitis table"),
         (commands.study, _study, "run a study on your table, and write its report"),
         (commands.score, _score, "give each row of a table a risk and a call, by a saved model"),
+        (explain, explain_arguments, "show what each result adds to a saved model's risks"),
         (commands.evaluate, _evaluate, "test a saved model on a new table with known outcomes"),
         (recalibrate, recalibrate_arguments, "fit a saved model's risks to new patients"),
         (cutoff, cutoff_arguments, "give a saved model another cut-off"),
@@ -66,6 +68,8 @@ def _study(command: argparse.ArgumentParser) -> None:
 def _score(command: argparse.ArgumentParser) -> None:
     add_model_and_file(command)
     add_output(command, "a .csv, .tsv or .xlsx file (default: FILE-scores.csv)")
+    purpose = "add each row's N largest reasons in words (3 if N is left out)"
+    command.add_argument("--reasons", type=int, nargs="?", const=3, metavar="N", help=purpose)
     add_unit_check(command)
 
 
