@@ -21,7 +21,15 @@ if TYPE_CHECKING:
         stats,
         tables,
     )
-    from labimbalance.api import Evaluation, FinalModel, Study, load_model, load_study, run_study
+    from labimbalance.api import (
+        Evaluation,
+        FinalModel,
+        Monitoring,
+        Study,
+        load_model,
+        load_study,
+        run_study,
+    )
     from labimbalance.pipeline import (
         Recipe,
         default_recipes,
@@ -50,6 +58,7 @@ __all__ = [
     "FinalModel",
     "InputError",
     "LabTable",
+    "Monitoring",
     "Recipe",
     "Study",
     "__version__",

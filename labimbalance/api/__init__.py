@@ -2,5 +2,6 @@
 
 from labimbalance.api._evaluation import Evaluation
 from labimbalance.api._model import FinalModel, load_model
+from labimbalance.api._monitoring import Monitoring
 from labimbalance.api._run import run_study
 from labimbalance.api._study import Study, load_study

@@ -14,6 +14,7 @@ from labimbalance import storage
 from labimbalance._core.records import recast
 from labimbalance._numeric.arrays import Matrix
 from labimbalance.api._evaluation import Evaluation
+from labimbalance.api._monitoring import Monitoring
 from labimbalance.errors import InputError
 from labimbalance.export import DialectName, export_model
 from labimbalance.formulas import Formulas
@@ -36,6 +37,7 @@ from labimbalance.scoring import (
     with_cutoff,
 )
 from labimbalance.scoring.explain import TOLERANCE, explain, explain_patient, reasons_for
+from labimbalance.scoring.monitor import USUAL_VARIATION, Baseline, Every, monitor
 from labimbalance.storage.fingerprint import fingerprint
 from labimbalance.tables.reader import TableLike
 
@@ -279,6 +281,45 @@ class FinalModel(ModelRecord):
             table = NewTable.open(data, self.rules, reading)
             found = Labelled.read(self, table, outcome, patient_id, check_units)
         return with_cutoff(self, self.fingerprint, found, rules)
+
+    def monitor(
+        self,
+        data: TableLike,
+        *,
+        date: str,
+        every: Every | None = None,
+        baseline: Baseline | None = None,
+        variation: float = USUAL_VARIATION,
+        outcome: str | None = None,
+        patient_id: str | Literal[False] | None = None,
+        dayfirst: bool | None = None,
+        **reading: Unpack[ScoringOptions],
+    ) -> Monitoring:
+        """Control charts of the model's calls, analytes and any outcomes, with alarms.
+
+        Parameters
+        ----------
+        data : path, DataFrame or LabTable
+        date : str
+            A column of dates, years, or labels such as "2017-2018".
+        every : "day", "week", "month", "quarter" or "year", optional
+            By default dates go by month, and each label is a period.
+        baseline : period, or the first and the last, optional
+            Such as `("2024-01", "2024-06")`: the reference, in place of the training summary.
+        variation : float, default 0.04
+            How far a mean moves between stable periods beyond chance, in SDs among patients.
+        outcome, patient_id : str, optional
+            As in `evaluate`. Outcomes may be absent, or only partly known.
+        dayfirst : bool, optional
+            Whether 01/02 is 1 February, if the dates do not settle it.
+        columns, units, **reading
+            As in `score_table`. A change of unit is an alarm here, and not an error.
+        """
+        table = NewTable.open(data, self.rules, reading)
+        found = monitor(
+            self, table, date, every, baseline, variation, outcome, patient_id, dayfirst
+        )
+        return recast(found, Monitoring)
 
     def save(self, path: str | os.PathLike[str], *, keep_patient_rows: bool = False) -> Path:
         """Write the model to one file, which `load_model` opens.

@@ -20,6 +20,7 @@ from labimbalance.cli._flags import (
     add_required,
     add_unit_check,
 )
+from labimbalance.cli._monitor import monitor, monitor_arguments
 from labimbalance.cli._updates import cutoff, cutoff_arguments, recalibrate, recalibrate_arguments
 
 
@@ -36,6 +37,7 @@ def parser() -> argparse.ArgumentParser:
         (recalibrate, recalibrate_arguments, "fit a saved model's risks to new patients"),
         (cutoff, cutoff_arguments, "give a saved model another cut-off"),
         (commands.drift, _drift, "compare a table's results with a saved model's training rows"),
+        (monitor, monitor_arguments, "chart a saved model by period, and exit with 3 on an alarm"),
         (export, export_arguments, "write a saved model as SQL, R, a calculator or a build sheet"),
         (commands.validate, _validate, "check this installation's numbers against R's"),
     ):
