@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from labimbalance.scoring._model import ModelRecord
 MOST_PER_INPUT = 8
 _JOINT_IMPUTERS = (KNNImputer, MICEImputer)
 
-Table = pd.DataFrame | Matrix
+Table: TypeAlias = pd.DataFrame | Matrix
 Origins = tuple[frozenset[int], ...]  # For each input, the predictors that it depends on.
 
 

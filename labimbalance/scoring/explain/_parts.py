@@ -42,7 +42,7 @@ class Part:
         values = np.zeros(mixer.rows.shape)
         if self.is_exact:
             own = sorted(self.predictors)
-            coalitions = np.zeros((1 << len(own), values.shape[1]), bool)
+            coalitions = np.zeros((1 << len(own), len(mixer.typical)), np.bool_)
             coalitions[:, own] = all_coalitions(len(own))
             scores = self._of_coalitions(mixer, np.arange(len(values)), coalitions)
             values[:, own] = (scores - scores[:, :1]) @ shapley_weights(len(own))
@@ -128,7 +128,7 @@ class SharesOfOneTree(SummedTrees):
 
     def remainder(self, mixer: Mixer, rows: Positions, orders: Positions) -> Floats:
         shares, of_leaves = self._sums(mixer, rows, orders)
-        is_mixed = np.isnan(mixer(self.design).entries[rows]).any(axis=1)
+        is_mixed = np.asarray(np.isnan(mixer(self.design).entries[rows]).any(axis=1))
         return (log_odds(shares) - of_leaves) * is_mixed[:, None, None]
 
 

@@ -26,6 +26,7 @@ _NO_VALUE = {
     Remark.IMPOSSIBLE: "impossible",
 }
 _NOTHING_STANDS_OUT = "No result moves the risk far from a typical patient's."
+_LONGEST = 7  # Characters in a number that an analyser reports.
 _INITIALS = re.compile("(?!age)[a-z0-9]{1,3}|[^aeiouy ]+")
 
 
@@ -89,23 +90,24 @@ class WrittenResults:
 
 def _as_written(column: Written, row: int, reported: float) -> tuple[str, bool]:
     """With the cell's own digits, unless it was converted; and whether that is a number."""
+    digits = _digits(reported)
     if column.stored is not None:
-        return _digits(reported, 10 if column.stored[row] == reported else 4), True
+        return digits, True
     cell, text = column.cells.codes[row], column.cells.text_at(row)
     if column.results.reading[cell] == Reading.UNDETECTED:
         return "not detected", False
-    parts = split_result(text)
-    is_same = column.results.number[cell] == reported
-    digits = _digits(reported, 10 if is_same else 4)
-    if is_same and parts and "e" not in parts.digits.lower():
+    parts, is_same = split_result(text), column.results.number[cell] == reported
+    if is_same and parts and len(parts.digits) <= _LONGEST and "e" not in parts.digits.lower():
         digits = parts.digits
     return COMPARATORS[column.results.comparator[cell]] + digits, True
 
 
-def _digits(number: float, significant: int) -> str:
-    """Whole numbers are never rounded."""
-    precision = max(significant, len(f"{abs(number):.0f}"))
-    return np.format_float_positional(number, precision, fractional=False, trim="-")
+def _digits(number: float) -> str:
+    """A calculated result's long tail is cut to four figures. Whole numbers are never rounded."""
+    full = np.format_float_positional(number, trim="-")
+    precision = max(4, len(f"{abs(number):.0f}"))
+    rounded = np.format_float_positional(number, precision, fractional=False, trim="-")
+    return full if len(full) <= _LONGEST else rounded
 
 
 def _name_and_unit(rule: ColumnRule) -> tuple[str, str]:
