@@ -1,8 +1,9 @@
 """Reading arguments as R does, and refusing those of R's that have no counterpart."""
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,9 @@ import pandas as pd
 from labimbalance._core.arguments import check_number
 from labimbalance._numeric.arrays import Floats
 from labimbalance.errors import InputError, arg, check_positive, did_you_mean, must_be
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def refuse_unsupported(function: Callable[..., Any], given: Mapping[str, Any]) -> None:
@@ -22,6 +26,21 @@ def refuse_unsupported(function: Callable[..., Any], given: Mapping[str, Any]) -
         f"{function.__name__} does not support the argument {arg(name, python=repr(name))}.",
         f"{did_you_mean(name, known)} Its arguments are {', '.join(known)}.".strip(),
     )
+
+
+def with_abbreviations(function: Callable[P, T]) -> Callable[P, T]:
+    """As in R, the start of an argument's name will do, if it is the start of no other's."""
+    known = [name for name in inspect.signature(function).parameters if name != "unsupported"]
+
+    @functools.wraps(function)
+    def call(*values: Any, **named: Any) -> T:
+        for short in [name for name in named if name not in known]:
+            meant = [name for name in known if name.startswith(short) and name not in named]
+            if len(meant) == 1:
+                named[meant[0]] = named.pop(short)
+        return function(*values, **named)
+
+    return call
 
 
 def check_flags(**flags: object) -> None:

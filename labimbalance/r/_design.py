@@ -33,6 +33,20 @@ class Design:
         widths = [1 if coding is None else coding.shape[1] for coding in self.contrasts]
         return np.arange(len(widths)).repeat(widths)
 
+    def names(self, columns: Columns) -> list[str]:
+        """As R names them: a column's name, and then its level or its polynomial."""
+        names = []
+        for name, levels, coding in zip(columns.names, columns.levels, self.contrasts, strict=True):
+            if coding is None:
+                ends = [""]
+            elif np.isin(coding, (0, 1)).all():
+                ends = [str(levels[row]) for row in coding.argmax(axis=0)]
+            else:
+                ends = [".L", ".Q", ".C", *(f"^{k}" for k in range(4, len(levels)))]
+                ends = ends[: coding.shape[1]]
+            names += [f"{name}{end}" for end in ends]
+        return names
+
     def matrix(self, values: Matrix) -> Matrix:
         """`values` must have no gaps."""
         origins = self.origins

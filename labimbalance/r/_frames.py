@@ -114,16 +114,14 @@ class ModelFrame:
     levels: pd.Index
     codes: Codes
     index: pd.Index
+    #: R's `na.omit` also drops these rows, which lack a column that the formula took out.
+    lacks_removed: Flags | None = None
 
     @classmethod
     def of(cls, data: Frame, outcome: Hashable, *, logical_as_factor: bool = True) -> Self:
         table = as_table(data)
         if not isinstance(outcome, Hashable) or outcome not in table.columns:
-            hint = (
-                "In place of a formula, name the outcome and pass only the columns that you want."
-                if "~" in str(outcome)
-                else did_you_mean(outcome, table.columns)
-            )
+            hint = did_you_mean(outcome, table.columns)
             raise InputError(f"{arg('data')} has no column {outcome!r}.", hint, column=outcome)
         if table.shape[1] < 2:
             raise InputError(
@@ -155,13 +153,14 @@ class ModelFrame:
 
     @property
     def is_complete(self) -> Flags:
-        return (self.codes >= 0) & ~np.isnan(self.values).any(axis=1)
+        is_complete = (self.codes >= 0) & ~np.isnan(self.values).any(axis=1)
+        return is_complete if self.lacks_removed is None else is_complete & ~self.lacks_removed
 
     def take(self, rows: Codes) -> Self:
         """These rows, with only the classes that they hold."""
         used, codes = np.unique(self.codes[rows], return_inverse=True)
         values, index = self.values[rows], self.index[rows]
-        frame = replace(self, values=values, levels=self.levels[used], codes=codes, index=index)
+        frame = type(self)(self.outcome, self.columns, values, self.levels[used], codes, index)
         frame._check_classes()
         return frame
 
@@ -190,16 +189,19 @@ class ModelFrame:
         return self.take(rows)
 
 
-def refuse_regression(data: Frame, outcome: Hashable) -> None:
-    if as_table(data)[outcome].dtype.kind in "fiu":
-        raise InputError(
-            f"The outcome {outcome!r} is numeric, so R would fit a regression, "
-            "which is not supported.",
-            f"For classes, use data.astype({{{outcome!r}: 'category'}}).",
-            column=outcome,
-        )
-
-
 def labelled(codes: Codes, levels: pd.Index, index: pd.Index, name: Hashable) -> pd.Series:
     """Class codes as a factor. The code -1 is a gap."""
     return pd.Series(pd.Categorical.from_codes(codes, levels), index, name=name)
+
+
+class Predicted(pd.Series):
+    """Classes with what R's `attr` would give, such as `.decision_values`."""
+
+
+def with_attributes(result: Any, **attributes: Any) -> Any:
+    """Not in `attrs`, which pandas copies at every step and compares when it joins results."""
+    if not attributes:
+        return result
+    result = Predicted(result) if isinstance(result, pd.Series) else result
+    vars(result).update(attributes)
+    return result

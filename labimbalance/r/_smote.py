@@ -10,21 +10,26 @@ from labimbalance._core.arguments import check_number
 from labimbalance._numeric.arrays import Frame
 from labimbalance._numeric.streams import sample
 from labimbalance.errors import InputError, arg, check_count, check_positive
-from labimbalance.r._arguments import refuse_unsupported
-from labimbalance.r._frames import ModelFrame, as_table, refuse_cells
+from labimbalance.r._arguments import refuse_unsupported, with_abbreviations
+from labimbalance.r._frames import ModelFrame, refuse_cells
+from labimbalance.r._model_call import ModelCall
 from labimbalance.r._stream import current_stream
 from labimbalance.sampling.interpolation import class_neighbours, interpolate
 
 _MOST_ROWS = 10**7
 
 
+@with_abbreviations
 def smote(
-    data: Frame,
-    outcome: Hashable,
+    form: str | Frame | None = None,
+    y: Hashable | Frame | None = None,
     perc_over: float = 200,
     k: int = 5,
     perc_under: float = 200,
     seed: int | None = None,
+    *,
+    data: Frame | None = None,
+    outcome: Hashable | None = None,
     **unsupported: Any,
 ) -> pd.DataFrame:
     """``DMwR::SMOTE(outcome ~ ., data)``, row for row.
@@ -34,10 +39,10 @@ def smote(
 
     Parameters
     ----------
-    data : DataFrame
+    form, y
+        ``("y ~ .", data)``, or a table and the name of its outcome.
         Text, categorical and True/False columns are factors. A 0/1 column is a number.
-    outcome : str
-        Its rarest class is the minority. All others form the majority.
+        The rarest class is the minority. All others form the majority.
     perc_over : float, default 200
         Each minority row makes one new row for every whole 100. Below 100, that percentage of the
         minority rows make one each.
@@ -46,6 +51,8 @@ def smote(
     perc_under : float, default 200
         Majority rows to draw, as a percentage of the new rows.
     seed : int, optional
+    data, outcome
+        The table and its outcome, by name.
 
     Returns
     -------
@@ -56,7 +63,12 @@ def smote(
     check_positive("perc_over", perc_over)
     check_count("k", k)
     check_number("perc_under", perc_under)
-    table = as_table(data)
+    call = ModelCall.of(form, y, data, None, outcome)
+    table, outcome = call.source, call.outcome
+    if outcome is None or set(call.table.columns) != set(table.columns):
+        raise InputError(
+            "SMOTE takes a whole table, as in ('y ~ .', data).", "Pass only the columns to use."
+        )
     frame = ModelFrame.of(table, outcome)
     frame.refuse_missing_outcomes()
     rarest = np.bincount(frame.codes).argmin()

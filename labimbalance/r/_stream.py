@@ -43,6 +43,12 @@ def current_stream(seed: int | None = None) -> Stream:
     return _session.stream
 
 
+def resume_stream(saved: Stream) -> Stream:
+    """Make a copy of an earlier stream the current one."""
+    _session.stream, _session.unsaved = saved.copy(), None
+    return _session.stream
+
+
 def unsaved_stream(seed: int | None = None) -> Stream:
     """A copy of the stream that runs on until the next ordinary draw, and is then forgotten.
 

@@ -1,17 +1,20 @@
 """What the adapters do where R has no answer, or a corrupt one."""
 
+import contextlib
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import labimbalance.r as r
 from labimbalance.errors import InputError
+from labimbalance.r._formula import Formula
 from labimbalance.r._frames import as_factor
+from labimbalance.r._model_call import ModelCall
 from labimbalance.validation._tables import continuous_table, routine_table, with_gaps
 
 TABLE = routine_table().set_axis([f"P{row}" for row in range(400)])
@@ -24,7 +27,16 @@ FUNCTIONS = [r.smote, r.svm, r.tune_svm, r.random_forest]
     ("table", "outcome", "message"),
     [
         (TABLE, "HBsAg", "Did you mean 'hbsag'"),
-        (TABLE, "hbsag ~ .", "In place of a formula"),
+        (TABLE, "hbsag ~ ALT", "Did you mean 'alt'"),
+        (TABLE, "hbsag ~ alt * age", "no interaction"),
+        (TABLE, "hbsag ~ poly(alt, 2)", "not supported in a formula"),
+        (TABLE, "hbsag ~ alt +", "cannot be read"),
+        (TABLE, "hbsag ~ log(ward)", "cannot be worked out"),
+        (TABLE, "~ alt", "has no outcome"),
+        (TABLE, TABLE["hbsag"], "would predict itself"),
+        (TABLE[["alt"]], TABLE["hbsag"][::-1], "different orders"),
+        (TABLE[["alt"]], TABLE["hbsag"][1:], "each of the 400 rows"),
+        ("hbsag ~ .", None, "needs data="),
         (TABLE.to_numpy(), "hbsag", "must be a DataFrame"),
         (TABLE[["hbsag"]], "hbsag", "Add the predictors"),
         (TABLE[["alt", "alt", "hbsag"]], "hbsag", "two columns named 'alt'"),
@@ -50,7 +62,7 @@ def test_bad_tables(function, table, outcome, message):
         (r.smote, {"perc_over": 1e12}, "Choose percentages"),
         (r.smote, {"perc_under": -1}, "Choose percentages"),
         (r.svm, {"nu": 0.3}, "does not support the argument 'nu'"),
-        (r.svm, {"cross": 10}, "does not support the argument 'cross'"),
+        (r.svm, {"cross": 401}, "from 2 to the 400 rows"),
         (r.svm, {"type": "nu-classification"}, "is not known"),
         (r.svm, {"class_weights": {"positive": 3}}, "names 'positive'"),
         (r.svm, {"class_weights": [1, 3]}, "or a dict"),
@@ -59,9 +71,14 @@ def test_bad_tables(function, table, outcome, message):
         (r.svm, {"cost": 0}, "cost must be"),
         (r.tune_svm, {"epsilon": [0.1]}, "does not support the argument 'epsilon'"),
         (r.tune_svm, {"cost": []}, "empty list"),
-        (r.tune_svm, {"tunecontrol": {"sampling": "boot"}}, "supports only 'cross'"),
+        (r.tune_svm, {"tunecontrol": {"nrepeat": 2}}, "does not support the argument 'nrepeat'"),
         (r.tune_svm, {"tunecontrol": {"cross": 401}}, "401 folds of 400 rows"),
-        (r.random_forest, {"proximity": True}, "does not support the argument 'proximity'"),
+        (r.random_forest, {"localImp": True}, "does not support the argument 'localImp'"),
+        (r.random_forest, {"n": 5}, "does not support the argument 'n'"),
+        (r.random_forest, {"subset": [1, 2]}, "True or False for each"),
+        (r.random_forest, {"weights": [1] * 400, "replace": False}, "not supported with"),
+        (r.random_forest, {"weights": [0] * 400}, "above zero"),
+        (r.random_forest, {"xtest": TABLE, "ytest": ["yes"] * 400}, "must hold one of"),
         (r.random_forest, {"strata": "sex", "sampsize": 50}, "R ignores strata"),
         (r.random_forest, {"strata": "Sex", "sampsize": [5, 5]}, "Did you mean 'sex'"),
         (r.random_forest, {"sampsize": [55, 55]}, "55 rows of Positive, which has 54"),
@@ -221,3 +238,31 @@ def test_rows_can_be_sampled_by_an_index_of_two_levels():
     table = TABLE.set_index("ward", append=True).dropna()
     chosen = table.loc[r.sample(table.index, 5, seed=1)]
     assert_frame_equal(chosen, table.iloc[r.sample(len(table), 5, seed=1) - 1])
+
+
+@given(st.lists(st.sampled_from([*"~+-*/^:().,<!&`' 1", "alt", "sex", "log", "I"]), max_size=9))
+@settings(max_examples=300)
+def test_any_formula_gives_a_table_or_a_clear_error(pieces):
+    with contextlib.suppress(InputError):
+        call = ModelCall.of("hbsag ~ " + "".join(pieces), TABLE[:3], None, None, None)
+        assert call.table.index.equals(TABLE.index[:3])
+        assert call.table.columns[0] == "hbsag"
+
+
+def test_every_way_to_state_a_model_gives_the_same():
+    table = TABLE.rename(columns={"alt": "ALT (U/L)"})
+    x, y = table[["age", "ALT (U/L)"]], table["hbsag"]
+    wanted = r.svm(x.assign(hbsag=y), "hbsag").decision_values(table)
+    for fit in (
+        r.svm("hbsag ~ age + `ALT (U/L)`", table),
+        r.svm(table, formula="hbsag ~ age + `ALT (U/L)` - 1"),
+        r.svm(data=x.assign(hbsag=y), outcome="hbsag"),
+        r.svm(x=x, y=y.tolist()),
+    ):
+        assert_series_equal(fit.decision_values(table), wanted)
+    assert r.smote("hbsag ~ .", TABLE, seed=1).equals(r.smote(TABLE, "hbsag", seed=1))
+
+
+def test_a_formula_may_name_thousands_of_columns():
+    names = [f"x{number}" for number in range(2000)]
+    assert len(Formula.parse("y ~ " + " + ".join(names), names).terms) == 2000

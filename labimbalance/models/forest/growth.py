@@ -19,7 +19,7 @@ from labimbalance.models.forest._kernel import grow_trees
 from labimbalance.models.forest._small_nodes import MOST_RANKS, MOST_ROWS
 from labimbalance.models.forest._workspace import Workspace
 from labimbalance.models.forest.types import MAX_LEVELS, Grown, Rules, Training
-from labimbalance.models.forest.votes import count_votes
+from labimbalance.models.forest.votes import calls_by_tree, count_votes
 
 # Blocks depend on the table alone, never on n_jobs, so that a seed always gives the same forest.
 _DRAWS_PER_BLOCK = 65_000
@@ -58,6 +58,13 @@ class Forest:
             return count_votes(self.nodes, sizes, rows, self.is_factor, n_classes)
 
         return np.concatenate(on_threads(count, np.array_split(values, n_parts), n_parts))
+
+    def leaves(self, values: Floats) -> NDArray[np.int32]:
+        """For each row and tree, the position in that tree of the row's leaf."""
+        sizes, numbered = self.tallies.tree_sizes, self.nodes.copy()
+        positions = np.arange(len(numbered)) - np.repeat(sizes.cumsum() - sizes, sizes)
+        numbered["child"] = np.where(numbered["variable"] < 0, positions, numbered["child"])
+        return calls_by_tree(numbered, sizes, for_reading(values), self.is_factor).T
 
 
 def prepare_training(
@@ -123,13 +130,10 @@ def usual_rules(
     )
 
 
-def grow_block(
-    data: Training, rules: Rules, n_trees: int, stream: Stream, shuffle_stream: Stream
-) -> Forest:
-    """Grow trees one after another from these streams, which may be one and the same."""
+def empty_tallies(data: Training, rules: Rules, n_trees: int) -> Grown:
     n_variables, n_classes = len(data.cells), len(data.class_weights)
     n_voters = len(data.labels) if rules.out_of_bag else 0
-    tallies = Grown(
+    return Grown(
         tree_sizes=np.zeros(n_trees, np.int64),
         gini_decrease=np.zeros(n_variables),
         oob_votes=np.zeros((n_voters, n_classes), np.int32),
@@ -137,8 +141,25 @@ def grow_block(
         accuracy_drop=np.zeros((n_variables, n_classes + 1)),
         accuracy_drop_squared=np.zeros((n_variables, n_classes + 1)),
     )
+
+
+def grow_block(
+    data: Training, rules: Rules, n_trees: int, stream: Stream, shuffle_stream: Stream
+) -> Forest:
+    """Grow trees one after another from these streams, which may be one and the same."""
+    tallies = empty_tallies(data, rules, n_trees)
     nodes = grow_trees(data, rules, stream, shuffle_stream, Workspace.of(data, rules), tallies)
     return Forest(nodes, data.is_factor, tallies)
+
+
+def grow_tree(
+    data: Training, rules: Rules, stream: Stream, tallies: Grown, number: int
+) -> tuple[Forest, NDArray[np.uint32]]:
+    """Add one tree to the tallies. Give it, and the times that it drew each row."""
+    own = tallies._replace(tree_sizes=tallies.tree_sizes[number : number + 1])
+    work = Workspace.of(data, rules)
+    nodes = grow_trees(data, rules, stream, stream, work, own)
+    return Forest(nodes, data.is_factor, own), work.counts
 
 
 def grow_forest(

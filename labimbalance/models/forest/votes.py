@@ -94,6 +94,22 @@ def count_votes(
     return votes
 
 
+@kernel
+def calls_by_tree(
+    nodes: NDArray[np.void], tree_sizes: Ints, values: Floats, is_factor: Flags
+) -> Ints:
+    """What each tree's leaf holds, for each row."""
+    calls = np.empty((len(tree_sizes), len(values)), np.int32)
+    rows, root = np.arange(0, len(values), 1, dtype=np.uint32), 0
+    for number in range(len(tree_sizes) if len(rows) else 0):
+        tree = nodes[root : root + tree_sizes[number]]
+        called = _classify(tree, values, is_factor, rows, np.int64(-1), np.empty(0))
+        for row in range(len(rows)):
+            calls[number, row] = called[row]
+        root += len(tree)
+    return calls
+
+
 @out_of_line
 def _shuffle(values: Floats, stream: Stream) -> None:
     for last in range(len(values) - 1, -1, -1):

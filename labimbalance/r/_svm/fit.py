@@ -1,7 +1,7 @@
-"""e1071's `svm`."""
+"""What a fitted `svm` offers."""
 
 import warnings
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Any, Literal
@@ -9,16 +9,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from labimbalance._numeric.arrays import Codes, Flags, Frame, Matrix
+from labimbalance._numeric.arrays import Codes, Flags, Floats, Matrix
 from labimbalance._numeric.streams import Stream
-from labimbalance.errors import InputError, arg, check_choice, must_be
+from labimbalance.errors import InputError, arg, must_be
 from labimbalance.models import SVM
-from labimbalance.models.svm.kernels import KernelName
-from labimbalance.r._arguments import by_level, check_flags, refuse_unsupported
+from labimbalance.r._arguments import by_level, check_flags, refuse_unsupported, with_abbreviations
 from labimbalance.r._design import Design
-from labimbalance.r._frames import ModelFrame, as_table, encode, labelled, refuse_regression
-from labimbalance.r._probabilities import class_probabilities, fit_pair_curves
-from labimbalance.r._stream import current_stream
+from labimbalance.r._frames import ModelFrame, labelled, with_attributes
+from labimbalance.r._model_call import Coding, Predictors
+from labimbalance.r._svm.cross import fold_accuracies
+from labimbalance.r._svm.probabilities import class_probabilities, fit_pair_curves, winning_classes
 
 ClassWeights = Mapping[Any, float] | Literal["inverse"] | None
 
@@ -32,17 +32,23 @@ class SVMFit:
         The classes in order of first appearance in the training rows, which is R's order for
         decision values and probabilities.
     cost, gamma : float
+    accuracies : ndarray
+        With `cross`, the percentage of each fold's rows that were classified correctly.
+    tot_accuracy : float
+        The same, over all rows.
     """
 
     def __init__(
         self,
         frame: ModelFrame,
+        coding: Coding,
         unfitted: SVM,
         weights: ClassWeights,
         probability: bool,
         stream: Stream,
+        n_folds: int = 0,
     ) -> None:
-        self._frame, self._design = frame, Design.of(frame.columns)
+        self._frame, self._coding, self._design = frame, coding, Design.of(frame.columns)
         design = self._design.matrix(frame.values)
         scale = _scaled_columns(unfitted.scale, frame)[self._design.origins].tolist()
         self._model = replace(unfitted, class_weight=_class_weights(weights, frame), scale=scale)
@@ -50,6 +56,9 @@ class SVMFit:
         self._curves = []
         if probability:
             self._curves = fit_pair_curves(self._model, design, frame.codes, stream)
+        self.accuracies, self.tot_accuracy = fold_accuracies(
+            self._model, design, frame.codes, n_folds, probability, stream
+        )
         self.labels = frame.levels[self._model.class_order_].tolist()
         self.cost, self.gamma = unfitted.cost, self._model.kernel_.gamma
 
@@ -59,6 +68,51 @@ class SVMFit:
             f"{self._model.kernel} kernel, cost {self.cost:g}, gamma {self.gamma:.4g}, "
             f"{self.tot_nsv:,} support vectors"
         )
+
+    def summary(self) -> str:
+        """The settings, each class's support vectors, and any cross-validated accuracy."""
+        counts = ", ".join(f"{label} {count:,}" for label, count in self.nSV.items())
+        lines = [repr(self), f"Support vectors by class: {counts}"]
+        if len(self.accuracies):
+            lines.append(
+                f"Accuracy in {len(self.accuracies)}-fold cross-validation: "
+                f"{self.tot_accuracy:.4g}% ({', '.join(f'{each:.4g}' for each in self.accuracies)})"
+            )
+        return "\n".join(lines)
+
+    @property
+    def SV(self) -> pd.DataFrame:
+        """The support vectors, scaled, and with factors coded."""
+        names = self._design.names(self._frame.columns)
+        return pd.DataFrame(self._model.support_vectors_, self.index, names)
+
+    @property
+    def nSV(self) -> pd.Series:
+        """The number of support vectors in each class."""
+        counts = np.bincount(self._frame.codes[self._model.support_], minlength=len(self.labels))
+        return pd.Series(counts[self._model.class_order_], self.labels)
+
+    @property
+    def rho(self) -> Floats:
+        """The negative intercept of each pair of classes."""
+        return -self._model.pair_intercepts_
+
+    @property
+    def coefs(self) -> Matrix:
+        """Each support vector's signed weight against each other class, in `labels`' order."""
+        own = self._model.class_order_.argsort()[self._frame.codes[self._model.support_]]
+        found = np.zeros((len(own), len(self.labels) - 1))
+        pairs = combinations(range(len(self.labels)), 2)
+        for (first, second), weights in zip(pairs, self._model.pair_weights_.T, strict=True):
+            found[own == first, second - 1] = weights[own == first]
+            found[own == second, first] = weights[own == second]
+        return found
+
+    def coef(self) -> pd.Series:
+        """The intercept and slopes of a linear kernel's hyperplane, in the scaled columns."""
+        if self._model.kernel != "linear" or len(self.labels) > 2:
+            raise InputError(f"coef needs two classes and {arg('kernel', 'linear')}.")
+        return pd.concat([pd.Series(-self.rho, ["(Intercept)"]), self.coefs[:, 0] @ self.SV])
 
     @property
     def index(self) -> pd.Index:
@@ -76,7 +130,7 @@ class SVMFit:
         frame = self._frame
         return labelled(self._winners(frame.values), frame.levels, frame.index, frame.outcome)
 
-    def decision_values(self, new: Frame) -> pd.Series | pd.DataFrame:
+    def decision_values(self, new: Predictors | None = None) -> pd.Series | pd.DataFrame:
         """Scores named "A/B", positive for A. Two classes give a Series, more a DataFrame.
 
         As in R, A is the class that came first in the training rows, so check the name before
@@ -87,27 +141,53 @@ class SVMFit:
         table = pd.DataFrame(self._pair_values(values), index, names)
         return table.iloc[:, 0] if len(names) == 1 else table
 
-    def probabilities(self, new: Frame) -> pd.DataFrame:
+    def probabilities(self, new: Predictors | None = None) -> pd.DataFrame:
         """A column for each class. The model must have been fitted with `probability=True`."""
         values, index = self._encode(new)
         return pd.DataFrame(self._probabilities(values), index, self.labels)
 
-    def predict(self, new: Frame, probability: bool = False, **unsupported: Any) -> pd.Series:
-        """The class that wins most pairs or, with `probability`, the most probable one."""
+    @with_abbreviations
+    def predict(
+        self,
+        new: Predictors | None = None,
+        probability: bool = False,
+        *,
+        newdata: Predictors | None = None,
+        decision_values: bool = False,
+        **unsupported: Any,
+    ) -> pd.Series:
+        """The class that wins most pairs.
+
+        Parameters
+        ----------
+        new, newdata : DataFrame or array, optional
+            By default the training rows.
+        probability : bool, default False
+            Give the most probable class. The result then has `.probabilities`.
+        decision_values : bool, default False
+            The result has `.decision_values`.
+        """
         refuse_unsupported(self.predict, unsupported)
-        check_flags(probability=probability)
+        check_flags(probability=probability, decision_values=decision_values)
+        new, found = newdata if new is None else new, {}
         values, index = self._encode(new)
-        winners = self._winners(values, probability)
-        return labelled(winners, self._frame.levels, index, self._frame.outcome)
+        if decision_values:
+            found["decision_values"] = self.decision_values(new)
+        if probability:
+            shares = self._probabilities(values)
+            found["probabilities"] = pd.DataFrame(shares, index, self.labels)
+        winners = self._winners(values, shares if probability else None)
+        classes = labelled(winners, self._frame.levels, index, self._frame.outcome)
+        return with_attributes(classes, **found)
 
     def error_rate(self, rows: ModelFrame, chosen: Codes) -> float:
         """The share of the chosen rows that are misclassified."""
         called = self._frame.levels.to_numpy()[self._winners(rows.values[chosen])]
         return float((called != rows.levels.to_numpy()[rows.codes[chosen]]).mean())
 
-    def _encode(self, new: Frame) -> tuple[Matrix, pd.Index]:
-        table = as_table(new, "new")
-        return encode(table, self._frame.columns), table.index
+    def _encode(self, new: Predictors | None) -> tuple[Matrix, pd.Index]:
+        frame = self._frame
+        return (frame.values, frame.index) if new is None else self._coding.encode(new, frame)
 
     def _pair_values(self, values: Matrix) -> Matrix:
         is_complete = ~np.isnan(values).any(axis=1)
@@ -130,16 +210,11 @@ class SVMFit:
             )
         return class_probabilities(self._curves, self._pair_values(values), len(self.labels))
 
-    def _winners(self, values: Matrix, probability: bool = False) -> Codes:
-        if probability:
-            merits = self._probabilities(values)
+    def _winners(self, values: Matrix, shares: Matrix | None = None) -> Codes:
+        if shares is None:
+            winners = winning_classes(self._model, self._pair_values(values))
         else:
-            merits = np.zeros((len(values), len(self.labels)))
-            pairs = combinations(range(len(self.labels)), 2)
-            for (first, second), value in zip(pairs, self._pair_values(values).T, strict=True):
-                merits[:, first] += value > 0
-                merits[:, second] += value <= 0
-        winners = self._model.class_order_[merits.argmax(axis=1)]
+            winners = self._model.class_order_[shares.argmax(axis=1)]
         return np.where(np.isnan(values).any(axis=1), -1, winners)
 
 
@@ -163,78 +238,3 @@ def _scaled_columns(scale: bool | Sequence[bool], frame: ModelFrame) -> Flags:
             "that are all numeric."
         )
     return np.asarray(scale, bool) & is_number
-
-
-def check_switches(scale: bool | Sequence[bool], shrinking: bool, probability: bool) -> None:
-    check_flags(shrinking=shrinking, probability=probability)
-    for flag in np.ravel(scale).tolist():
-        check_flags(scale=flag)
-
-
-def classification_frame(data: Frame, outcome: Hashable, type: str | None) -> ModelFrame:
-    check_choice("type", type, (None, "C-classification", "C"))
-    frame = ModelFrame.of(data, outcome)
-    if type is None:
-        refuse_regression(data, outcome)
-    return frame
-
-
-def svm(
-    data: Frame,
-    outcome: Hashable,
-    cost: float = 1,
-    gamma: float | None = None,
-    *,
-    kernel: KernelName = "radial",
-    degree: int = 3,
-    coef0: float = 0,
-    class_weights: ClassWeights = None,
-    scale: bool | Sequence[bool] = True,
-    tolerance: float = 0.001,
-    shrinking: bool = True,
-    probability: bool = False,
-    type: Literal["C-classification", "C"] | None = None,
-    na_action: Literal["na.omit", "na.fail"] = "na.omit",
-    seed: int | None = None,
-    **unsupported: Any,
-) -> SVMFit:
-    """``e1071::svm(outcome ~ ., data)``, for classification.
-
-    Parameters
-    ----------
-    data : DataFrame
-        Text, categorical and True/False columns are factors, coded as R's formulas code them.
-    outcome : str
-    cost : float, default 1
-    gamma : float, optional
-        By default 1 over the number of columns after factors are coded.
-    kernel : "radial", "linear", "polynomial" or "sigmoid", default "radial"
-    degree : int, default 3
-    coef0 : float, default 0
-    class_weights : dict or "inverse", optional
-        Multiplies `cost` by class. "inverse" is 1 over the class's count.
-    scale : bool or list of bool, default True
-        Standardise the numeric columns.
-    tolerance : float, default 0.001
-    shrinking : bool, default True
-    probability : bool, default False
-        Also fit the curves that `SVMFit.probabilities` needs. Only this draws random numbers.
-    type : "C-classification", optional
-        Needed only to treat a numeric outcome as classes.
-    na_action : "na.omit" or "na.fail", default "na.omit"
-        Leave out training rows with a gap, and warn; or refuse them.
-    seed : int, optional
-
-    Returns
-    -------
-    SVMFit
-    """
-    refuse_unsupported(svm, unsupported)
-    check_choice("na_action", na_action, ("na.omit", "na.fail"))
-    check_switches(scale, shrinking, probability)
-    shared = SVM(kernel=kernel, scale=scale, tolerance=tolerance, shrinking=shrinking)
-    unfitted = replace(shared, cost=cost, gamma=gamma, degree=degree, coef0=coef0)
-    frame = classification_frame(data, outcome, type)
-    if na_action == "na.fail":
-        frame.refuse_gaps(f"Fill the gaps first, or use {arg('na_action', 'na.omit')}.")
-    return SVMFit(frame.without_gaps(), unfitted, class_weights, probability, current_stream(seed))

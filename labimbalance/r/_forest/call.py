@@ -14,26 +14,43 @@ from labimbalance._core.arguments import check_number, position_of
 from labimbalance._numeric.arrays import Codes, Floats, Frame
 from labimbalance.errors import InputError, arg, check_choice
 from labimbalance.impute.simple import typical_values
-from labimbalance.models.forest.growth import grow_block, prepare_training, usual_rules
-from labimbalance.r._arguments import by_level, check_flags, refuse_unsupported, truncated
-from labimbalance.r._forest_fit import ForestFit, PerClass, cutoff_shares
+from labimbalance.models.forest.growth import prepare_training, usual_rules
+from labimbalance.models.forest.types import Rules
+from labimbalance.r._arguments import (
+    by_level,
+    check_flags,
+    refuse_unsupported,
+    truncated,
+    with_abbreviations,
+)
+from labimbalance.r._forest.fit import ForestFit, PerClass, Shown, cutoff_shares
+from labimbalance.r._forest.growth import Growth, Plan, TestRows
+from labimbalance.r._forest.results import check_proximity_size
 from labimbalance.r._frames import (
     ModelFrame,
     as_factor,
-    as_table,
+    refuse_cells,
     refuse_empty_columns,
-    refuse_regression,
 )
+from labimbalance.r._model_call import First, ModelCall, Predictors, Second
 from labimbalance.r._stream import current_stream
 
 
+@with_abbreviations
 def random_forest(
-    data: Frame,
-    outcome: Hashable,
+    x: First = None,
+    y: Second = None,
     ntree: int = 500,
     seed: int | None = None,
     *,
+    formula: str | None = None,
+    data: Frame | None = None,
+    outcome: Hashable | None = None,
+    subset: ArrayLike | None = None,
+    xtest: Predictors | None = None,
+    ytest: ArrayLike | None = None,
     mtry: float | None = None,
+    weights: ArrayLike | None = None,
     replace: bool = True,
     classwt: PerClass = None,
     cutoff: PerClass = None,
@@ -42,20 +59,38 @@ def random_forest(
     nodesize: int = 1,
     maxnodes: int | None = None,
     importance: bool = False,
+    proximity: bool | None = None,
+    oob_prox: bool = True,
+    norm_votes: bool = True,
+    do_trace: bool | int = False,
+    keep_forest: bool = True,
+    keep_inbag: bool = False,
+    nPerm: int = 1,
+    corr_bias: bool = False,
     na_action: Literal["na.fail", "na.omit", "na.roughfix"] = "na.fail",
     **unsupported: Any,
 ) -> ForestFit:
-    """``randomForest::randomForest(outcome ~ ., data)``, for classification.
+    """``randomForest::randomForest``, for classification. With no outcome, it is unsupervised.
 
     Parameters
     ----------
-    data : DataFrame
+    x, y
+        A formula and its table, as in ``("y ~ . - id", data)``; the predictors and their classes;
+        or a table and the name of its outcome.
         Text and categorical columns are factors. Ordered and True/False ones count as numbers.
-    outcome : str
     ntree : int, default 500
     seed : int, optional
+    formula, data, outcome
+        The same, by name.
+    subset : array of bool, optional
+        The rows to use.
+    xtest, ytest : optional
+        Rows to predict as the trees grow, and their classes: see `ForestFit.test`. As in R, they
+        change the trees that a seed gives.
     mtry : int, optional
         Predictors tried at each split. By default the square root of their number.
+    weights : array of float, optional
+        How likely each row is to be drawn.
     replace : bool, default True
     classwt : list or dict, optional
         The classes' priors. A list, here and below, is in the order of the levels.
@@ -70,6 +105,12 @@ def random_forest(
         The most leaves that a tree may have.
     importance : bool, default False
         Also measure permutation importance. As in R, this changes the trees that a seed gives.
+    proximity, oob_prox : bool, optional
+        Give `ForestFit.proximity`, by default from the trees that drew neither row.
+    norm_votes : bool, default True
+        False makes `ForestFit.votes` counts.
+    do_trace, keep_forest, keep_inbag, nPerm, corr_bias
+        Accepted, with no effect. Nothing is printed, and the trees and `inbag` are always there.
     na_action : "na.fail", "na.omit" or "na.roughfix", default "na.fail"
         Refuse gaps, leave out their rows, or fill them with the median or the commonest level.
 
@@ -78,12 +119,26 @@ def random_forest(
     ForestFit
     """
     refuse_unsupported(random_forest, unsupported)
-    check_flags(replace=replace, importance=importance)
+    check_flags(replace=replace, importance=importance, oob_prox=oob_prox, norm_votes=norm_votes)
     check_choice("na_action", na_action, ("na.fail", "na.omit", "na.roughfix"))
     n_trees, node_size = truncated("ntree", ntree), truncated("nodesize", nodesize)
     max_leaves = None if maxnodes is None else truncated("maxnodes", maxnodes, 2)
-    whole = frame = ModelFrame.of(data, outcome, logical_as_factor=False)
-    refuse_regression(data, outcome)
+    given = ModelCall.of(x, y, data, formula, outcome)
+    call = given.subset(subset)
+    is_unsupervised = call.outcome is None
+    if is_unsupervised:
+        _refuse_without_outcome(
+            xtest=xtest, weights=weights, classwt=classwt, strata=strata, sampsize=sampsize
+        )
+    whole = frame = (_beside_a_copy(call) if is_unsupervised else call).frame(
+        logical_as_factor=False
+    )
+    proximity = is_unsupervised if proximity is None else proximity
+    check_flags(proximity=proximity)
+    if proximity:
+        check_proximity_size(len(call.table))
+    if is_unsupervised:
+        na_action = "na.fail"
     if na_action == "na.omit":
         frame = whole.without_gaps()
     elif na_action == "na.roughfix":
@@ -92,22 +147,81 @@ def random_forest(
         f"Fill the gaps first, or use {arg('na_action', 'na.omit')} or 'na.roughfix'."
     )
 
-    groups = None if strata is None else _strata(strata, as_table(data))
-    if groups is not None:
-        groups = as_factor(groups[whole.is_complete] if na_action == "na.omit" else groups)
+    def of_rows_used(values: pd.Series) -> pd.Series:
+        values = values.iloc[given.rows_in(subset)]
+        return values[whole.is_complete] if na_action == "na.omit" else values
+
+    groups = None if strata is None else as_factor(of_rows_used(_strata(strata, given.source)))
     sizes, stratum_codes = _sample_sizes(sampsize, groups, frame, replace)
-    weights, cutoffs = _class_weights(classwt, frame), cutoff_shares(cutoff, frame.levels)
+    priors, cutoffs = _class_weights(classwt, frame), cutoff_shares(cutoff, frame.levels)
     training = prepare_training(
-        frame.values, frame.columns, frame.codes, weights, sizes, stratum_codes, cutoffs
+        frame.values, frame.columns, frame.codes, priors, sizes, stratum_codes, cutoffs
     )
     rules = usual_rules(training, _tried(mtry, frame), node_size, max_leaves, replace)
-    rules = rules._replace(like_r=True, permute=bool(importance))
-    stream = current_stream(seed)
-    forest = grow_block(training, rules, n_trees, stream, stream)
+    edges = None
+    if weights is not None:
+        edges = _edges(of_rows_used(_weights(weights, len(given.table), rules)).to_numpy())
+    plan = Plan(
+        frame,
+        training,
+        rules._replace(like_r=True, permute=bool(importance)),
+        n_trees,
+        edges,
+        _test_rows(xtest, ytest, call, frame),
+        is_unsupervised,
+    )
     # With such weights rounding settles ties, and it depends on how R's sort leaves equal values.
     has_ties = (training.n_ranks < len(frame.codes)).any() or frame.columns.is_nominal.any()
-    same_as_r = not (has_ties and (weights % 1).any())
-    return ForestFit(n_trees, rules.n_tried, same_as_r, frame, forest, cutoffs, bool(importance))
+    same_as_r = not (has_ties and (priors % 1).any())
+    growth = Growth(plan, current_stream(seed))
+    shown = Shown(bool(proximity), bool(oob_prox), bool(norm_votes))
+    return ForestFit(n_trees, rules.n_tried, same_as_r, growth, call.coding, shown)
+
+
+def _refuse_without_outcome(**given: object) -> None:
+    for name, value in given.items():
+        if value is not None:
+            raise InputError(f"{arg(name)} needs an outcome.", f"Give {arg('y')}, or leave it out.")
+
+
+def _beside_a_copy(call: ModelCall) -> ModelCall:
+    """An unsupervised forest tells the rows, class 1, from as many scrambled ones, class 2."""
+    classes = pd.Categorical(np.repeat(["1", "2"], len(call.table)))
+    return ModelCall.of(pd.concat([call.table] * 2), classes, None, None, None)
+
+
+def _weights(given: ArrayLike, n_rows: int, rules: Rules) -> pd.Series:
+    if not (rules.replace and rules.redraw_one_class):
+        raise InputError(
+            f"{arg('weights')} is not supported with {arg('replace', False)} or with strata.",
+            f"To draw more of a class, use {arg('sampsize')} alone.",
+        )
+    weights = pd.to_numeric(pd.Series(np.ravel(given)), errors="coerce").astype(float)
+    if len(weights) != n_rows or not weights.between(0, np.inf, "neither").all():
+        raise InputError(f"{arg('weights')} must be {n_rows:,} numbers above zero, one a row.")
+    return weights
+
+
+def _edges(weights: Floats) -> Floats:
+    return (weights / weights.cumsum()[-1]).cumsum()[:-1]
+
+
+def _test_rows(xtest: Any, ytest: Any, call: ModelCall, frame: ModelFrame) -> TestRows | None:
+    if xtest is None:
+        if ytest is not None:
+            raise InputError(f"{arg('ytest')} needs {arg('xtest')}.")
+        return None
+    values, index = call.coding.encode(xtest, frame)
+    refuse_cells(np.isnan(values), index, frame.columns, "is empty in xtest", "Impute it first.")
+    if ytest is None:
+        return TestRows(values, index, None)
+    codes = frame.levels.get_indexer(pd.Index(np.ravel(ytest)))
+    if len(codes) != len(values) or (codes < 0).any():
+        raise InputError(
+            f"{arg('ytest')} must hold one of {frame.levels.tolist()} for each of the "
+            f"{len(values):,} rows of {arg('xtest')}."
+        )
+    return TestRows(values, index, codes)
 
 
 def _tried(mtry: float | None, frame: ModelFrame) -> int | None:

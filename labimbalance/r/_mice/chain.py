@@ -6,7 +6,7 @@ import numpy as np
 
 from labimbalance._core.columns import Columns
 from labimbalance._numeric.arrays import Flags, Matrix, Positions
-from labimbalance._numeric.streams import sample
+from labimbalance._numeric.streams import Stream, sample
 from labimbalance.impute.mice.chain import Chain, Target
 from labimbalance.impute.mice.conditional import MATCHING, Conditional
 from labimbalance.impute.mice.linear import independent_terms
@@ -15,6 +15,24 @@ from labimbalance.r._frames import collation_key
 _LEAST_VARIANCE = 1e-4
 _MOST_CORRELATION = 0.99
 _LEAST_EIGENVALUE_RATIO = 1e-4
+
+
+def starting_values(observed: Matrix, n_gaps: int, stream: Stream) -> Matrix:
+    size = max(len(observed), 2)  # A lone value is drawn from a pool of two.
+    return np.resize(observed, size)[sample(stream, size, n_gaps, True)]
+
+
+def is_factor(columns: Columns, column: int) -> bool:
+    """True and False are not a factor to mice, which matches them as numbers."""
+    levels = columns.levels[column]
+    return bool(levels) and not isinstance(levels[0], bool)
+
+
+def _canonical_scores(codes: Matrix, predictors: Matrix) -> Matrix:
+    """The scores of the levels that the predictors explain best. The constant comes first."""
+    marks = (codes[:, None] == np.unique(codes)).astype(float)
+    basis, other = np.linalg.qr(marks).Q, np.linalg.qr(predictors).Q
+    return basis @ np.linalg.svd(basis.T @ other).U[:, min(1, marks.shape[1] - 1)]
 
 
 class RChain(Chain):
@@ -29,10 +47,7 @@ class RChain(Chain):
         super().__init__(*arguments)
         self.columns = columns
 
-    def start_at_random(self, target: Target) -> None:
-        """Fill a column with its own observed values."""
-        size = max(len(target.observed), 2)  # A lone value is drawn from a pool of two.
-        drawn = np.resize(target.observed, size)[sample(self.stream, size, len(target.gaps), True)]
+    def start_from(self, target: Target, drawn: Matrix) -> None:
         coding = self.layout.codings[target.column]
         terms = coding[drawn.astype(np.int64)] if len(coding) else drawn[:, None]
         self.design[target.gaps, self.layout.terms[target.column]] = terms
@@ -54,6 +69,24 @@ class RChain(Chain):
             kept[_screened(terms, centred[terms][:, terms] / np.outer(sizes, sizes))] = True
         # R's screen can leave terms that are exactly dependent.
         return independent_terms(gram, kept, 0.0, 1e-10)
+
+    def _linear_model(self, target: Target, gram: Matrix, terms: Positions) -> Conditional:
+        """Matching for a factor predicts its levels' scores on their first canonical variate."""
+        if not is_factor(self.columns, target.column):
+            return super()._linear_model(target, gram, terms)
+        rows, own = self.design[target.usable], self.layout.terms[target.column].start
+        scores = _canonical_scores(target.observed, rows[:, terms])
+        gram = gram.copy()
+        gram[own] = gram[:, own] = scores @ rows
+        gram[own, own] = scores @ scores
+        return super()._linear_model(target, gram, terms)
+
+    def _class_model(self, target: Target, terms: Positions) -> Conditional:
+        if target.method != "sample":
+            return super()._class_model(target, terms)
+        pool = np.resize(target.observed, max(len(target.observed), 2))  # All equally near.
+        nothing = np.zeros((1, len(self.gram))), pool, np.zeros(len(pool))
+        return Conditional(target.column, MATCHING, *nothing, 0.0, len(pool), False)
 
     def donors(self, target: Target) -> tuple[Positions, Matrix]:
         order = sample(self.stream, len(target.usable), len(target.usable), False)

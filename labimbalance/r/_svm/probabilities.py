@@ -22,7 +22,7 @@ def fit_pair_curves(model: SVM, design: Matrix, codes: Codes, stream: Stream) ->
     curves = []
     for first, second in combinations(model.class_order_.tolist(), 2):
         rows = np.append(np.flatnonzero(codes == first), np.flatnonzero(codes == second))
-        rows = rows[_shuffled(len(rows), stream)]
+        rows = rows[shuffled(len(rows), stream)]
         member = clone(model).set_params(
             scale=False, class_weight={True: weights.get(first, 1), False: weights.get(second, 1)}
         )
@@ -31,7 +31,7 @@ def fit_pair_curves(model: SVM, design: Matrix, codes: Codes, stream: Stream) ->
     return curves
 
 
-def _shuffled(n: int, stream: Stream) -> list[int]:
+def shuffled(n: int, stream: Stream) -> list[int]:
     order = list(range(n))
     for i, step in enumerate((uniforms(stream, n) * np.arange(n, 0, -1)).astype(int).tolist()):
         order[i], order[i + step] = order[i + step], order[i]
@@ -50,6 +50,16 @@ def _held_out_values(member: SVM, rows: Matrix, is_first: Flags) -> Matrix:
             member.fit(rows[kept], is_first[kept])
             values[held_out] = member.pairwise_decision_values(rows[held_out])[:, 0]
     return values
+
+
+def winning_classes(model: SVM, decision_values: Matrix) -> Codes:
+    """The class that wins most pairs, or the earliest of those that tie."""
+    wins = np.zeros((len(decision_values), len(model.classes_)))
+    pairs = combinations(range(len(model.classes_)), 2)
+    for (first, second), value in zip(pairs, decision_values.T, strict=True):
+        wins[:, first] += value > 0
+        wins[:, second] += value <= 0
+    return model.classes_[model.class_order_[wins.argmax(axis=1)]]
 
 
 def class_probabilities(curves: list[RiskCurve], decision_values: Matrix, n_classes: int) -> Matrix:
