@@ -14,6 +14,7 @@ from labimbalance.scoring._rows import NewRows
 from labimbalance.scoring._scores import calls_of, risks_of
 from labimbalance.scoring._unit_changes import UnitCheck
 from labimbalance.scoring.monitor._charts import Chart, Measure
+from labimbalance.scoring.monitor._limits import Points
 from labimbalance.scoring.monitor._rows import Watched
 from labimbalance.stats import ColumnSummary, summarise_columns
 from labimbalance.tables.cells.written import Written
@@ -31,7 +32,7 @@ class Alarming:
     data: Watched
     summaries: dict[str, ColumnSummary]
 
-    def table(self, charts: list[Chart], points: list[pd.DataFrame]) -> pd.DataFrame:
+    def table(self, charts: list[Chart], points: list[Points]) -> pd.DataFrame:
         """In time order. In a period the model's output leads, then what changes most calls."""
         found = [x for pair in zip(charts, points, strict=True) for x in self._of_chart(*pair)]
         found.sort(key=lambda x: (x["place"], bool(x["column"]), -x.get("calls_changed", 0)))
@@ -49,7 +50,7 @@ class Alarming:
         codes = np.where(self.data.rows.has_enough, self.data.periods.codes, -1)
         return pd.Series(codes).groupby(codes).indices
 
-    def _of_chart(self, chart: Chart, points: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    def _of_chart(self, chart: Chart, points: Points) -> Iterator[dict[str, Any]]:
         places = np.flatnonzero(points["alarm"])
         if not len(places):
             return
@@ -58,7 +59,8 @@ class Alarming:
         since = sizes.sum() - sizes.cumsum()
         is_current = since < _ENOUGH_TO_CLEAR * np.median(sizes[sizes > 0])
         other_unit = self.in_other_unit(chart)
-        for place, point in zip(places, points.iloc[places].to_dict("records"), strict=True):
+        for place in places:
+            point = {name: figures[place] for name, figures in points.items()}
             rule = "Levey-Jennings" if point["beyond"] else "EWMA"
             alarm = {
                 "place": place,

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
-import pandas as pd
 
 from labimbalance._core.labels import level_key
 from labimbalance._numeric.arrays import Flags, Floats
@@ -14,6 +13,7 @@ from labimbalance.scoring._model import ModelRecord
 from labimbalance.scoring.monitor._limits import (
     FEWEST_PATIENTS,
     USUAL_VARIATION,
+    Points,
     Reference,
     Tally,
     control_chart,
@@ -24,14 +24,12 @@ from labimbalance.tables.cells.distinct import as_text
 from labimbalance.tables.rules.rule import ColumnRule
 
 _FEWEST_RESULTS = 20  # In a reference that gives an analyte its limits.
-_MOST_STUDY_ROWS = (
-    100  # A study's flag rate is that of its folds' models, and not quite this one's.
-)
+_MOST_HELD_OUT = 200
 # As SDs of log odds: how far a good model's calibration is off, and how far it moves between
 # periods for each SD that the analytes' means do.
 _MISCALIBRATION, _OUTCOME_VARIATION = 0.05, 2.0
-_ASSAY_WANDER = 0.01
-_LINES = ["value", "centre", "low", "high", "ewma", "ewma_low", "ewma_high"]
+_ASSAY_WANDER = 0.01  # As a share of an analyte's level.
+_LINES, _EWMA_LINES = ["value", "centre", "low", "high"], ["ewma", "ewma_low", "ewma_high"]
 
 
 class Measure(StrEnum):
@@ -64,18 +62,18 @@ class Chart:
             return f"{self.column}: {self.level}"
         return f"{self.column}, missing" if self.measure == Measure.MISSING else self.column
 
-    def points(self, watched: Flags, allowed: float) -> pd.DataFrame:
-        """A row for each period, in the units that users see."""
+    def points(self, watched: Flags, allowed: float) -> Points:
+        """In the units that users see."""
         with np.errstate(divide="ignore", invalid="ignore"):
             points = control_chart(self.tally, self.reference, watched, allowed)
         ewma_centre, (low, high) = points.pop("ewma_centre"), self.ends
         if self.measure == Measure.OBSERVED:
-            points[_LINES[:4]] = points[_LINES[:4]].div(points["centre"], axis=0)
-            points[_LINES[4:]] = points[_LINES[4:]].div(ewma_centre, axis=0)
+            points |= {name: points[name] / points["centre"] for name in _LINES}
+            points |= {name: points[name] / ewma_centre for name in _EWMA_LINES}
         elif self.measure == Measure.MEAN:
-            points[_LINES] = low + (high - low) * points[_LINES]
-            points["total"] = np.nan
-        return points.rename(columns={"total": "count"})
+            points |= {name: low + (high - low) * points[name] for name in _LINES + _EWMA_LINES}
+            points["count"] = np.full(len(watched), np.nan)
+        return points
 
 
 @dataclass(frozen=True)
@@ -108,7 +106,7 @@ class Charting:
         known = data.calls.is_scored & (data.labels >= 0)
         for code in data.flagged_classes if known.any() else ():
             flagged = known & (data.calls.codes == code)
-            cases = data.model.provenance.class_counts[code]
+            cases = _learned_from(data.model)[code]
             for measure, rows in {Measure.PPV: flagged, Measure.OBSERVED: known}.items():
                 expected = self._tally(_among(rows, data.risk_of(code))).mean.clip(1e-9, 1 - 1e-9)
                 spread = expected * (1 - expected)
@@ -184,20 +182,20 @@ def _among(rows: Flags, values: Flags | Floats) -> Floats:
     return np.where(rows, values, np.nan)
 
 
+def _learned_from(model: ModelRecord) -> tuple[int, ...]:
+    """The class counts behind the model's risks and reference: training's, or a recalibration's."""
+    updates = [x for x in model.provenance.updates if x.change.startswith("Recalibrated")]
+    return (updates[-1] if updates else model.provenance).class_counts
+
+
 def _effective_rows(model: ModelRecord, summary: ColumnSummary) -> float:
-    """Kish's number for training, were its rows per patient geometric: only their mean is known."""
-    rows = max(model.provenance.rows, summary.patients)
+    """Kish's number, were each patient's count of rows geometric: only its mean is known."""
+    rows = max(sum(_learned_from(model)), summary.patients)
     return rows / (2 * rows / max(summary.patients, 1) - 1)
 
 
 def _stated_flag_rate(model: ModelRecord) -> tuple[float, float]:
-    """From the held-out figures, and the number of rows that it is worth; 0 if there are none."""
-    stated = model.performance.reindex(["specificity", "sensitivity"])
-    if not model.positive_label or stated.isna().any(axis=None):
+    """In held-out rows, and how many rows that is worth: few, as other fits scored those rows."""
+    if (counts := model.calibrator.counts_at_cutoff) is None:
         return math.nan, 0
-    controls, cases = shares = np.array(model.calibrator.class_shares)
-    specificity, sensitivity = stated["estimate"]
-    rate = controls * (1 - specificity) + cases * sensitivity
-    # One model's rate varies about twice as much as the mean that the intervals are for.
-    error = shares @ (stated["high"] - stated["low"]).to_numpy() / 2
-    return rate, 1 / (1 / _MOST_STUDY_ROWS + error**2 / max(rate * (1 - rate), 1e-9))
+    return sum(counts[:2]) / sum(counts), 1 / (1 / _MOST_HELD_OUT + 1 / min(_learned_from(model)))

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from scipy.signal import lfilter
 from scipy.special import rel_entr, stdtrit
@@ -27,6 +26,9 @@ _ENOUGH_LEARNED = 1000  # Effective rows, after which a learned centre line stay
 _FEWEST_FOR_VARIATION = 4  # Baseline periods.
 _HALVINGS = 24
 _NEAR = 1e-9
+
+#: A chart's figures by name, each with a value for every period.
+Points = dict[str, np.ndarray]
 
 
 class Reference(NamedTuple):
@@ -96,9 +98,7 @@ def _between_periods(means: Floats, sizes: Floats) -> float:
     return (max(scatter - len(means) + 1, 0) / (sizes.sum() - sizes @ sizes / sizes.sum())) ** 0.5
 
 
-def control_chart(
-    tally: Tally, reference: Reference, watched: Flags, allowed: float
-) -> pd.DataFrame:
+def control_chart(tally: Tally, reference: Reference, watched: Flags, allowed: float) -> Points:
     """Each period's value and its EWMA, their limits, and whether each is beyond them.
 
     `allowed` is this chart's share of `FALSE_ALARMS`.
@@ -133,20 +133,18 @@ def control_chart(
     )
     lines = {"low": low, "high": high, "ewma": ewma, "ewma_low": ewma_low, "ewma_high": ewma_high}
     above, below = ewma > ewma_high + _NEAR, ewma < ewma_low - _NEAR
-    return pd.DataFrame(
-        {
-            "rows": tally.rows.astype(int),
-            "patients": tally.patients.astype(int),
-            "total": tally.total,
-            "value": value,
-            "centre": centre,
-            "ewma_centre": ewma_centre,
-            **{name: np.where(judged, line, np.nan) for name, line in lines.items()},
-            "beyond": judged & ((value < low - _NEAR) | (value > high + _NEAR)),
-            # A period that is back at the centre line has no alarm for what came before it.
-            "ewma_beyond": judged & ((above & (lean > 1)) | (below & (lean < -1))),
-        }
-    )
+    return {
+        "rows": tally.rows.astype(int),
+        "patients": tally.patients.astype(int),
+        "count": tally.total,
+        "value": value,
+        "centre": centre,
+        "ewma_centre": ewma_centre,
+        **{name: np.where(judged, line, np.nan) for name, line in lines.items()},
+        "beyond": judged & ((value < low - _NEAR) | (value > high + _NEAR)),
+        # A period that is back at the centre line has no alarm for what came before it.
+        "ewma_beyond": judged & ((above & (lean > 1)) | (below & (lean < -1))),
+    }
 
 
 def _learned(start: Reference, value: Floats, size: Floats, critical: float) -> Reference:

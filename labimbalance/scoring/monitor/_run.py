@@ -15,7 +15,12 @@ from labimbalance.scoring._model import ModelRecord
 from labimbalance.scoring._new_table import NewTable, PatientId
 from labimbalance.scoring.monitor._alarms import Alarming
 from labimbalance.scoring.monitor._charts import Chart, Charting, Measure
-from labimbalance.scoring.monitor._limits import FALSE_ALARMS, FEWEST_PATIENTS, USUAL_VARIATION
+from labimbalance.scoring.monitor._limits import (
+    FALSE_ALARMS,
+    FEWEST_PATIENTS,
+    USUAL_VARIATION,
+    Points,
+)
 from labimbalance.scoring.monitor._periods import Baseline, Every, read_periods
 from labimbalance.scoring.monitor._rows import Watched
 from labimbalance.tables.cohort.outcome import REASONS, Status
@@ -113,11 +118,11 @@ def _check_baseline(data: Watched, chosen: Flags) -> None:
         )
 
 
-def _long_table(charts: list[Chart], points: list[pd.DataFrame], labels: pd.Index) -> pd.DataFrame:
+def _long_table(charts: list[Chart], points: list[Points], labels: pd.Index) -> pd.DataFrame:
     about = [(chart.title, chart.measure.value, chart.column) for chart in charts]
     names = pd.DataFrame(about, columns=["chart", "measure", "column"], dtype="str")
     names = names.merge(labels.to_frame(index=False), how="cross")
-    return names.join(pd.concat(points, ignore_index=True))
+    return names.assign(**{name: np.concatenate([x[name] for x in points]) for name in points[0]})
 
 
 def _by_period(data: Watched, charts: list[Chart], alarms: pd.DataFrame) -> pd.DataFrame:
