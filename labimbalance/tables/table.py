@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
@@ -17,6 +18,7 @@ from labimbalance.tables.cells.sources import as_source
 from labimbalance.tables.io.export import write_table
 from labimbalance.tables.io.raw import Origin, RawTable, name_columns
 from labimbalance.tables.rules.column import Column
+from labimbalance.tables.rules.pivot import Pivot
 from labimbalance.tables.rules.reading import read_columns
 from labimbalance.tables.rules.settings import Settings
 
@@ -43,6 +45,10 @@ class LabTable:
     settings: Settings = field(default_factory=Settings)
     #: The tables that this one was made from, whose logs it carries on.
     earlier: tuple["LabTable", ...] = ()
+    #: How it was made from a long export.
+    pivot: Pivot | None = None
+    #: The columns from a table of outcomes that were not named as predictors.
+    withheld: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -128,6 +134,10 @@ class LabTable:
             or read_columns({str(name): as_source(self.data[name])}, {}, settings)[0][0]
             for name in self.data
         }
+
+    def pivot_for(self, predictors: Iterable[str]) -> Pivot | None:
+        """How to derive these columns again. Any that were edited since cannot be."""
+        return self.pivot and self.pivot.for_predictors(self._unedited().keys() & set(predictors))
 
     def refusal(self, column: Column, ending: str = ".") -> InputError:
         """A column's problem, as the error that using it would be."""

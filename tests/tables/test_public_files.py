@@ -60,7 +60,7 @@ def test_mimic_as_a_long_export(public_file):
         outcome_time="dischtime",
     )
     joined = pd.read_csv(events).merge(pd.read_csv(stays), on=["subject_id", "hadm_id"])
-    creatinine = joined.query("itemid == 50912 and charttime <= dischtime")
+    creatinine = joined.query("itemid == 50912 and storetime <= dischtime")
     expected = (
         creatinine.sort_values("charttime", kind="stable").groupby("hadm_id")["valuenum"].last()
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from labimbalance._numeric.arrays import Floats
 from labimbalance.tables.cohort.outcome import OutcomeRule
+from labimbalance.tables.rules.pivot import Pivot
 from labimbalance.tables.rules.rule import ColumnRule
 from labimbalance.tables.rules.schema import Schema
 from labimbalance.tables.rules.settings import CensorRule, Settings
@@ -29,6 +30,7 @@ class ReadingRules:
     encoding: str | None
     identifiers: tuple[str, ...]  # The headings that were left out as ids.
     undetected: tuple[str, ...]
+    pivot: Pivot | None = None  # How its predictors were derived from a long export.
 
     def settings(self, decimal: str | None = None) -> Settings:
         return Settings(

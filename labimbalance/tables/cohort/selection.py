@@ -29,6 +29,8 @@ from labimbalance.tables.rules.logged import as_levels
 from labimbalance.tables.rules.rule import ColumnRule
 from labimbalance.tables.table import LabTable
 
+_WITHHELD = "from the outcome table, and not named as a predictor"
+
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
@@ -169,6 +171,8 @@ def prepare_cohort(
     for status, reason in REASONS.items():
         leave_out(reason, labelled.status == status)
     left_out = {name: screening.EXCLUDED for name in columns if name in excluded}
+    if patient_id is None and table.pivot and table.pivot.keys[0] in columns:
+        patient_id = table.pivot.keys[0]
     if patient_id is not None and patient_id is not False:
         patient_id = find_name(patient_id, [*identifying, outcome], "patient_id")
         if patient_id == outcome:
@@ -177,6 +181,7 @@ def prepare_cohort(
     for name, column in identifying.items():
         if name not in left_out and (why := screening.reason_to_leave_out(column, table.settings)):
             left_out[name] = why
+    left_out = dict.fromkeys(columns.keys() & set(table.withheld), _WITHHELD) | left_out
     candidates = [column for name, column in columns.items() if name not in left_out]
     measured = screening.measurements(candidates)
     leave_out("nearly empty", screening.nearly_empty_rows(candidates, measured, kept))
@@ -250,6 +255,7 @@ def prepare_cohort(
                 name for name, why in left_out.items() if why.startswith((IDENTIFIER, ROW_NUMBER))
             ),
             table.settings.undetected,
+            table.pivot_for(predictors),
         ),
     )
 

@@ -1,48 +1,59 @@
 """Finding the columns that say whose result a row holds, and matching them across tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from labimbalance._core.labels import level_key, word_set
 from labimbalance.errors import InputError, arg
 from labimbalance.tables.cells.distinct import Cells
-from labimbalance.tables.cells.headings import find_name, names_a_patient
+from labimbalance.tables.cells.headings import find_name, name_words, names_a_patient
 from labimbalance.tables.cells.identifiers import identifier_keys
+from labimbalance.tables.cells.sources import Source, as_cells
 from labimbalance.tables.rules.column import Column
+from labimbalance.tables.rules.schema import find_analytes
+
+# Any other word may date the age after the moment of prediction, as "Age at death" does.
+_QUALIFIERS = word_set(
+    """patient, pt, anchor, at, on, in, admission, admit, baseline, entry, collection, test, years,
+    year, yrs, y, months, group, band, birth, code"""
+)
+_AGE = word_set("age, alter, edad, idade, eta, leeftijd, alder, wiek, ika, возраст, 年齢, 年龄")
+_SEX = _QUALIFIERS | word_set(
+    "sex, gender, male, female, geschlecht, sexe, sexo, sesso, geslacht, plec, пол, 性別, 性别"
+)
 
 
 def find_column(
-    columns: dict[str, Column],
-    given: str | None,
-    argument: str,
-    suits: Callable[[Column], bool],
-) -> Column | None:
+    headings: Collection[str], given: str | None, argument: str, suits: Callable[[str], bool]
+) -> str | None:
     """The named column, or else the only one that suits. It is never a guess between several."""
     if given is not None:
-        return columns[find_name(given, columns, argument)]
-    suited = [name for name, column in columns.items() if suits(column)]
+        return find_name(given, headings, argument)
+    suited = list(filter(suits, headings))
     if len(suited) > 1:
         raise InputError(
             f"Say which column is meant by {arg(argument, ...)}: it could be any of {suited}."
         )
-    return columns[suited[0]] if suited else None
+    return suited[0] if suited else None
 
 
-def required(column: Column | None, argument: str, columns: dict[str, Column]) -> Column:
-    if column is None:
+def required(heading: str | None, argument: str, headings: Collection[str]) -> str:
+    if not heading:
         raise InputError(
-            f"Say which column is meant by {arg(argument, ...)}, from {list(columns)[:20]}."
+            f"Say which column is meant by {arg(argument, ...)}, from {list(headings)[:20]}."
         )
-    return column
+    return heading
 
 
-def key_columns(
-    columns: dict[str, Column], patient_id: str | None, episode: str | None
-) -> list[Column]:
-    patient = find_column(columns, patient_id, "patient_id", lambda c: names_a_patient(c.name))
-    keys = [required(patient, "patient_id", columns)]
-    return keys if episode is None else [*keys, columns[find_name(episode, columns, "episode")]]
+def key_headings(
+    headings: Collection[str], patient_id: str | None, episode: str | None
+) -> list[str]:
+    patient = find_column(headings, patient_id, "patient_id", names_a_patient)
+    keys = [required(patient, "patient_id", headings)]
+    return keys if episode is None else [*keys, find_name(episode, headings, "episode")]
 
 
 def few_cells(column: Column, most: int) -> Cells | None:
@@ -56,13 +67,56 @@ def few_cells(column: Column, most: int) -> Cells | None:
     return cells if len(cells.written) <= most else None
 
 
-def shared_owners(results: list[Column], outcomes: list[Column]) -> tuple[np.ndarray, np.ndarray]:
-    """One code per patient (and episode) across two tables, or -1 where an id is blank."""
-    n_results = len(results[0].values)
-    codes = np.zeros(n_results + len(outcomes[0].values), np.int64)
-    for pair in zip(results, outcomes, strict=True):
-        keys = pd.api.types.union_categoricals([identifier_keys(part.written()) for part in pair])
-        known = (codes >= 0) & (keys.codes >= 0)
-        codes = np.where(known, codes * len(keys.categories) + keys.codes, -1)
-        codes[known] = pd.factorize(codes[known])[0]
-    return codes[:n_results], codes[n_results:]
+def shared_owners(*tables: list[Source]) -> list[np.ndarray]:
+    """One code per patient (and episode) across the tables, or -1 where an id is blank."""
+    codes, sizes = None, []
+    for sources in zip(*tables, strict=True):
+        parts = _id_codes(sources)
+        own, sizes = np.concatenate(parts, dtype=np.int64), [*map(len, parts)]
+        codes = own if codes is None else combined(codes, own)
+    assert codes is not None
+    return np.split(codes, np.cumsum(sizes)[:-1])
+
+
+def combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A code for each pair of codes, or -1 where either is."""
+    known, codes = (first >= 0) & (second >= 0), np.full(len(first), -1)
+    codes[known] = pd.factorize(first[known] * (second.max() + 1) + second[known])[0]
+    return codes
+
+
+def _id_codes(sources: Sequence[Source]) -> list[np.ndarray]:
+    numbers = [x for x in sources if isinstance(x, pd.Series) and x.dtype.kind == "i"]
+    if len(numbers) == len(sources):  # They have only one spelling.
+        codes, sizes = pd.factorize(pd.concat(numbers, ignore_index=True))[0], [*map(len, numbers)]
+    else:
+        keys = [identifier_keys(as_cells(source)) for source in sources]
+        codes, sizes = pd.api.types.union_categoricals(keys).codes, [*map(len, keys)]
+    return np.split(codes, np.cumsum(sizes)[:-1])
+
+
+def taken(source: Source, rows: np.ndarray) -> Cells | pd.Series:
+    """These rows, where -1 gives a blank."""
+    is_blank = rows < 0
+    if isinstance(source, pd.Series):
+        return pd.Series(source.array.take(rows, allow_fill=bool(is_blank.any())), copy=False)
+    cells = as_cells(source)
+    if not is_blank.any():
+        return cells.take(rows)
+    written = pa.concat_arrays([cells.written, pa.array([""], cells.written.type)])
+    codes = np.append(cells.codes, len(cells.written))
+    return Cells(codes, written, np.append(cells.stored_number, False)).take(rows)
+
+
+def about_the_person(columns: Iterable[Column]) -> list[str]:
+    """The columns of age and sex."""
+    found = []
+    for column in columns:
+        words, known = set(name_words(column.name)), find_analytes([column.name])
+        levels = column.values.cat.categories if column.kind == "category" else ()
+        is_sex = bool(words) and words <= _SEX and not words <= _QUALIFIERS
+        is_age = bool(words & _AGE) and words <= _AGE | _QUALIFIERS and column.kind != "date"
+        has_sexes = {"male", "female"} <= {*map(level_key, levels)}
+        if is_sex or is_age or has_sexes or known.keys() & {"age", "sex"}:
+            found.append(column.name)
+    return found

@@ -11,14 +11,14 @@ import pyarrow as pa
 from labimbalance._core.labels import fold
 from labimbalance.tables.cells.distinct import Cells
 from labimbalance.tables.cells.headings import tidy_name
-from labimbalance.tables.cells.results import Results
 from labimbalance.tables.cells.units import same_unit, unit_key
 from labimbalance.tables.cells.words import is_comment
+from labimbalance.tables.cells.written import Written
 from labimbalance.tables.reshape._specimens import is_another_fluid, is_from_blood
 from labimbalance.tables.rules.settings import Settings
 
 # No change of unit or of patients moves a median so far beyond another unit's usual results.
-_TIMES_APART = 5
+TIMES_APART = 5
 _TIMES_ALIKE = 1.25
 
 
@@ -36,7 +36,11 @@ class Labels:
         of_cell, keys = pd.factorize(np.array([key(text) for text in texts], object))
         by_count = sorted(zip(cells.counts, texts, of_cell, strict=True))
         names = {code: text for _, text, code in by_count}
-        return cls(of_cell[cells.codes], list(keys), [names[code] for code in range(len(keys))])
+        return cls(
+            of_cell.astype(np.min_scalar_type(len(keys)))[cells.codes],
+            list(keys),
+            [names[code] for code in range(len(keys))],
+        )
 
     def groups(self, rows: np.ndarray) -> dict[int, np.ndarray]:
         """These rows by their label, the commonest first."""
@@ -89,22 +93,27 @@ def by_label(part: Part, labels: Labels) -> list[Part]:
 class Units:
     """Each result's unit, whether it stands in the result's cell or in a column of its own."""
 
-    def __init__(self, column: Cells | None, values: Cells, results: Results) -> None:
-        texts = [""] if column is None else column.texts.to_pylist()
-        codes = np.zeros(len(values.codes), np.int32) if column is None else column.codes.copy()
-        for unit, cells in results.units.items():
-            codes[values.rows(cells)] = len(texts)
+    def __init__(self, column: Cells | None, values: Written) -> None:
+        texts = [values.unit or ""] if column is None else column.texts.to_pylist()
+        codes = np.zeros(len(values), np.int32) if column is None else column.codes.copy()
+        for unit, cells in values.results.units.items() if values.stored is None else ():
+            codes[values.cells.rows(cells)] = len(texts)
             texts.append(unit)
         written = pa.array(["" if is_comment(text) else text for text in texts], pa.string())
         #: As they are to be read: `divide` gives each unit of a test one spelling.
         self.cells = Cells(codes, written, np.zeros(len(texts), bool))
-        self._labels = Labels.of(self.cells, str)
+        self.labels = Labels.of(self.cells, str)
+
+    def spellings(self, rows: np.ndarray) -> dict[str, str]:
+        """Each unit of these rows as it was written, and as it is to be read."""
+        groups = self.labels.groups(rows)
+        return {self.labels.names[code]: self.cells.text_at(x[0]) for code, x in groups.items()}
 
     def divide(self, part: Part, name: str, numbers: np.ndarray, settings: Settings) -> list[Part]:
         """One part for each quantity: the units that convert to one scale, with like results."""
-        if len(groups := self._labels.groups(part.rows)) < 2:
+        if len(groups := self.labels.groups(part.rows)) < 2:
             return [part]
-        units = {self._labels.names[code]: rows for code, rows in groups.items()}
+        units = {self.labels.names[code]: rows for code, rows in groups.items()}
         unstated = units.pop("", None)
         kinds: list[list[str]] = []
         for unit in sorted(units, key=lambda unit: unit_key(unit) is None):
@@ -118,9 +127,7 @@ class Units:
                 continue
             for kind in kinds:
                 factor = settings.factor(name, unit, kind[0])
-                if factor and _within(
-                    numbers[rows] * factor, numbers[units[kind[0]]], _TIMES_APART
-                ):
+                if factor and _within(numbers[rows] * factor, numbers[units[kind[0]]], TIMES_APART):
                     kind.append(unit)
                     break
             else:
@@ -128,7 +135,7 @@ class Units:
         found = [(kind[0], np.concatenate([units[unit] for unit in kind])) for kind in kinds]
         if unstated is not None:
             (unit, rows), own = found[0], numbers[unstated]
-            if len(found) == 1 and _within(own, numbers[rows], _TIMES_APART):
+            if len(found) == 1 and _within(own, numbers[rows], TIMES_APART):
                 return [part]
             found.append(("no unit", unstated))
         return part.divided([(x, np.sort(rows)) for x, rows in found]) if found[1:] else [part]

@@ -9,9 +9,10 @@ from labimbalance._core.labels import NEGATIVE, POSITIVE, level_key, word_set
 from labimbalance.errors import InputError, arg
 from labimbalance.tables.cells.headings import names_a_remark, names_a_result, names_a_test
 from labimbalance.tables.cells.units import unit_key
-from labimbalance.tables.reshape._columns import few_cells
+from labimbalance.tables.reshape._columns import few_cells, find_column
 from labimbalance.tables.reshape._quantities import Labels, usual_range
 from labimbalance.tables.rules.column import Column
+from labimbalance.tables.table import LabTable
 
 _MOST_UNITS = 500
 _MOST_COMPARED = 4
@@ -21,7 +22,11 @@ _RANGE = re.compile(r"(\d+)-(\d+)")
 _FLAGS = POSITIVE | NEGATIVE | word_set("h, hh, l, ll, high, low, abnormal, normal, critical")
 
 
-def holds_units(column: Column) -> bool:
+def unit_column(table: LabTable) -> str | None:
+    return find_column(table.as_read, None, "unit", lambda name: _holds_units(table.as_read[name]))
+
+
+def _holds_units(column: Column) -> bool:
     if column.kind in ("number", "date") or not (cells := few_cells(column, _MOST_UNITS)):
         return False
     # Y, S and G are units too, but a laboratory's are mostly one thing per another.

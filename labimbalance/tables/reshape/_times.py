@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Literal, TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -14,6 +15,7 @@ from labimbalance.tables.cells.headings import find_name, name_words
 from labimbalance.tables.reshape._clocks import clock_beside, is_clock, numbers_as_clocks
 from labimbalance.tables.reshape._columns import find_column
 from labimbalance.tables.rules.column import Column
+from labimbalance.tables.rules.pivot import TimeHeadings
 from labimbalance.tables.table import LabTable
 
 #: One column, or a date column and a time column.
@@ -45,6 +47,8 @@ class Times:
     no_clock: np.ndarray
     #: The row's latest other time, such as that of its report, which orders rows that tie.
     other: np.ndarray
+    #: As `read_times` would be given them, to read these times again.
+    headings: TimeHeadings = None
 
     @classmethod
     def plain(cls, name: str, scale: Literal["durations", "numbers"], at: np.ndarray) -> "Times":
@@ -58,7 +62,10 @@ class Times:
 
     def take(self, rows: np.ndarray) -> "Times":
         arrays = (self.at, self.zoned, self.no_clock, self.other)
-        return Times(self.name, self.scale, *(array[rows] for array in arrays))
+        at, zoned, no_clock, other = (
+            array[rows] if array.any() else np.zeros(len(rows), array.dtype) for array in arrays
+        )
+        return replace(self, at=at, zoned=zoned, no_clock=no_clock, other=other)
 
 
 def dated(columns: dict[str, Column]) -> dict[str, Column]:
@@ -80,7 +87,7 @@ def read_times(
         raise must_be(argument, "a column, or a date column and a time column", given)
     named = [columns[find_name(name, columns, argument)] for name in listed(given)]
     dates = dated(columns)
-    day = named[0] if named else find_column(dates, None, argument, lambda _: True)
+    day = named[0] if named else dates.get(find_column(dates, None, argument, bool) or "")
     if day is None:
         return Times.none(len(table)), []
     times, notes = _one_column(table, day), []
@@ -97,27 +104,30 @@ def read_times(
     if clock is not None:
         times = _with_clock(times, clock, argument)
     others = [c for c in dates.values() if c is not day and c.values.dtype.kind == "M"]
-    return replace(times, other=np.max([times.other, *map(_moments, others)], axis=0)), notes
+    other = reduce(np.maximum, map(_moments, others), times.other)
+    is_one = clock is None and isinstance(given, str | None)
+    headings = day.name if is_one else (day.name, *([clock.name] if clock else []))
+    return replace(times, other=other, headings=headings), notes
 
 
 def _moments(column: Column) -> np.ndarray:
     values = column.values
     values = values if values.dt.tz is None else values.dt.tz_convert(None)
-    return values.to_numpy("datetime64[us]").astype(np.int64)
+    return values.to_numpy("datetime64[us]").view(np.int64)
 
 
 def _holds_days(column: Column) -> bool:
-    has_dates = column.values.dtype.kind == "M" and bool(column.values.count())
-    return has_dates and _whole(_moments(column), DAY)
+    values = column.values
+    return values.dtype.kind == "M" and _whole(_moments(column), DAY) and bool(values.count())
 
 
 def _whole(at: np.ndarray, unit: int) -> bool:
-    return not (at[at != NO_TIME] % unit).any()
+    return not any((part[part != NO_TIME] % unit).any() for part in (at[:100], at))
 
 
 def _may_lack_a_clock(times: Times, columns: dict[str, Column]) -> bool:
     if times.scale == "dates":
-        return bool(times.no_clock[times.at != NO_TIME].all())
+        return bool((times.no_clock | (times.at == NO_TIME)).all())
     counts_days = times.scale == "numbers" and _whole(times.at, PER_UNIT)
     return counts_days and any(map(is_clock, columns.values()))
 
@@ -148,7 +158,7 @@ def _one_column(table: LabTable, column: Column) -> Times:
         timed, zoned = (x[column.cells.codes] for x in stated_in_time(column.cells.texts))
         no_clock = (no_clock & ~zoned) | (~timed & (at % DAY == 0))
     known = at != NO_TIME
-    return Times(column.name, "dates", at, zoned & known, no_clock & known, np.zeros_like(at))
+    return Times(column.name, "dates", at, zoned & known, no_clock & known, np.zeros(len(at), int))
 
 
 def _numbers(column: Column) -> np.ndarray:
@@ -207,12 +217,12 @@ def _with_clock(days: Times, clock: Column, argument: str) -> Times:
     return Times(days.name, scale, at, zoned & known, known & ~timed, days.other)
 
 
-def on_one_clock(results: Times, outcomes: list[Times], timezone: str | None) -> list[Times]:
+def on_one_clock(results: list[Times], outcomes: list[Times], timezone: str | None) -> list[Times]:
     """These times, in a form in which they can be compared."""
-    every = [results, *outcomes]
-    if odd := next((times for times in outcomes if _differ(times, results)), None):
+    every, first = [*results, *outcomes], results[0]
+    if odd := next((times for times in every if _differ(times, first)), None):
         raise InputError(
-            f"'{results.name}' holds {_form(results)}, but '{odd.name}' holds {_form(odd)}.",
+            f"'{first.name}' holds {_form(first)}, but '{odd.name}' holds {_form(odd)}.",
             "Give the results' and the outcomes' times in one form.",
         )
     zoned = next((times for times in every if times.zoned.any()), None)
@@ -226,7 +236,7 @@ def on_one_clock(results: Times, outcomes: list[Times], timezone: str | None) ->
             f"Say where those were taken, as in {arg('timezone', 'Australia/Sydney')} or 'UTC'.",
             column=local.name,
         )
-    return [_in_utc(times, zone, late=times is results) for times in every]
+    return [_in_utc(times, zone, late=i < len(results)) for i, times in enumerate(every)]
 
 
 def _form(times: Times) -> str:
@@ -255,29 +265,3 @@ def _in_utc(times: Times, zone: ZoneInfo, late: bool) -> Times:
     ]
     at = (np.max if late else np.min)(np.array(readings, "datetime64[us]").astype(np.int64), axis=0)
     return replace(times, at=np.where(times.zoned, times.at, at))
-
-
-def guard_same_day(
-    results: Times, owner: np.ndarray, ends: Times, end_owner: np.ndarray
-) -> tuple[Times, list[str]]:
-    """Put a result with no time of day after any timed outcome on its day, as it may have been."""
-    notes = []
-    if ends.no_clock.any() and (~results.no_clock & (results.at != NO_TIME)).any():
-        notes.append("Where an outcome has no time of day, results timed that day were not used.")
-    timed = ~ends.no_clock & (ends.at != NO_TIME)
-    if not (timed.any() and results.no_clock.any()):
-        return results, notes
-    rows = np.flatnonzero(results.no_clock)
-    met = pd.merge_asof(
-        pd.DataFrame({"at": results.at[rows], "who": owner[rows], "row": rows}).sort_values("at"),
-        pd.DataFrame({"at": ends.at[timed], "who": end_owner[timed], "met": 1}).sort_values("at"),
-        on="at",
-        by="who",
-        direction="forward",
-        tolerance=DAY - 1,
-    ).dropna()
-    at = results.at.copy()
-    at[met["row"]] += DAY - 1
-    if len(met):
-        notes.append("Results with no time of day were not used for an outcome timed that day.")
-    return replace(results, at=at), notes

@@ -1,26 +1,36 @@
 """Putting outcomes from a second table beside the results."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from labimbalance.errors import InputError, arg
-from labimbalance.tables.io.layout import Edit
+from labimbalance.errors import InputError, arg, check_choice, listed
+from labimbalance.tables.cells.headings import find_name
 from labimbalance.tables.reader import TableLike, read_table
-from labimbalance.tables.reshape._columns import key_columns, required
+from labimbalance.tables.reshape._columns import key_headings, required
+from labimbalance.tables.reshape._export import Opened, Stamps
+from labimbalance.tables.reshape._history import History, Ranking
 from labimbalance.tables.reshape._matching import (
     check_not_births,
     combine,
-    drop,
+    marked,
     match_outcomes,
+    not_predictors,
+    read_outcomes,
     usable_rows,
+    with_events,
+    with_own_names,
 )
+from labimbalance.tables.reshape._periods import WindowLike, nothing_to_count_from, read_window
 from labimbalance.tables.reshape._quantities import Labels
 from labimbalance.tables.reshape._specimens import is_from_blood, specimen_column, specimen_key
-from labimbalance.tables.reshape._times import TimeColumns, Times, read_times
-from labimbalance.tables.reshape._timing import Chooser, Keep, Window, unordered
+from labimbalance.tables.reshape._summaries import one_result
+from labimbalance.tables.reshape._times import TimeColumns, Times
 from labimbalance.tables.rules.column import Column
+from labimbalance.tables.rules.pivot import Pivot
 from labimbalance.tables.rules.schema import built_in
 from labimbalance.tables.table import LabTable
 
@@ -33,10 +43,13 @@ def join_outcomes(
     episode: str | None = None,
     specimen: str | Literal[False] | None = None,
     time: TimeColumns | None = None,
+    reported: TimeColumns | Literal[False] | None = None,
     outcome_time: TimeColumns | Literal[False] | None = None,
+    discharge_time: TimeColumns | None = None,
+    predictors: str | Iterable[str] = (),
     near: TimeColumns | None = None,
-    window: Window | None = None,
-    keep: Keep = "last",
+    window: WindowLike | None = None,
+    keep: Literal["first", "last", "nearest"] = "last",
     timezone: str | None = None,
     file_order: bool = False,
 ) -> LabTable:
@@ -48,8 +61,12 @@ def join_outcomes(
     Parameters
     ----------
     results, outcomes : path, DataFrame or LabTable
-    patient_id, episode, time, outcome_time, near, window, keep, timezone, file_order
+    patient_id, episode, time, reported, outcome_time, discharge_time, near, window
         As for `pivot_results`.
+    predictors, timezone, file_order
+        As for `pivot_results`.
+    keep : {"last", "first", "nearest"}
+        Which of a patient's rows of results to keep.
     specimen : str or False, optional
         The column of specimen types, found from its cells by default. An analyte with results
         from both blood and another fluid is an error, unless this is False.
@@ -58,43 +75,49 @@ def join_outcomes(
     -------
     LabTable
     """
-    table, others = read_table(results, warn=False), read_table(outcomes, warn=False)
-    columns = table.current_columns()
-    keys = key_columns(columns, patient_id, episode)
+    check_choice("keep", keep, ("first", "last", "nearest"))
+    export, others = Opened.of(read_table(results, warn=False)), Opened.of(outcomes)
+    table, columns = export.table, export.table.current_columns()
+    keys = {key: export.raw.sources[key] for key in key_headings(columns, patient_id, episode)}
     _check_one_specimen(list(columns.values()), specimen)
-    times, notes = Times.none(len(table)), list[str]()
-    if outcome_time or near:
-        times, notes = read_times(table, columns, time, "time")
-        required(columns.get(times.name), "time", columns)
-    matching = match_outcomes(keys, times, others, outcome_time, near, window, timezone)
-    edits: list[Edit] = []
-    if matching.timed:
+    plan = Pivot(tuple(keys), timezone=timezone)
+    plan = with_events(plan, near, outcome_time, discharge_time)
+    stamps = Stamps(keys, Times.none(len(table)), None, [])
+    if is_timed := bool(outcome_time or near or discharge_time):
+        stamps = Stamps.read(table, keys, time, reported)
+        required(stamps.times.name, "time", columns)
+    elif window is not None:
+        raise nothing_to_count_from()
+    plan = replace(plan, window=read_window(window, None, stamps.times, plan))
+    stamped, read = read_outcomes(stamps, others, plan, outcome_time is None)
+    matching = match_outcomes(stamped, read)
+    edits, owners, notes = matching.edits, matching.periods.owner, list(stamps.notes)
+    if is_timed:
         if time is None:
             check_not_births(matching)
-        chooser = Chooser(matching.owner, matching.times, matching.periods, keep, file_order)
-        usable = usable_rows(table, matching, chooser, edits)
-        rows, (low, high) = chooser.choose(np.flatnonzero(usable), _row_ranks(columns))
-        if (low != high).any():
-            raise unordered("A row", times)
-        usable[rows[rows >= 0]] = False
-        drop(table, edits, "repeat result not used", usable)
-        drop(others, edits, "outcome with no results dropped", rows < 0)
-        rows, outcome_rows = rows[rows >= 0], np.flatnonzero(rows >= 0)
+        unused = usable_rows(export, matching)
+        notes += stamps.about_reports(unused)
+        usable = np.flatnonzero(unused)
+        history = History(stamped.take(usable), matching.periods, file_order)
+        ranking = Ranking(_row_ranks(columns)[usable], must_agree=True)
+        found = one_result(history, np.arange(len(usable)), ranking, keep, "A row")
+        rows, own_rows = usable[found[found >= 0]], np.flatnonzero(found >= 0)
+        edits += export.drop("repeat result not used", unused & ~marked(rows, len(unused)))
     else:
-        owners = matching.periods.owner
         position = pd.Series(np.flatnonzero(owners >= 0), owners[owners >= 0])
-        found = position.reindex(matching.owner, fill_value=-1).to_numpy()
-        drop(table, edits, "result with no outcome dropped", found < 0)
-        drop(
-            others,
-            edits,
-            "outcome with no results dropped",
-            ~np.isin(np.arange(len(owners)), found),
-        )
-        rows, outcome_rows = np.flatnonzero(found >= 0), found[found >= 0]
-    joined = [column.take(rows) for column in columns.values()]
-    added = [column.take(outcome_rows) for column in matching.columns[len(keys) :]]
-    return combine(table, joined, added, edits, notes + matching.notes, (table, others))
+        found = position.reindex(stamped.owner, fill_value=-1).to_numpy()
+        edits += export.drop("result with no outcome dropped", found < 0)
+        rows, own_rows = np.flatnonzero(found >= 0), found[found >= 0]
+    unmatched = matching.rows[~marked(own_rows, len(owners))]
+    edits += others.drop("outcome with no results dropped", unmatched)
+    joined, notes = [column.take(rows) for column in columns.values()], notes + matching.notes
+    theirs = read.columns(matching.rows[own_rows])[len(keys) :]
+    named = [find_name(name, others.raw.sources, "predictors") for name in listed(predictors)]
+    barred, added = not_predictors(theirs, named), with_own_names(joined, theirs, notes)
+    made = combine(joined + added, edits, notes, (table, others.table))
+    withheld = (new.name for old, new in zip(theirs, added, strict=True) if old.name in barred)
+    made.withheld = (*table.withheld, *withheld)
+    return made
 
 
 def _check_one_specimen(columns: list[Column], given: str | Literal[False] | None) -> None:

@@ -1,40 +1,39 @@
-"""From one row per result, as laboratory systems export, to one row per patient or episode."""
+"""From one row per result, as laboratory systems export, to one row per prediction."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
-import pandas as pd
-
-from labimbalance.errors import InputError, arg, counted
+from labimbalance.errors import InputError, arg, listed
 from labimbalance.tables.cells.headings import find_name, names_a_result, names_a_test, names_a_unit
-from labimbalance.tables.cells.sources import Source
-from labimbalance.tables.io.layout import Edit
-from labimbalance.tables.io.limits import check_shape
-from labimbalance.tables.io.raw import Origin, RawTable
-from labimbalance.tables.reader import TableLike, read_raw, read_table
-from labimbalance.tables.reshape._columns import find_column, key_columns, required, shared_owners
+from labimbalance.tables.reader import TableLike
+from labimbalance.tables.reshape._columns import (
+    about_the_person,
+    find_column,
+    key_headings,
+    required,
+)
+from labimbalance.tables.reshape._export import Opened, Stamps, day_orders
 from labimbalance.tables.reshape._matching import (
-    Matching,
+    EVENTS,
     check_not_births,
     combine,
-    drop,
-    match_outcomes,
+    event_columns,
+    not_predictors,
     usable_rows,
+    with_events,
+    with_own_names,
 )
-from labimbalance.tables.reshape._signs import holds_units
-from labimbalance.tables.reshape._tests import Values, divide_tests, rows_by_test
-from labimbalance.tables.reshape._times import (
-    NO_TIME,
-    TimeColumns,
-    Times,
-    guard_same_day,
-    on_one_clock,
-    read_times,
-)
-from labimbalance.tables.reshape._timing import Chooser, Keep, Periods, Window, unordered
+from labimbalance.tables.reshape._moments import Moments, find_moments
+from labimbalance.tables.reshape._periods import Length, WindowLike, read_window
+from labimbalance.tables.reshape._signs import unit_column
+from labimbalance.tables.reshape._summaries import check_possible, read_keep
+from labimbalance.tables.reshape._times import TimeColumns
+from labimbalance.tables.reshape._widening import Widening
+from labimbalance.tables.reshape.derivations import cautions
 from labimbalance.tables.rules.column import Column
+from labimbalance.tables.rules.pivot import Pivot
+from labimbalance.tables.rules.rule import ColumnRule
 from labimbalance.tables.rules.schema import SchemaLike, load_schema
 from labimbalance.tables.table import LabTable
 
@@ -48,19 +47,25 @@ def pivot_results(
     unit: str | None = None,
     specimen: str | Literal[False] | None = None,
     time: TimeColumns | None = None,
+    reported: TimeColumns | Literal[False] | None = None,
     episode: str | None = None,
     tests: Iterable[str | int] | Mapping[Any, str] | TableLike | None = None,
     outcomes: TableLike | None = None,
+    outcome: str | None = None,
     outcome_time: TimeColumns | Literal[False] | None = None,
+    discharge_time: TimeColumns | None = None,
     outcome_test: str | None = None,
+    predictors: str | Iterable[str] = (),
+    each_specimen: bool = False,
     near: TimeColumns | None = None,
-    window: Window | None = None,
-    keep: Keep | None = None,
+    window: WindowLike | None = None,
+    look_back: Length | None = None,
+    keep: str | Iterable[str] | None = None,
     timezone: str | None = None,
     file_order: bool = False,
     schema: SchemaLike | None = None,
 ) -> LabTable:
-    """Turn a long export into one row per patient, episode or outcome.
+    """Turn a long export into one row per patient, episode, outcome or specimen.
 
     Parameters
     ----------
@@ -73,6 +78,9 @@ def pivot_results(
     time : str or list of str, optional
         A column of dates, or of numbers such as minutes from admission; or a date column and a
         time column. By default, the only column of dates, with its time of day.
+    reported : str, list of str or False, optional
+        When each result was known. By default, a column of times that closely follow `time`.
+        False counts each result from its collection.
     episode : str, optional
         A column, such as an admission number, that splits a patient's results into several rows.
     tests : list, dict, path or DataFrame, optional
@@ -80,18 +88,34 @@ def pivot_results(
         a file or table, a dictionary has the codes and names in its first two columns.
     outcomes : path, DataFrame or LabTable, optional
         A table with the same patient (and episode) ids. Each of its rows becomes one row.
+        Without it, the outcome and its times are columns of the export.
+    outcome : str, optional
+        The export's own column with the outcome, where there is no table of `outcomes`.
     outcome_time : str, list of str or False, optional
-        Its column with the outcome's time. No later result is used. If the outcome table has
+        The column with the outcome's time. No later result is used. If the outcome table has
         dates, this must be given, or be False.
+    discharge_time : str or list of str, optional
+        A second such time. Whichever came first counts.
     outcome_test : str, optional
         Instead of `outcomes`, a test in the export. Its first result is the outcome.
+    predictors : str or list of str
+        Columns of the outcome table or the export that may be predictors, besides age and sex.
+    each_specimen : bool
+        Make a row for each patient and time of collection, with that patient's results up to then.
     near : str or list of str, optional
-        A time in the outcome table, such as admission, on which to centre the window.
-    window : str, number or timedelta, optional
-        How far before the outcome's time, or either side of `near`, a result may be. A number is
-        days, or in the times' own unit if those are numbers.
-    keep : {"last", "first", "nearest"}, optional
-        Which repeat to keep; the last by default. A lab comment never displaces a result.
+        A time, such as admission, from which the window counts in place of the outcome's.
+    window : pair, or str, number or timedelta, optional
+        A start (or None) and an end, such as ``("0h", "24h")`` or ``("-30D", "0D")``. The end is
+        the moment of prediction, and a row whose outcome came before it is left out. One length
+        reaches either side of `near`, or back from the outcome. A number is days, or in the
+        times' own unit if those are numbers.
+    look_back : str, number or timedelta, optional
+        How far back a previous result may be, counted as the window is. By default, it must be
+        in the window.
+    keep : str or list of str, optional
+        The summaries: "last" (the default), "first", "nearest", "previous", "delta",
+        "relative change", "rate", "slope", "min", "max", "mean", "count" and "time since last".
+        A list gives columns such as "Creatinine delta". A lab comment is never a result.
     timezone : str, optional
         The zone, such as "Europe/London", of times that state none, where others state theirs.
     file_order : bool
@@ -102,153 +126,133 @@ def pivot_results(
     Returns
     -------
     LabTable
-        Its log accounts for every row of the export that was not used.
+        Its log accounts for every row of the export that was not used. A model that is trained
+        on it takes long exports too.
     """
-    table = read_table(results, warn=False)
-    columns = table.current_columns()
-    keys = key_columns(columns, patient_id, episode)
-    named = required(
-        find_column(columns, test, "test", lambda c: names_a_test(c.name)), "test", columns
+    summaries = read_keep(keep)
+    plan = with_events(Pivot(), near, outcome_time, discharge_time)
+    events = [name for argument in EVENTS for name in listed(getattr(plan, argument))]
+    if outcome_test is not None and (outcomes is not None or outcome or events):
+        raise InputError(
+            f"{arg('outcome_test')} gives both the outcome and its time.",
+            f"Leave out {arg('outcomes')}, {arg('outcome')}, {arg('near')} and the other times.",
+        )
+    if each_specimen and near:
+        raise InputError(
+            f"With {arg('each_specimen', True)}, the window counts from each specimen.",
+            f"Leave out {arg('near')}.",
+        )
+    export = Opened.of(results, listed(value))
+    others = None if outcomes is None else Opened.of(outcomes)
+    headings = list(export.raw.sources)
+    plan, table = _find_roles(export, plan, patient_id, episode, test, value, unit)
+    if outcome is not None:
+        outcome = find_name(outcome, (others or export).raw.sources, "outcome")
+    reserved = [] if others else [*listed(outcome), *event_columns(plan, headings)]
+    has_moments = bool(events or outcome_test or each_specimen)
+    keys = {key: export.raw.sources[key] for key in plan.keys}
+    reported = reported if has_moments else reported or False
+    stamps = Stamps.read(table, keys, time, reported, reserved)
+    if has_moments or window is not None:
+        required(stamps.times.name, "time", headings)
+    export.dayfirst = day_orders(table, *([others.table] if others else []))
+    plan = replace(
+        plan,
+        specimen=specimen,
+        time=stamps.times.headings,
+        reported=stamps.reported.headings if stamps.reported else reported,  # type: ignore[arg-type]
+        each_specimen=bool(each_specimen),
+        window=read_window(window, look_back, stamps.times, plan),
+        timezone=timezone,
+        file_order=bool(file_order),
+        dayfirst=export.dayfirst,
     )
-    held = required(
-        find_column(columns, value, "value", lambda c: names_a_result(c.name)), "value", columns
-    )
-    units = find_column(columns, unit, "unit", lambda c: names_a_unit(c.name)) or find_column(
-        columns, None, "unit", lambda c: c is not held and c is not named and holds_units(c)
-    )
-    rest = {name: c for name, c in columns.items() if c is not held and c is not named}
-    times, notes = read_times(table, rest, time, "time")
-    if outcome_time or near or outcome_test:
-        required(columns.get(times.name), "time", columns)
-    settings = replace(table.settings, text=(), all_text=True)
+    settings = replace(export.settings, text=(), all_text=True, usual_decimal=None)
     settings = settings if schema is None else replace(settings, schema=load_schema(schema))
-
-    owner, values = shared_owners(keys, keys)[0], Values(held, units)
-    by_test = rows_by_test(named.written(), tests, outcome_test)
-    if not any(values.present[rows].any() for rows in by_test.values()):
-        raise InputError(f"No row has both a test in '{named.name}' and a result in '{held.name}'.")
-    used = {times.name, *(column.name for column in (*keys, named, held, units) if column)}
-    unused_columns = [column for name, column in columns.items() if name not in used]
-    parts, divisions = divide_tests(by_test, values, unused_columns, specimen, owner, settings)
-
-    others = None if outcomes is None else read_table(outcomes, warn=False)
-    outcome_name, outcome_rows = None, None
-    if others is not None and outcome_test is None:
-        matching = match_outcomes(keys, times, others, outcome_time, near, window, timezone)
-        if time is None:
-            check_not_births(matching)
-    elif others is not None or outcome_time or near:
-        raise InputError(
-            f"outcome_time and near go with {arg('outcomes', ...)}, and outcome_test replaces it."
-        )
-    else:
-        times = on_one_clock(times, [], timezone)[0]
-        matching = _match_patients(keys, owner, times, None if outcome_test else window)
-        if outcome_test is not None:
-            outcome_name, rows = _keep_one_part(outcome_test, parts)
-            outcome_rows = _first_results(outcome_name, rows, matching, values, file_order)
-            matching = _match_test(keys, matching, outcome_rows, window)
-    rows_by_name = {name: rows for own in parts.values() for name, rows in own.items()}
-    check_shape(len(matching.periods.owner), len(rows_by_name), "The wide table")
-
-    edits: list[Edit] = []
-    chooser = Chooser(matching.owner, matching.times, matching.periods, keep or "last", file_order)
-    unused = usable_rows(table, matching, chooser, edits)
-    usable = unused & values.present
-    if not usable.any():
-        raise InputError(
-            "No result is early enough for any outcome.", "Check the times and the window."
-        )
-    sources: dict[str, Source] = {}
-    stated: dict[str, str] = {}
-    n_ties = 0
-    for name, rows in rows_by_name.items():
-        if name == outcome_name and outcome_rows is not None:
-            chosen = outcome_rows
-        else:
-            chosen, (low, high) = chooser.choose(rows[usable[rows]], values.ranks)
-            if (tied := low != high).any() and (
-                not times.name or times.no_clock[chosen[tied]].any()
-            ):
-                raise unordered(f"'{name}'", times)
-            chosen[tied & (low < 0)] = -1
-            n_ties += int(tied.sum())
-        unused[chosen[chosen >= 0]] = False
-        sources[name], stated[name] = values.take(chosen)
-    asked, wanted = (_marked(x.values(), len(table)) for x in (by_test, rows_by_name))
-    drop(table, edits, "test not named or not asked for dropped", unused & ~asked)
-    drop(table, edits, "row with no result dropped", unused & asked & ~values.present)
-    drop(
-        table, edits, "other form of the outcome dropped", unused & asked & values.present & ~wanted
+    timing = {*listed(plan.time), *listed(plan.reported or None)}
+    spare = [name for name in table.as_read if name not in {*timing, *reserved}]
+    widening = Widening(export, plan, spare, tests, settings)
+    tested = None if outcome_test is None else widening.outcome(outcome_test)
+    own_outcome = None if others else outcome
+    moments = find_moments(
+        export,
+        table,
+        stamps,
+        plan,
+        others,
+        own_outcome,
+        tested,
+        must_name_time=outcome_time is None,
     )
-    drop(table, edits, "repeat result not used", unused & wanted)
-    notes += [*divisions, *matching.notes]
-    if n_ties:
-        notes.append(
-            f"For {counted(n_ties, 'cell')}, a test had different results at one time. Of numbers "
-            "the median was kept (the lower of two), and of words none."
+    matching = moments.matching
+    if time is None and others is not None:
+        check_not_births(matching)
+    check_possible(summaries, stamps.times, matching.periods)
+    usable = usable_rows(export, matching, moments.tested)
+
+    theirs = list(others.raw.sources) if others else []
+    named = [
+        find_name(name, dict.fromkeys(theirs + spare), "predictors") for name in listed(predictors)
+    ]
+    personal = [table.as_read[x] for x in spare] if not others and (has_moments or outcome) else []
+    moments.carry(
+        export, [*about_the_person(personal), *(x for x in named if x not in theirs)], usable
+    )
+    first, withheld = _first_columns(export, moments, named)
+    is_plain = isinstance(keep, str | None) and summaries[0] in ("first", "last", "nearest")
+    columns, plan = widening.columns(moments, usable, summaries, not is_plain, first)
+
+    # Each test's results were read by themselves, so only the times' log carries over.
+    timed = {name: table.as_read[name] for name in table.as_read if name in timing}
+    earlier = [replace(table, as_read=timed, settings=widening.settings), *widening.logs]
+    earlier += [others.table] if others else []
+    notes = [*cautions(plan), *stamps.notes, *stamps.about_reports(usable), *widening.notes]
+    wide = combine([*first, *columns], matching.edits, notes + matching.notes, tuple(earlier))
+    wide.pivot, wide.withheld = plan, tuple(withheld)
+    return wide
+
+
+def _find_roles(
+    export: Opened,
+    plan: Pivot,
+    patient_id: str | None,
+    episode: str | None,
+    test: str | None,
+    value: str | None,
+    unit: str | None,
+) -> tuple[Pivot, LabTable]:
+    """Also reads the columns that have none of these roles."""
+    headings = list(export.raw.sources)
+    keys = key_headings(headings, patient_id, episode)
+    test = required(find_column(headings, test, "test", names_a_test), "test", headings)
+    value = required(find_column(headings, value, "value", names_a_result), "value", headings)
+    unit = find_column(headings, unit, "unit", names_a_unit)
+    table = export.read(name for name in headings if name not in (*keys, test, value, unit))
+    if not unit and (unit := unit_column(table)):
+        table = export.read(name for name in table.as_read if name != unit)
+    return replace(plan, keys=tuple(keys), test=test, value=value, unit=unit), table
+
+
+def _first_columns(
+    export: Opened, moments: Moments, predictors: list[str]
+) -> tuple[list[Column], list[str]]:
+    """The ids, and what else is not a result; and which of those may not be predictors."""
+    columns, withheld, matching = [], [], moments.matching
+    if moments.carried:
+        afresh = export.take(moments.carried, next(iter(moments.carried.values())))
+        columns += afresh.table.as_read.values()
+    if moments.plan.each_specimen:
+        name, at = matching.results.times.name, moments.as_column(matching.periods.target)
+        columns.insert(
+            len(moments.plan.keys), Column(name, "date", at, rule=ColumnRule(name, name, "date"))
         )
-
-    origin = Origin(pd.RangeIndex(len(matching.periods.owner)))
-    wide = RawTable(None, False, origin, sources, stated).as_typed()
-    analytes, settings = read_raw(wide, settings)
-    edits += wide.origin.edits
-    # The value column has just been read afresh, test by test, so its first reading is void.
-    kept = [*keys, *([columns[times.name]] if times.name else [])]
-    carried = replace(table, as_read={c.name: c for c in kept}, settings=settings)
-    earlier = (carried,) if others is None else (carried, others)
-    first = [replace(column, changes=[]) for column in matching.columns]
-    return combine(carried, first, analytes, edits, notes, earlier)
-
-
-def _marked(groups: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
-    marked = np.zeros(n_rows, bool)
-    for rows in groups:
-        marked[rows] = True
-    return marked
-
-
-def _keep_one_part(given: str, parts: dict[str, dict[str, np.ndarray]]) -> tuple[str, np.ndarray]:
-    """The outcome's column and rows. Its test's other columns would give it away, so they go."""
-    test_of = {name: test for test, own in parts.items() for name in own}
-    name = find_name(given, {**parts, **test_of}, "outcome_test", "test")
-    own = parts[test_of.get(name, name)]
-    if name not in own and len(own) > 1:
-        raise InputError(
-            f"{arg('outcome_test', given)} could mean any of {list(own)}.",
-            f"Name one, or give {arg('specimen', False)} to take specimens and codes together.",
-        )
-    rows = own[name] if name in own else next(iter(own.values()))
-    own.clear()
-    own[name] = rows
-    return name, rows
-
-
-def _match_patients(
-    keys: list[Column], owner: np.ndarray, times: Times, window: Window | None
-) -> Matching:
-    owners, rows = np.unique(owner, return_index=True)
-    rows = np.sort(rows[owners >= 0])
-    periods = Periods.around(owner[rows], None, None, window)
-    return Matching(owner, times, periods, [key.take(rows) for key in keys], [], bool(times.name))
-
-
-def _first_results(
-    name: str, rows: np.ndarray, patients: Matching, values: Values, file_order: bool
-) -> np.ndarray:
-    times = patients.times
-    chooser = Chooser(patients.owner, times, patients.periods, "first", file_order)
-    chosen, (low, high) = chooser.choose(rows[times.at[rows] != NO_TIME], values.ranks)
-    if (low != high).any():
-        raise unordered(f"The outcome '{name}'", times)
-    return chosen[chosen >= 0]
-
-
-def _match_test(
-    keys: list[Column], patients: Matching, rows: np.ndarray, window: Window | None
-) -> Matching:
-    """One row per patient or episode, at the time of its result among `rows`."""
-    owner, ends = patients.owner, patients.times.take(rows)
-    times, notes = guard_same_day(patients.times, owner, ends, owner[rows])
-    periods = Periods.around(owner[rows], ends, None, window)
-    return Matching(owner, times, periods, [key.take(rows) for key in keys], notes, timed=True)
+    if outcomes := moments.outcomes:
+        own = outcomes.columns(matching.rows)
+        n_keys = len(outcomes.keys)
+        rest = with_own_names(columns, own[n_keys:], matching.notes)
+        barred = not_predictors(own[n_keys:], predictors)
+        withheld = [
+            new.name for old, new in zip(own[n_keys:], rest, strict=True) if old.name in barred
+        ]
+        columns = [*([] if moments.plan.each_specimen else own[:n_keys]), *columns, *rest]
+    return [replace(column, changes=[]) for column in columns], withheld
