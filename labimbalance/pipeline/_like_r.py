@@ -88,10 +88,14 @@ class RMice(RStep, Imputer):
     def _completed(self, values: Matrix) -> Matrix:
         filled = np.where(np.isnan(values), self.fills_, values)
         if self.modelled_.sum() > 1 and np.isnan(values[:, self.modelled_]).any():
-            table = pd.DataFrame(values, columns=self._kept_columns().names).loc[:, self.modelled_]
+            columns = self._kept_columns()
+            # R counts levels from 1, and the draws depend on that.
+            table = pd.DataFrame(values + columns.is_category, columns=columns.names)
             is_new = np.arange(len(values)) >= len(self.rows_)
-            chain = _apart(r.mice, table, m=1, seed=self.seed_, ignore=is_new)
-            filled[:, self.modelled_] = chain.complete(1)
+            chain = _apart(
+                r.mice, table.loc[:, self.modelled_], m=1, seed=self.seed_, ignore=is_new
+            )
+            filled[:, self.modelled_] = chain.complete(1) - columns.is_category[self.modelled_]
         return filled
 
 

@@ -3,5 +3,6 @@
 from labimbalance.validation._run import validate
 from labimbalance.validation._session import RError, RSession
 from labimbalance.validation._validation import Validation
+from labimbalance.validation.replay import to_r
 
-__all__ = ["RError", "RSession", "Validation", "validate"]
+__all__ = ["RError", "RSession", "Validation", "to_r", "validate"]

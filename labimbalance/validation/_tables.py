@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from labimbalance import r
+from labimbalance._core.columns import Columns
 from labimbalance._numeric.streams import new_stream
 from labimbalance.impute import SimpleImputer
 from labimbalance.tables import Cohort
@@ -90,8 +91,8 @@ def with_gaps(table: pd.DataFrame, *columns: str, one_in: int = 17) -> pd.DataFr
 
 def as_numbers(table: pd.DataFrame) -> np.ndarray:
     """R's `data.matrix`: a category is its level's position, from 1."""
-    codes = {name: table[name].cat.codes + 1 for name in table.select_dtypes("category")}
-    return table.assign(**codes).to_numpy(np.float64)
+    columns = Columns.of(table)
+    return columns.encode(table) + columns.is_category
 
 
 def own_table(cohort: Cohort) -> pd.DataFrame:

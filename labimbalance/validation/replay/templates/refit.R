@@ -1,0 +1,143 @@
+# ---- Fitting the "like R" recipes again, from the table and the seeds ----
+
+RNGkind("Mersenne-Twister", "Inversion", "Rejection")
+options(matprod = "internal")  # Equal rows then get equal scores in mice's matching.
+codebook <- read("codebook")
+steps <- read("steps")
+imputed <- read("imputed")
+selected <- read("selected")
+data <- setNames(as.data.frame(lapply(data, as.numeric)), paste0("x", seq_along(data)))
+kind <- setNames(codebook$kind[!duplicated(codebook$column)], names(data))
+n_levels <- setNames(tabulate(codebook$column), names(data))
+notes <- NULL
+note <- function(...) notes <<- union(notes, paste(...))
+
+with_factors <- function(rows, kinds) {
+  for (name in names(rows)[kind[names(rows)] %in% kinds]) {
+    rows[[name]] <- factor(rows[[name]], 1:n_levels[name])
+  }
+  rows
+}
+
+# mice never sees the outcome, x1, and learns only from the first n_train rows.
+impute <- function(rows, n_train, seed, ours) {
+  is_new <- seq_len(nrow(rows)) > n_train
+  modelled <- setdiff(names(rows)[(kind != "unordered" | n_levels < 3)[names(rows)]], "x1")
+  if (length(modelled) < 2) modelled <- NULL
+  for (name in setdiff(names(rows), modelled)) {
+    known <- na.omit(rows[!is_new, name])
+    usual <- if (kind[name] == "number") median(known) else which.max(tabulate(known))
+    rows[is.na(rows[name]), name] <- usual
+  }
+  if (!anyNA(rows)) return(rows)
+  rows[modelled] <- mice::complete(suppressWarnings(
+    mice::mice(rows[modelled], m = 1, ignore = is_new, seed = seed, printFlag = FALSE)
+  ))
+  if (anyNA(rows)) note("mice does not impute a constant or collinear column,",
+                        "so labimbalance's values were read for it.")
+  replace(rows, is.na(rows), ours[is.na(rows)])
+}
+
+downsize <- function(rows) {
+  wanted <- min(table(rows$x1))
+  kept <- lapply(split(seq_len(nrow(rows)), rows$x1), function(own) {
+    if (length(own) > wanted) sample(own, wanted) else own
+  })
+  rows[sort(unlist(kept)), ]
+}
+
+smote <- function(rows, number) {
+  rarest <- rows[rows$x1 == which.min(table(rows$x1)), -1, drop = FALSE]
+  if (!requireNamespace("DMwR", quietly = TRUE)) {
+    note("DMwR is not installed, so SMOTE was not run: labimbalance's rows were read.")
+  } else if (any(lengths(lapply(rarest, unique)) == 1)) {
+    note("DMwR's SMOTE goes wrong where a predictor is constant in the rarest class,",
+         "so there labimbalance's rows were read.")
+  } else {
+    note("SMOTE was run by DMwR.")
+    factors <- with_factors(rows[c(names(rarest), "x1")], c("outcome", "ordered", "unordered"))
+    made <- DMwR::SMOTE(x1 ~ ., factors, perc.over = 400, perc.under = 100)
+    return(as.data.frame(data.matrix(made))[names(rows)])
+  }
+  drawn <- setNames(read("smote"), c("split", names(data)))
+  drawn[drawn$split == number, names(rows)]
+}
+
+top_five <- function(rows, seed, ours) {
+  counts <- table(rows$x1)
+  if (any(counts / sum(counts) * sum(counts) / counts != 1)) {
+    note("Rounding settles randomForest's ties for some class sizes,",
+         "so there labimbalance's selection was read.")
+    return(ours)
+  }
+  set.seed(seed)
+  forest <- randomForest::randomForest(with_factors(rows[-1], "unordered"), factor(rows$x1))
+  names(rows)[-1][sort(head(order(-forest$importance), 5))]
+}
+
+# An unordered category is a 0/1 column for each level. Other columns are scaled, unless constant.
+svm_scores <- function(train, test, kept) {
+  varies <- sapply(train[kept], function(x) sd(x) > 1e-12 * abs(mean(x)))
+  is_nominal <- kind[kept] == "unordered"
+  design <- function(rows) do.call(cbind, lapply(kept, function(name) {
+    x <- rows[[name]]
+    if (is_nominal[name]) 1 * outer(x, 1:n_levels[name], "==") else x * varies[name]
+  }))
+  scale <- rep(varies & !is_nominal, ifelse(is_nominal, n_levels[kept], 1))
+  fit <- e1071::svm(design(train), factor(train$x1), scale = scale, fitted = FALSE)
+  values <- attr(predict(fit, design(test), decision.values = TRUE), "decision.values")
+  pairs <- strsplit(colnames(values), "/")  # A value is positive for its pair's first class.
+  signs <- t(sapply(pairs, function(pair) (1:n_classes == pair[1]) - (1:n_classes == pair[2])))
+  if (n_classes == 2) return(values * signs[2])
+  wins <- (values > 0) %*% (signs > 0) + (values <= 0) %*% (signs < 0)
+  wins + atan(values %*% signs) / 4
+}
+
+ensemble_scores <- function(members) {
+  if (n_classes == 2) return(cbind(apply(do.call(cbind, members), 1, median)))
+  votes <- lapply(members, function(score) outer(max.col(score, "first"), 1:n_classes, "=="))
+  shares <- lapply(members, function(score) proportions(exp(score), 1))
+  Reduce("+", votes) + Reduce("+", shares) / length(members) / 2
+}
+
+for (number in unique(steps$split)) {
+  cat("\nSplit", number, "fitted again in R\n")
+  plan <- subset(steps, split == number)
+  rows <- subset(folds, split == number)$row  # The training rows, and then the test rows.
+  train <- seq_len(sum(folds$split == number & folds$part == "train"))
+  cells <- subset(imputed, split == number)
+  ours <- replace(as.matrix(data), cbind(cells$row, cells$column), cells$value)
+  used <- names(data)[colSums(!is.na(data[rows[train], ])) > 0]
+  training <- impute(data[rows[train], used], length(train), plan$impute_seed[1], ours[rows[train], used])
+  test <- impute(data[rows, used], length(train), plan$impute_seed[1], ours[rows, used])[-train, ]
+  check("Imputed values", near(as.matrix(rbind(training, test)), ours[rows, used]), nrow(cells))
+
+  for (step in split(plan, plan$recipe)) {
+    set.seed(step$balance_seed)
+    sets <- switch(step$balance,
+      downsize = list(downsize(training)),
+      multiple_downsize = replicate(11, downsize(training), simplify = FALSE),
+      smote = list(smote(training, number))
+    )
+    kept <- list(used[-1])
+    if (!is.na(step$select_seed)) {
+      chosen <- subset(selected, recipe == step$recipe & split == number)
+      chosen <- unname(split(names(data)[chosen$column], chosen$member))
+      kept <- Map(top_five, sets, step$select_seed, chosen)
+      check(paste("Recipe", step$recipe, "selected predictors"), identical(kept, chosen))
+    }
+    members <- Map(svm_scores, sets, list(test), kept)
+    score <- if (length(sets) == 1) members[[1]] else ensemble_scores(members)
+    held <- subset(predictions, recipe == step$recipe & split == number)
+    curves <- subset(calibration, recipe == step$recipe & split == number)
+    calls <- if (nrow(curves)) calls_from(risks_from(score, curves), curves, held$incomplete)
+             else if (n_classes == 2) 1 + (score > 0 & !held$incomplete) else max.col(score, "first")
+    apart <- max(abs(score - columns(held, "score")))
+    check(paste("Recipe", step$recipe, "scores"), apart <= 1e-6, sprintf("within %.0e", apart))
+    check(paste("Recipe", step$recipe, "calls"), all(calls == held$call),
+          paste(sum(calls == held$call), "of", nrow(held)))
+  }
+}
+if (nrow(calibration)) note("The inner folds were not fitted again:",
+                            "the calls use labimbalance's curves and cut-offs.")
+cat("\n", paste0(notes, "\n"), sep = "")
