@@ -86,6 +86,9 @@ class FinalModel(ModelRecord):
             For another site's table: from each of its headings to the model's.
         units : dict, optional
             From a heading to its unit, or to a factor. Results are converted to the model's unit.
+        outcomes, each_specimen : optional
+            For a long export: a table of each row's moment of prediction, or True to score every
+            specimen. See docs/long-exports.md.
         **reading
             `sheet`, `header`, `separator`, `encoding`, `decimal` or `hidden_rows`, as in
             `read_table`.
