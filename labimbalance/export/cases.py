@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from labimbalance.tables.cohort.screening import ABSURD
 TOLERANCE = 1e-6
 _MOST_DIGITS = 5
 _PERCENTILES = (1, 25, 50, 75, 99)
-_MIXTURES, _SEARCHED = 12, 300
+_MIXTURES, _SEARCHED, _BLANKED = 12, 300, 40
 _UNSEEN = "(a new label)"
 
 
@@ -44,9 +45,11 @@ def verification_cases(described: Description) -> list[Case]:
     scores = score_table(model, NewTable.open(table, model.rules, {}), check_units=False)
     risks = scores["risk"].to_numpy()
     calls = scores["call"].to_numpy(object, na_value=None).tolist()
-    own = described.work_out(np.array(rows))[described.risk]
+    worked_out = described.work_out(np.array(rows))
+    own = worked_out[described.risk]
     agrees = np.isclose(own, risks, 0, TOLERANCE / 10, equal_nan=True)
-    agrees &= [described.call(risk) == call for risk, call in zip(own, calls, strict=True)]
+    own_calls = map(described.call, own, worked_out[described.incomplete])
+    agrees &= [mine == theirs for mine, theirs in zip(own_calls, calls, strict=True)]
     if not agrees.all():
         raise InputError(
             f"An export of {model.recipe!r} would not give the model's own risk and call in the "
@@ -104,6 +107,7 @@ class _Inventor:
         at_edges = list(self._at_edges())
         yield from self._at_cutoffs(np.array([self.typical, *(row for _, row in at_edges)]))
         yield from at_edges
+        yield from self._at_allowances()
         for i, column in enumerate(self.inputs):
             yield f"{column.name} missing", self._with(self.typical, i, np.nan)
             for value in () if column.rule.is_measured else self.choices[i]:
@@ -175,21 +179,40 @@ class _Inventor:
                 return list(sides)
         return []
 
-    def _at_cutoffs(self, known: Matrix) -> Iterator[tuple[str, Floats]]:
-        def risks(rows: Matrix) -> Floats:
-            return self.described.work_out(rows)[self.described.risk]
+    def _risks(self, rows: Matrix) -> Floats:
+        return self.described.work_out(rows)[self.described.risk]
 
+    @cached_property
+    def _extremes(self) -> Matrix:
+        """The usual results that each give the lowest risk, and those that give the highest."""
         varied = [
             self._with(self.typical, i, x) for i, usual in enumerate(self.choices) for x in usual
         ]
-        effects = np.split(risks(np.array(varied)), np.cumsum(list(map(len, self.choices)))[:-1])
-        extremes = [
-            [usual[pick(effect)] for usual, effect in zip(self.choices, effects, strict=True)]
-            for pick in (np.argmin, np.argmax)
-        ]
-        pool = np.vstack([known, self.mixtures, extremes])
+        ends = np.cumsum(list(map(len, self.choices)))[:-1]
+        effects = [*zip(self.choices, np.split(self._risks(np.array(varied)), ends), strict=True)]
+        return np.array([[x[pick(y)] for x, y in effects] for pick in (np.argmin, np.argmax)])
+
+    def _at_allowances(self) -> Iterator[tuple[str, Floats]]:
+        """Without one result: rows either side of where the call becomes Incomplete."""
+        described, needed = self.described, self.described.needed
+        if not needed:
+            return
+        line = np.where(self.is_measured, np.linspace(*self._extremes, _BLANKED), self.typical)
+        pool = np.vstack([self._rounded(line), self.mixtures[:_BLANKED]])
+        copies = [np.where([x is column for x in self.inputs], np.nan, pool) for column in needed]
+        found = described.work_out(np.vstack(copies))
+        risks = found[described.risk].reshape(len(needed), -1)
+        flags = found[described.incomplete].reshape(risks.shape)
+        for column, rows, risk, flag in zip(needed, copies, risks, flags, strict=True):
+            order = np.argsort(risk, kind="stable")[: np.isfinite(risk).sum()]
+            for edge in np.flatnonzero(np.diff(flag[order])):
+                for row in rows[order[edge : edge + 2]]:
+                    yield f"{column.name} missing, at the edge of Incomplete", row
+
+    def _at_cutoffs(self, known: Matrix) -> Iterator[tuple[str, Floats]]:
+        pool = np.vstack([known, self.mixtures, self._extremes])
         for limit, label in self.described.calls[:-1]:
-            sides = self._crossing(pool, risks, limit, wander=True)
+            sides = self._crossing(pool, self._risks, limit, wander=True)
             for side, row in zip(("Below", "Above"), sides, strict=False):
                 yield f"{side} the cut-off for {label}", row
 

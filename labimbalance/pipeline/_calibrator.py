@@ -13,6 +13,7 @@ from labimbalance.pipeline._cutoffs import CutoffRule, usual_positions
 from labimbalance.pipeline.operating import OperatingPoints
 from labimbalance.stats import RiskCurve, against_the_rest, fit_risk_curve
 
+_ROUNDING = 1e-12  # A risk that is moved exactly on to a cut-off reaches it.
 _LONGEST_STEP = 500  # In log-odds, so that nothing overflows.
 
 
@@ -113,7 +114,7 @@ class Calibrator:
             return changes
         risk, steps = risk[changes], reach[changes] * [curve.slope for curve in self.curves]
         if risk.ndim == 1:
-            moved = list(expit(logit(risk) + (steps * [-1, 1]).T))
+            moved = list(expit(logit(risk) + (steps * [-1, 1]).T) * (1 + _ROUNDING))
         else:
             factors = np.exp(np.minimum(steps, _LONGEST_STEP))
             moved = [risk, *(risk * factors**one for one in np.eye(risk.shape[1]))]

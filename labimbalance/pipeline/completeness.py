@@ -7,6 +7,8 @@ import numpy as np
 
 from labimbalance._numeric.arrays import Flags, Floats, Ints, Matrix
 
+INCOMPLETE = "Incomplete"
+
 # Shares of training rows.
 MOST_MISSING = 0.1  # That lack an analyte which may have allowances.
 _SELDOM_MISSING = 0.06  # That lack an analyte which is sure of them.

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labimbalance._core.columns import Columns
-from labimbalance._numeric.arrays import Matrix
+from labimbalance._numeric.arrays import Flags, Matrix
 from labimbalance.formulas import Formula, with_derived
 from labimbalance.scoring._rows import NewRows, RowReader
 from labimbalance.tables.cohort.reading_rules import ReadingRules
@@ -52,7 +52,7 @@ class DerivingReader(RowReader):
             table[name] = worked_out[name].fillna(usual) if fill else worked_out[name]
         return table
 
-    def notes(self, rows: NewRows, filled: str) -> pa.Array:
+    def notes(self, rows: NewRows, filled: str, to_add: Flags) -> pa.Array:
         is_filled = self.columns.decode(rows.values)[list(self._usual)].isna().to_numpy()
         kinds, kind_of_row = np.unique(
             is_filled & rows.has_enough[:, None], axis=0, return_inverse=True
@@ -60,5 +60,5 @@ class DerivingReader(RowReader):
         names = (", ".join(compress(self._usual, kind)) for kind in kinds)
         added = [x and f"Could not be worked out, so {filled}: {x}." for x in names]
         by_row = pa.array(added, pa.string()).take(kind_of_row.ravel())
-        notes = pc.binary_join_element_wise(super().notes(rows, filled), by_row, " ")
+        notes = pc.binary_join_element_wise(super().notes(rows, filled, to_add), by_row, " ")
         return pc.utf8_trim(notes, " ")

@@ -127,16 +127,17 @@ class RowReader:
             np.where(np.isnan(block), self._typical, block) if fill else block
         )
 
-    def notes(self, rows: NewRows, filled: str) -> pa.Array:
+    def notes(self, rows: NewRows, filled: str, to_add: Flags) -> pa.Array:
         """A note for each row, or an empty one. `filled` is a gap's fate. None quotes a cell."""
         remarks = np.ascontiguousarray(rows.remarks)
         remarks = np.where((remarks == Remark.EMPTY) & ~rows.has_enough[:, None], 0, remarks)
         sentences = [self._about_the_row(rows)]
-        for remark, words in _WORDS.items():
-            is_remarked = remarks == remark.value
-            if is_remarked.any():
-                ends = np.append(0, is_remarked.sum(axis=1).cumsum())
-                named = self._names.take(np.flatnonzero(is_remarked) % len(self.rules))
+        lists = [("Incomplete until these are added", to_add)]
+        lists += [(words, remarks == remark.value) for remark, words in _WORDS.items()]
+        for words, is_listed in lists:
+            if is_listed.any():
+                ends = np.append(0, is_listed.sum(axis=1).cumsum())
+                named = self._names.take(np.flatnonzero(is_listed) % len(self.rules))
                 names = pc.binary_join(pa.ListArray.from_arrays(ends, named), ", ")
                 leads = [f" {words.format(filled=ending)}: " for ending in ("", f", so {filled}")]
                 choice = np.where(ends[1:] > ends[:-1], 1 + rows.has_enough, 0)

@@ -1,19 +1,23 @@
 """From a new table to risks and calls."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from labimbalance._numeric.arrays import Codes, Flags, Floats, Matrix
-from labimbalance.errors import InputError
+from labimbalance.errors import InputError, listed
+from labimbalance.pipeline.completeness import INCOMPLETE
 from labimbalance.scoring._model import ModelRecord
 from labimbalance.scoring._new_table import NewTable
 from labimbalance.scoring._rows import NewRows
 from labimbalance.scoring._tracing import tracing_columns
 from labimbalance.stats import drift_table
+from labimbalance.tables import find_name
 
-EQUIVOCAL, INCOMPLETE = "Equivocal", "Incomplete"
+EQUIVOCAL = "Equivocal"
 NOT_SCORED = -1
 _ROWS_PER_BLOCK = 20_000
 
@@ -65,11 +69,42 @@ def risks_of(model: ModelRecord, rows: NewRows) -> Floats:
 
 def calls_of(model: ModelRecord, rows: NewRows, risk: Floats) -> Calls:
     """`risk` is from `risks_of`, for all of `rows`."""
-    codes = model.calibrator.calls(risk).astype(np.intp)
-    if model.equivocal_from is not None:
-        codes[(codes == 0) & (risk >= model.equivocal_from)] = len(model.classes)
+    codes, completeness, names = model.calibrator.codes(risk), model.completeness, model.columns
+    missing = np.isnan(rows.values)
+    if len(lacking := np.flatnonzero(missing.any(axis=1))):
+        missing = missing[lacking]
+        reach = completeness.reach(names, missing, len(model.classes))
+        could_change = model.calibrator.could_change(risk[lacking], reach)
+        is_incomplete = could_change | completeness.lacks_required(names, missing)
+        codes[lacking[is_incomplete]] = len(model.classes) + 1
     codes[~rows.has_enough] = NOT_SCORED
     return Calls(codes, (*model.classes, EQUIVOCAL, INCOMPLETE))
+
+
+def _with_required(model: ModelRecord, given: str | Iterable[str]) -> ModelRecord:
+    """A result can be required even if the risk does not depend on it."""
+    known = [rule.name for rule in model.rules.columns if rule.name not in model.derived]
+    names = [find_name(name, known, "required", "predictor") for name in listed(given)]
+    if not names:
+        return model
+    required = tuple(dict.fromkeys([*model.completeness.required, *names]))
+    return replace(
+        model,
+        columns=tuple(name for name in known if name in (*model.columns, *names)),
+        completeness=replace(model.completeness, required=required),
+    )
+
+
+def _tests_to_add(model: ModelRecord, rows: NewRows, risk: Floats, calls: Calls) -> Flags:
+    """Row x column. Beyond the required results, only those that could change the call."""
+    completeness, names = model.completeness, model.columns
+    wanted = np.isnan(rows.values) & calls.is_incomplete[:, None]
+    is_required = np.array([name in completeness.required for name in names])
+    may_matter = np.array([name in completeness.allowances for name in names])
+    if is_required.any():
+        reach = completeness.reach(names, wanted, len(model.classes))
+        may_matter = may_matter & model.calibrator.could_change(risk, reach)[:, None]
+    return np.asarray(wanted & (is_required | may_matter))
 
 
 def risks_by_class(model: ModelRecord, risk: Floats) -> dict[str, Floats]:
@@ -77,15 +112,19 @@ def risks_by_class(model: ModelRecord, risk: Floats) -> dict[str, Floats]:
     return {f"risk_{name}": column for name, column in named}
 
 
-def score_table(model: ModelRecord, table: NewTable, check_units: bool) -> pd.DataFrame:
+def score_table(
+    model: ModelRecord, table: NewTable, check_units: bool, required: str | Iterable[str] = ()
+) -> pd.DataFrame:
+    model = _with_required(model, required)
     rows = model.reader.read(table, check_units)
     risk = risks_of(model, rows)
-    called = model.calibrator.calls(risk)
+    called, calls = model.calibrator.calls(risk), calls_of(model, rows, risk)
+    to_add = _tests_to_add(model, rows, risk, calls)
     filled = "filled in" if model.readable is None else "the model's own line for a gap was used"
     scores = {
         "risk": risk if risk.ndim == 1 else risk[np.arange(len(risk)), called],
-        "call": calls_of(model, rows, risk).text,
-        "note": pd.array(model.reader.notes(rows, filled), dtype="str"),
+        "call": calls.text,
+        "note": pd.array(model.reader.notes(rows, filled, to_add), dtype="str"),
         **risks_by_class(model, risk),
     }
     ids = {name: cells for name, cells in tracing_columns(table).items() if name not in scores}

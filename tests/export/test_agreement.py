@@ -56,7 +56,7 @@ IN_R = IN_SQL | {
 
 
 def awkward_table(n_rows, seed):
-    table = mixed_table(n_rows, n_rows // 4, gaps=0.1, seed=seed)
+    table = mixed_table(n_rows, n_rows // 4, gaps=0.1 if seed else 0.03, seed=seed)
     table["y"] = np.where(mixed_table(n_rows, n_rows // 4, seed=seed)["y"], POSITIVE, NEGATIVE)
     table["ast"] = np.round(table["alt"] * np.random.default_rng(seed).uniform(0.5, 2, n_rows))
     table["ward"] = table["ward"].cat.rename_categories(WARDS)
@@ -77,6 +77,11 @@ def made():
     table.loc[14] = np.nan
     table.loc[15, ["alt", "ast", "sodium", UREA]] = np.nan
     models = {name: final(study, **slots) for name, slots in IN_R.items()}
+    models["logistic"] = study.final_model(
+        li.Recipe(**IN_R["logistic"]), required=[UREA, WARD], n_jobs=1
+    )
+    calls = [model.score_table(table, check_units=False)["call"] for model in models.values()]
+    assert sum((each == "Incomplete").any() for each in calls) > len(models) / 2
     return SimpleNamespace(models=models, table=table)
 
 

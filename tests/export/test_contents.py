@@ -14,6 +14,7 @@ from bs4 import BeautifulSoup
 from export_engines import assert_agrees, final, in_sqlite, quick_study, text_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import logit
 from sklearn.naive_bayes import GaussianNB
 from tables_for_tests import mixed_table
 
@@ -23,6 +24,7 @@ from labimbalance.export.cases import verification_cases
 from labimbalance.export.description import describe
 from labimbalance.formulas import Column, Formula, HasLabel, Missing, Number, Operation, evaluate
 from labimbalance.pipeline import CutoffRule
+from labimbalance.pipeline.completeness import Completeness
 
 ALT = "ALT <i> (U/L)"
 TABLE = mixed_table(gaps=0.05).rename(columns={"alt": ALT})
@@ -106,6 +108,8 @@ def test_a_risk_on_the_cutoff_keeps_its_call(points, rule, tmp_path):
         cutoff = np.nextafter(risk, 1) if rule == "specificity" else risk
         calibrator = replace(points.calibrator, cutoff=cutoff, equivocal_from=None)
         model = replace(points, calibrator=calibrator, cutoff_rule=CutoffRule(rule, 0.9))
+        if rule == "specificity":  # Only a model from 0.2.0 has such a cut-off.
+            model = replace(model, completeness=Completeness())
         assert_agrees(in_sqlite(model.export(tmp_path / "a.sql"), TABLE), model, TABLE)
 
 
@@ -115,8 +119,24 @@ def test_the_sheet_gives_each_total_its_risk_and_call(points, tmp_path):
     assert f"[{ALT}] < " in page.text
     listed = {tuple(x.text for x in row("td")) for row in page.select("#totals tbody tr")}
     scores = points.score_table(TABLE).dropna()
-    assert {(f"{x.risk:.7f}", x.call) for x in scores.itertuples()} <= listed
+    called = scores[scores["call"] != "Incomplete"]
+    assert {(f"{x.risk:.7f}", x.call) for x in called.itertuples()} <= listed
     assert len(page.select("#cases tbody tr")) == len(cases_of(points))
+
+
+def test_the_sheets_allowances_give_the_models_incomplete_calls(points, tmp_path):
+    page = BeautifulSoup(text_of(points.export(tmp_path / "a.html")), "html.parser")
+    rows = page.select("#allowances tbody tr")
+    listed = {row.th.text: [float(x.text) for x in row("td")] for row in rows}
+    allowances = pd.DataFrame(listed, ["down", "up"])
+    scores = points.score_table(TABLE).dropna()
+    reach = TABLE.loc[scores.index, allowances.columns].isna().astype(float) @ allowances.T
+    limits = logit([points.equivocal_from, points.cutoff])
+    odds = logit(scores["risk"])
+    differ = limits.searchsorted(odds - reach["down"]) != limits.searchsorted(odds + reach["up"])
+    assert differ.any()
+    assert differ.tolist() == (scores["call"] == "Incomplete").tolist()
+    assert "Incomplete" in set(cases_of(points)["call"])
 
 
 def test_a_tree_built_from_its_sheet_gives_the_models_risks(study, tmp_path):
@@ -164,7 +184,7 @@ def test_a_derived_value_on_a_band_edge_is_in_the_band_above(tmp_path):
 def test_a_readable_models_note_does_not_say_that_a_gap_was_filled(points):
     name = points.columns[0]
     note = points.score_table(TABLE.dropna()[:1].assign(**{name: np.nan}))["note"].item()
-    assert note == f"Missing, so the model's own line for a gap was used: {name}."
+    assert note.endswith(f"Missing, so the model's own line for a gap was used: {name}.")
 
 
 def test_one_patients_repeated_label_reaches_no_model_or_export(tmp_path):

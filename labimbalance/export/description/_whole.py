@@ -14,10 +14,12 @@ from labimbalance.export.description.expressions import (
     Expr,
     Step,
     all_of,
+    any_of,
     apply,
     as_expr,
     filled,
     in_order,
+    missing,
     named,
     one_if,
     total,
@@ -26,6 +28,7 @@ from labimbalance.export.description.expressions import (
 from labimbalance.export.description.inputs import NO_RESULT, Input, inputs_of
 from labimbalance.export.description.values import work_out
 from labimbalance.pipeline import CutoffRule
+from labimbalance.pipeline.completeness import INCOMPLETE
 from labimbalance.scoring import ModelRecord
 
 _ROUNDING = 1e-12
@@ -41,11 +44,18 @@ class Description:
     unread: Step  # How many cells hold text that the export cannot read.
     estimate: Step  # The risk, whether or not the row may have one.
     risk: Step
-    calls: list[tuple[float, str]]  # The first whose limit the risk reaches.
+    calls: list[tuple[float, str]]  # The first whose limit the risk reaches,
+    incomplete: Step  # unless this is 1.
 
     @cached_property
     def steps(self) -> list[Step]:
-        return in_order(self.risk)
+        return list(dict.fromkeys([*in_order(self.risk), *in_order(self.incomplete)]))
+
+    @cached_property
+    def needed(self) -> list[Input]:
+        """Those that an Incomplete row may lack."""
+        allowances = self.model.completeness.allowances
+        return [x for x in self.inputs if x.name in allowances or x.name in self.model.required]
 
     def work_out(self, rows: Matrix, steps: list[Step] | None = None) -> dict[Step, Floats]:
         """`rows` has a column for each input: a number or a level's position, or NaN."""
@@ -55,7 +65,9 @@ class Description:
         }
         return work_out(steps or self.steps, given)
 
-    def call(self, risk: float) -> str | None:
+    def call(self, risk: float, incomplete: float = 0) -> str | None:
+        if incomplete and not np.isnan(risk):
+            return INCOMPLETE
         return next((label for limit, label in self.calls if risk >= limit), None)
 
 
@@ -87,8 +99,38 @@ def describe(model: ModelRecord) -> Description:
         apply("==", unread, 0),
     ]
     risk = estimate.then("if scored", when([(all_of(is_scored), estimate)], GAP))
-    kinds = tuple(scorer.kinds)
-    return Description(model, kinds, inputs, counted, tests, unread, estimate, risk, _calls(model))
+    kinds, calls = tuple(scorer.kinds), _calls(model)
+    incomplete = _incomplete(model, inputs, odds, [limit for limit, _ in calls[:-1]])
+    return Description(
+        model, kinds, inputs, counted, tests, unread, estimate, risk, calls, incomplete
+    )
+
+
+def log_odds_allowances(model: ModelRecord) -> dict[str, tuple[float, ...]]:
+    """How far each result, if it is missing, may lower the log-odds, and raise them."""
+    slope = model.calibrator.curves[0].slope
+    return {k: tuple(slope * x for x in v) for k, v in model.completeness.allowances.items()}
+
+
+def _incomplete(model: ModelRecord, inputs: list[Input], odds: Step, limits: list[float]) -> Step:
+    allowances, causes = log_odds_allowances(model), []
+
+    def furthest_risk(stage: str, side: int) -> Step:
+        moves = [
+            when([(missing(x.value), allowances[x.name][side])], 0)
+            for x in inputs
+            if x.name in allowances and allowances[x.name][side]
+        ]
+        allowance = total("Allowance", moves, stage="up" if side else "down")
+        moved = odds.then(stage, odds + allowance if side else odds - allowance)
+        return named("Risk", apply("expit", moved), stage=stage)
+
+    if allowances:
+        lowest, highest = furthest_risk("lowest", 0), furthest_risk("highest", 1)
+        causes += [all_of([apply("<", lowest, x), apply(">=", highest, x)]) for x in limits]
+    if required := [x for x in inputs if x.name in model.required]:
+        causes.append(apply("<", _count("Required results", required), len(required)))
+    return named(INCOMPLETE, one_if(any_of(causes)) if causes else 0)
 
 
 def _among(inputs: list[Input], mask: Any) -> list[Input]:
@@ -108,7 +150,7 @@ def _calls(model: ModelRecord) -> list[tuple[float, str]]:
 
 
 def _clear_of_ties(cutoff: float, rule: CutoffRule | None) -> float:
-    """A tree's or a score's risk may be the cut-off itself, or by these rules a last bit short of
-    it. Another engine's rounding must not then change the call."""
+    """Cut-offs lie midway between risks, but one from 0.2.0 may be a tree's risk itself, or by
+    these rules a last bit above it. Another engine's rounding must not then change the call."""
     is_just_above = rule is not None and rule.rule in ("specificity", "budget")
     return cutoff * (1 + _ROUNDING if is_just_above else 1 - _ROUNDING)

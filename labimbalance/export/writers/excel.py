@@ -18,6 +18,7 @@ from labimbalance.export.description.expressions import Expr, Step
 from labimbalance.export.description.inputs import GRADE_MARKS, NO_RESULT, SPACES, UNKNOWN, Input
 from labimbalance.export.description.tables import Curve
 from labimbalance.export.writers.notation import Export, Notation, expected, pairs
+from labimbalance.pipeline.completeness import INCOMPLETE
 
 _FORMS = {
     "==": "{} = {}", "!=": "{} <> {}", "and": "AND({}, {})", "or": "OR({}, {})", "ln": "LN({})",
@@ -132,11 +133,22 @@ class _Excel(Notation):
         limits, labels = zip(*reversed(described.calls), strict=True)
         lists = self.tables.range_of("Risk from", limits), self.tables.range_of("Call", labels)
         risk, unread = self(described.risk), self(described.unread)
-        call = f'IF({risk} = "", "", LOOKUP({risk}, {lists[0]}, {lists[1]}))'
+        incomplete = f"{self(described.incomplete)} = 1"
+        by_risk = f"LOOKUP({risk}, {lists[0]}, {lists[1]})"
+        call = f'IF({risk} = "", "", IF({incomplete}, "{INCOMPLETE}", {by_risk}))'
         why = (
             f'IF({unread} > 0, "Not scored: a cell cannot be read", "Not scored: too few results")'
         )
-        return [_Formula(x) for x in (risk, call, f'IF({risk} = "", {why}, "")')]
+        names = self.tables.range_of("Test to add", [x.name for x in described.needed] or [""])
+        lacking = " & ".join(
+            f'IF({self(x.value)} = "", ", " & INDEX({names}, {number}), "")'
+            for number, x in enumerate(described.needed, 1)
+        )
+        add = f'"Add " & MID({lacking}, 3, {_LONGEST_FORMULA})'
+        if not lacking or len(add) > _LONGEST_FORMULA - 500:  # The rest must fit too.
+            add = '"Add the missing results"'
+        note = f'IF({risk} = "", {why}, IF({incomplete}, {add}, ""))'
+        return [_Formula(x) for x in (risk, call, note)]
 
 
 def _calculator(book: Workbook, export: Export, tables: _Tables) -> None:

@@ -33,6 +33,8 @@ class Export(NamedTuple):
         limits = [f"{label} from a risk of {limit:.10g}" for limit, label in calls[:-1]]
         below, above = (model.rules.settings().uncensor(sign, 10) for sign in "<>")
         derived = "; ".join(f"{name} = {formula.text}" for name, formula in model.derived.items())
+        causes = [f"{' or '.join(model.required)} is missing"] * bool(model.required)
+        causes += ["missing results could change the call"] * bool(model.completeness.allowances)
         return {
             "Fingerprint": self.fingerprint,
             "Recipe": model.recipe,
@@ -40,6 +42,7 @@ class Export(NamedTuple):
             f"{model.positive_label}",
             "Made": f"{made.day}, by labimbalance {made.versions['labimbalance']}",
             "Cut-off": "; ".join([*limits, f"otherwise {calls[-1][1]}"]),
+            **({"Incomplete": "If " + ", or if ".join(causes)} if causes else {}),
             "Censored": f"As in training, enter <10 as {below:.7g}, and >10 as {above:.7g}",
         } | ({"Derived": derived} if derived else {})
 

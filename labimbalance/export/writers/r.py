@@ -103,6 +103,7 @@ def write_r(export: Export) -> bytes:
     described, cases = export.described, export.cases
     r = _R(described)
     working = [f"{r(step)} <- {r(step.args[0])}" for step in described.steps]
+    working.append(f"cbind({r(described.risk)}, {r(described.incomplete)})")
     limits, labels = zip(*reversed(described.calls), strict=True)
     columns = [*zip(*(case.cells for case in cases), strict=True)]
     purposes, _, risks, calls = zip(*cases, strict=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from labimbalance._display.pages import render
 from labimbalance.export.cases import TOLERANCE
-from labimbalance.export.description import Description
+from labimbalance.export.description import Description, log_odds_allowances
 from labimbalance.export.description.expressions import GAP, Expr, Step, in_order
 from labimbalance.export.description.inputs import NO_RESULT, Input
 from labimbalance.export.description.values import work_out
@@ -131,6 +131,7 @@ def write_sheet(export: Export) -> bytes:
         inputs=[(x.name, expected(x), _reading(x, words)) for x in described.inputs],
         working=working,
         totals=totals,
+        allowances=log_odds_allowances(described.model),
         number=words.number,
         tolerance=f"{TOLERANCE:f}",
     )

@@ -14,6 +14,7 @@ from labimbalance.export.description.expressions import GAP, Step, needs, parts_
 from labimbalance.export.description.inputs import GRADE_MARKS, NO_RESULT, SPACES, UNKNOWN, Input
 from labimbalance.export.description.tables import Curve
 from labimbalance.export.writers.notation import Export, Notation, identifiers, pairs
+from labimbalance.pipeline.completeness import INCOMPLETE
 
 DialectName = Literal["sqlite", "postgresql", "sqlserver", "oracle"]
 
@@ -28,8 +29,9 @@ class Dialect(NamedTuple):
     #: A stage of working. It must not be merged into those that use it: each use would get its own
     #: copy, and the query would multiply in size at every stage.
     stage: str
-    #: How stages that each pass on all earlier columns give one `value` for a row of the table.
+    #: How stages that each pass on all earlier columns give a row of the table its `answers`.
     chain: str = ""
+    answers: tuple[str, ...] = ()  # Its risk, and whether it is Incomplete.
     most_columns: float = math.inf
 
 
@@ -42,7 +44,9 @@ DIALECTS = {
         lambda name: True,
         "",
         "{name} AS (SELECT{earlier}\n{columns}{source} LIMIT -1 OFFSET 0)",
-        ", json_each(json_array(({}))) scored",  # A table function is its only lateral join.
+        # A table function is its only lateral join.
+        ", json_each(json_array(json(({working}\nSELECT json_array({last}) {source})))) scored",
+        ("json_extract(scored.value, '$[0]')", "json_extract(scored.value, '$[1]')"),
         2000,
     ),
     "postgresql": Dialect(
@@ -53,7 +57,8 @@ DIALECTS = {
         lambda name: len(name.encode()) <= 63,
         "of up to 63 bytes",
         "{name} AS (SELECT{earlier}\n{columns}{source} OFFSET 0)",
-        " CROSS JOIN LATERAL ({}) scored (value)",
+        " CROSS JOIN LATERAL ({working}\nSELECT {last} {source}) scored (risk, incomplete)",
+        ("scored.risk", "scored.incomplete"),
         1664,
     ),
     "sqlserver": Dialect(
@@ -195,19 +200,23 @@ class _Sql(Notation):
 
     def select(self) -> str:
         stages = _in_stages(self.described.steps)
-        risk = self.names[self.described.risk]
+        results = self.described.risk, self.described.incomplete
         if self.dialect.chain:
             working = ",\n".join(self._stage(*each) for each in enumerate(stages, 1))
-            last = f"SELECT {risk} FROM stage{len(stages)}"
-            source, risk = self.dialect.chain.format(f"WITH\n{working}\n{last}"), "scored.value"
+            last = ", ".join(self.names[step] for step in results)
+            source = self.dialect.chain.format(
+                working=f"WITH\n{working}", last=last, source=f"FROM stage{len(stages)}"
+            )
+            risk, incomplete = self.dialect.answers
         else:
             source = ""
             for number, steps in enumerate(stages, 1):
                 source += "\n" + self._stage(number, steps)
                 # In full, in case `results` has a column of the same name.
                 self.names |= {step: f"stage{number}.{self.names[step]}" for step in steps}
-            risk = self.names[self.described.risk]
-        calls = "".join(
+            risk, incomplete = (self.names[step] for step in results)
+        calls = f"\n    WHEN {risk} IS NOT NULL AND {incomplete} = 1 THEN {self.text(INCOMPLETE)}"
+        calls += "".join(
             f"\n    WHEN {risk} >= {self.number(limit)} THEN {self.text(label)}"
             for limit, label in self.described.calls
         )

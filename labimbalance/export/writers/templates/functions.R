@@ -1,16 +1,15 @@
 
-predict_risk <- function(data) {
+score_table <- function(data) {
   data <- as.data.frame(data, optional = TRUE)
-  if (nrow(data) == 0) return(numeric(0))
   blocks <- split(seq_len(nrow(data)), (seq_len(nrow(data)) - 1) %/% 5000)
-  risks <- lapply(blocks, function(rows) eval(working, list(data = data[rows, , drop = FALSE])))
-  as.numeric(unlist(risks, use.names = FALSE))
+  found <- lapply(blocks, function(rows) eval(working, list(data = data[rows, , drop = FALSE])))
+  found <- unname(do.call(rbind, c(list(matrix(0, 0, 2)), found)))
+  call <- calls[findInterval(found[, 1], call_from)]
+  call[!is.na(call) & found[, 2] == 1] <- "Incomplete"
+  data.frame(risk = found[, 1], call = call)
 }
 
-score_table <- function(data) {
-  risk <- predict_risk(data)
-  data.frame(risk = risk, call = calls[findInterval(risk, call_from)])
-}
+predict_risk <- function(data) score_table(data)$risk
 
 verify_model <- function() {
   found <- score_table(cases)
