@@ -11,6 +11,7 @@ import pandas as pd
 from labimbalance._numeric.arrays import Codes, Flags
 from labimbalance.errors import InputError, arg, check_choice
 from labimbalance.scoring import _other_site as site
+from labimbalance.scoring._long_export import widened
 from labimbalance.scoring._other_site import ScoringOptions
 from labimbalance.tables import LabTable, find_name
 from labimbalance.tables.cells.decimals import Decimals
@@ -46,18 +47,19 @@ class NewTable:
         for name in options:
             check_choice("option", name, ScoringOptions.__annotations__)
         columns = site.as_mapping("columns", options.get("columns"))
-        units = site.as_mapping("units", options.get("units"))
         decimal = options.get("decimal")
         if isinstance(source, LabTable):
             decimal, raw = decimal or source.settings.decimal, source.reopened()
         else:
             theirs = {str(ours): str(heading) for heading, ours in columns.items()}
             kinds = {theirs.get(rule.name, rule.name): bool(rule.levels) for rule in rules.columns}
-            expected = Expected(
-                (*rules.headings, *theirs.values()), [*kinds], rules.encoding, kinds
-            )
+            long = rules.pivot.headings() if rules.pivot else []
+            headings = (*rules.headings, *long, *theirs.values())
+            expected = Expected(headings, [*kinds], rules.encoding, kinds)
             raw = open_table(source, options, True, expected)
-        table = cls(rules, rules.settings(decimal), raw)
+        settings = rules.settings(decimal)
+        raw, columns, units = widened(raw, rules, settings, options)
+        table = cls(rules, settings, raw)
         return table._from_other_site(columns, units) if columns or units else table
 
     def _from_other_site(

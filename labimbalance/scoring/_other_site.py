@@ -14,6 +14,7 @@ from labimbalance.tables.cells.written import Written
 from labimbalance.tables.cohort.reading_rules import ReadingRules
 from labimbalance.tables.io.opening import FileOptions
 from labimbalance.tables.io.raw import RawTable
+from labimbalance.tables.reader import TableLike
 from labimbalance.tables.rules.rule import ColumnRule
 from labimbalance.tables.rules.settings import Settings
 
@@ -23,6 +24,9 @@ class ScoringOptions(FileOptions, total=False):
 
     columns: Mapping[str, str] | None
     units: Mapping[str, str | float] | None
+    #: For a long export: the table of its moments of prediction, or a row for each specimen.
+    outcomes: TableLike | None
+    each_specimen: bool | None
 
 
 def as_mapping(argument: str, given: Any) -> Mapping[str, Any]:
@@ -55,14 +59,16 @@ def stated_units(
 ) -> dict[str, str | float]:
     """By heading. A renamed column may go by either name."""
     headings = {name: heading for heading, name in names.items()} | {x: x for x in raw.sources}
-    stated: dict[str, str | float] = {}
-    for given, unit in units.items():
-        heading = headings[_find(given, headings, "units")]
-        is_factor = isinstance(unit, Real) and not isinstance(unit, bool) and 0 < unit < math.inf
-        if not is_factor and not (isinstance(unit, str) and unit.strip()):
-            raise must_be("units", "a unit such as 'mg/dL', or a factor to multiply by", unit)
-        stated[heading] = unit.strip() if isinstance(unit, str) else float(unit)
-    return stated
+    return {
+        headings[_find(given, headings, "units")]: checked_unit(x) for given, x in units.items()
+    }
+
+
+def checked_unit(unit: Any) -> str | float:
+    is_factor = isinstance(unit, Real) and not isinstance(unit, bool) and 0 < unit < math.inf
+    if not is_factor and not (isinstance(unit, str) and unit.strip()):
+        raise must_be("units", "a unit such as 'mg/dL', or a factor to multiply by", unit)
+    return unit.strip() if isinstance(unit, str) else float(unit)
 
 
 def conversion(

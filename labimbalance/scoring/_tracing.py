@@ -19,6 +19,7 @@ from labimbalance.tables.cells.headings import (
 from labimbalance.tables.cells.identifiers import FULL_NAME
 from labimbalance.tables.cells.sources import Source, as_cells
 from labimbalance.tables.cells.words import is_comment
+from labimbalance.tables.reshape.again import MOMENT
 
 _SAMPLE = 200
 _CONTACT = re.compile(r"phone|^tel(e[fp]|$)|mobile|email|address|street|post(al)?code|^zip")
@@ -29,6 +30,7 @@ def tracing_columns(table: NewTable) -> dict[str, Any]:
     taken = {stem_key(rule.name) for rule in rules.columns} | {stem_key(rules.outcome.name)}
     spare = [heading for heading in raw.sources if stem_key(heading) not in taken]
     ids = [table.patient_column(), *(h for h in spare if _is_an_id(h, table))]
+    ids += [x for x in (*rules.pivot.keys, MOMENT) if x in raw.sources] if rules.pivot else []
     columns = {heading: _as_written(raw.sources[heading]) for heading in ids if heading}
     if raw.name and raw.origin.rows is not None:
         if "source_row" in columns:  # As when a file of scores is scored again.

@@ -50,6 +50,10 @@ def list_no_ids_or_undetected_words(rules: State) -> State:
     return rules | {"identifiers": (), "undetected": ()}
 
 
+def have_no_pivot(rules: State) -> State:
+    return rules | {"pivot": None}
+
+
 def ignore_the_schemas_notation(schema: State) -> State:
     return schema | {"with_notation": False}
 
@@ -117,6 +121,7 @@ MIGRATIONS: tuple[tuple[int, str, Callable[[State], State]], ...] = (
     (1, "steps", make_inner_steps_a_pipeline),
     (1, "column_rule", spell_out_the_column_rule),
     (1, "reading_rules", list_no_ids_or_undetected_words),
+    (1, "reading_rules", have_no_pivot),
     (1, "schema", ignore_the_schemas_notation),
     (1, "fit", drop_the_unsaved_pipelines),
     (1, "estimator", follow_lab_indices),

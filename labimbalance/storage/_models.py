@@ -18,6 +18,7 @@ from labimbalance.storage._archive import Reader, Writer, opened, require
 from labimbalance.storage._codec import Codec, record
 from labimbalance.storage._fitted import FITTED_FORMS
 from labimbalance.storage._formulas import FORMULA_FORM
+from labimbalance.storage._pivots import PIVOT_FORMS
 from labimbalance.tables import Schema
 from labimbalance.tables.cohort.outcome import OutcomeRule
 from labimbalance.tables.cohort.reading_rules import ReadingRules
@@ -29,7 +30,7 @@ SHARED_FORMS = (
         "reading_rules",
         ReadingRules,
         "columns outcome patient_id headings censored decimal missing schema encoding identifiers "
-        "undetected",
+        "undetected pivot",
     ),
     record(
         "column_rule",
@@ -49,6 +50,7 @@ SHARED_FORMS = (
     record("risk_curve", RiskCurve, "intercept slope"),
     record("cutoff_rule", CutoffRule, "rule value"),
     FORMULA_FORM,
+    *PIVOT_FORMS,
 )
 
 
