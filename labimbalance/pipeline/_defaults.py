@@ -1,6 +1,7 @@
 """The recipes that a study runs unless told otherwise."""
 
 from dataclasses import replace
+from operator import is_not
 
 from labimbalance.pipeline._catalogue import ModelName, PrepareName
 from labimbalance.pipeline._like_r import (
@@ -46,8 +47,9 @@ def paper_recipes(*, exact: bool = False, like_r: bool = False) -> list[Recipe]:
 
 def with_native_steps(recipe: Recipe) -> Recipe:
     """For a final model. R's mice needs the training rows, and cannot impute one row by itself."""
-    if recipe.members:
-        return replace(recipe, model=tuple(map(with_native_steps, recipe.members)))
+    members = tuple(map(with_native_steps, recipe.members))
+    if any(map(is_not, members, recipe.members)):
+        return replace(recipe, model=members)
     steps = {slot: getattr(recipe, slot) for slot in recipe.slots()}
     native = {slot: step.native for slot, step in steps.items() if isinstance(step, RStep)}
     if native and recipe.model == "exact_svm":

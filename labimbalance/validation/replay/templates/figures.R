@@ -2,7 +2,7 @@
 # README.txt describes the files beside it, which hold a row for each patient or sample.
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
-if (length(script)) setwd(dirname(gsub("~+~", " ", script, fixed = TRUE)))
+if (length(script) && sys.nframe() == 0) setwd(dirname(gsub("~+~", " ", script, fixed = TRUE)))
 
 needed <- c("pROC", "cvAUC", if (file.exists("steps.csv")) c("mice", "randomForest", "e1071"))
 absent <- needed[!suppressMessages(sapply(needed, requireNamespace, quietly = TRUE))]
