@@ -43,6 +43,7 @@ from labimbalance.study.analysis._estimates import FIGURES, figures, lone_test_m
 from labimbalance.study.analysis._held_out import HeldOut
 from labimbalance.study.analysis._practice import (
     MATERIAL_LOSS,
+    against_baselines,
     against_practice,
     best_against_baselines,
     best_against_practice,

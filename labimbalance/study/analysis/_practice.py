@@ -58,6 +58,11 @@ def against_practice(study: StudyRecord, recipe: str | Recipe | None = None) -> 
     return _compared(study, recipe, comparators.rivals(study))
 
 
+def against_baselines(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.DataFrame:
+    """With more than two classes, only AUCs are compared."""
+    return _compared(study, recipe, comparators.baselines(study))
+
+
 @remembered
 def best_against_practice(study: StudyRecord) -> pd.DataFrame:
     return _compared(study, None, comparators.practice(study))
