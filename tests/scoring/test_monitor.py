@@ -136,6 +136,20 @@ def test_a_share_that_moves_is_an_alarm_that_then_clears(model, column, value, c
     assert changed == pytest.approx((before != after).sum(), rel=0.3, abs=8)
 
 
+def test_a_table_that_cannot_be_scored_is_an_alarm_from_the_start(model):
+    rows = months(1, 100)
+    rows[[AST, "Creatinine", "Potassium", "Blasts"]] = np.nan
+    assert model.monitor(rows, date="When").table["reason"].tolist() == ["Not scored"]
+
+
+def test_a_stated_unit_is_an_alarm_even_with_no_limits(model):
+    rows = months(2, 200).astype({AST: object})
+    rows.loc[:199, AST], rows.loc[300, AST] = np.nan, "0.4 ukat/L"
+    found = model.monitor(rows, date="When", baseline="2024-01")
+    assert "stated unit" in found.alarms["rule"].tolist()
+    assert f"too few results to give limits for {AST}" in found.cautions[0]
+
+
 def test_a_period_that_has_only_begun_clears_no_alarm(model):
     rows = months(4, 500)
     rows.loc[in_month(rows, 3), AST] *= 1.3
@@ -173,6 +187,7 @@ def test_a_change_of_unit_is_an_alarm_however_it_shows(model):
     found = model.monitor(in_cells, date="When")
     assert found.alarms[["period", "rule"]].to_numpy().tolist() == [["2024-03", "stated unit"]]
     assert "ukat/L, but the model learned U/L" in " ".join(repr(found).split())
+    assert "0.46" not in repr(found)
 
     renamed = rows.assign(**{"AST (ukat/L)": rows[AST] / 60}).drop(columns=AST)
     assert model.monitor(renamed, date="When").table["alarm"].all()
@@ -215,6 +230,7 @@ def test_a_recalibrated_model_is_set_against_its_new_rows(model):
         lambda when: when.dt.tz_localize("Australia/Sydney"),
         lambda when: when.dt.strftime("%Y%m%d").astype(int),
         lambda when: (when - pd.Timestamp("1899-12-30")).dt.days,
+        lambda when: when.dt.strftime("%Y%m%d0830"),
         lambda when: when.dt.date,
         lambda when: when.dt.to_period("M"),
         lambda when: when.dt.strftime("%b-%y"),
@@ -237,7 +253,9 @@ def test_dates_are_read_however_they_are_spelt(model, spell):
         ["Week 2", "Week 10", "Week 11"],
         ["2023-Q4", "2024-Q1", "2024-Q2"],
         ["2023-W52", "2024-W1", "2024-W10"],
-        pd.Categorical(["Before", "During", "After"], ["Before", "During", "After"], ordered=True),
+        pd.Categorical(
+            ["Before", "During", "After"], ["Unused", "Before", "During", "After"], True
+        ),
     ],
 )
 def test_labels_are_periods_in_order_of_time(model, labels):
@@ -311,7 +329,7 @@ def test_three_classes_each_have_charts():
     training = rows[:1000].drop(columns=["When", "Ward"])
     three = li.run_study(training, "y", patient_id="MRN", **QUICK).final_model(n_jobs=1)
     table = three.monitor(rows[1000:], date="When").table
-    assert table.filter(like="flag_rate").sum(axis=1).tolist() == pytest.approx([1, 1])
+    assert table.filter(regex="flag_rate|incomplete").sum(axis=1).tolist() == pytest.approx([1, 1])
     assert table["observed C"].sum() == (rows["y"][1000:] == "C").sum()
 
 

@@ -51,6 +51,8 @@ def alarm_lines(found: MonitoringRecord, charts: pd.DataFrame) -> pd.DataFrame:
 
 def _change(alarm: Any) -> str:
     measure, direction = alarm["measure"], alarm["direction"]
+    if alarm["rule"] == "stated unit":  # Its figures may be of one row.
+        return str(alarm["unit"][0].lower() + alarm["unit"][1:].removesuffix("."))
     unit = f". {alarm['unit'].removesuffix('.')}" if pd.notna(alarm["unit"]) else ""
     value, reference = (figure_text(measure, alarm[name]) for name in ("value", "reference"))
     if alarm["hidden"]:
@@ -73,9 +75,10 @@ def _effect(alarm: Any) -> str:
     about = "" if alarm["measure"] == Measure.MEAN else "about "
     if pd.isna(extra := alarm["extra_flags"]) or abs(extra) < 5:
         return f"changes {about}{text} calls"
-    return (
-        f"changes {about}{text} calls, with {abs(extra):,} {'more' if extra > 0 else 'fewer'} flags"
-    )
+    if abs(extra) == changed:
+        return f"{'adds' if extra > 0 else 'removes'} {about}{text} flags"
+    side = "more" if extra > 0 else "fewer"
+    return f"changes {about}{text} calls, with {abs(extra):,} {side} flags"
 
 
 def sentences(alarms: pd.DataFrame) -> list[str]:

@@ -31,19 +31,28 @@ _ENOUGH_TO_CLEAR = 0.75  # Of a usual period's rows.
 class Alarming:
     data: Watched
     summaries: dict[str, ColumnSummary]
+    charts: list[Chart]
 
-    def table(self, charts: list[Chart], points: list[Points]) -> pd.DataFrame:
+    def table(self, points: list[Points]) -> pd.DataFrame:
         """In time order. In a period the model's output leads, then what changes most calls."""
-        found = [x for pair in zip(charts, points, strict=True) for x in self._of_chart(*pair)]
+        found = [x for pair in zip(self.charts, points, strict=True) for x in self._of_chart(*pair)]
         found.sort(key=lambda x: (x["place"], bool(x["column"]), -x.get("calls_changed", 0)))
         return pd.DataFrame(found, columns=list(_TYPES)).astype(_TYPES)
 
     def in_other_unit(self, chart: Chart) -> Flags:
-        """The periods in which some of a chart's results state a unit that the model refuses."""
-        periods = self.data.periods
-        stated = self.data.other_units.get(chart.column or "", {})
-        rows = [periods.codes[each] for each in stated.values() if chart.measure == Measure.MEAN]
-        return np.isin(np.arange(len(periods.labels)), np.concatenate([[], *rows]))
+        """The periods in which some results state a unit that the model refuses.
+
+        That is an alarm on one of the column's charts: its mean's, if it has one.
+        """
+        found = np.zeros(len(self.data.periods.labels) + 1, bool)  # The last is for no period.
+        if chart is self._leading.get(chart.column):
+            for rows in self.data.other_units.get(chart.column or "", {}).values():
+                found[self.data.periods.codes[rows & self.data.rows.has_enough]] = True
+        return found[:-1]
+
+    @cached_property
+    def _leading(self) -> dict[str | None, Chart]:
+        return {chart.column: chart for chart in reversed(self.charts)}
 
     @cached_property
     def _scored_in(self) -> dict[Any, Positions]:
@@ -55,7 +64,7 @@ class Alarming:
         if not len(places):
             return
         # A period that has only begun, or whose outcomes have yet to arrive, clears nothing.
-        sizes = chart.tally.rows
+        sizes = np.maximum(chart.tally.rows, points["alarm"])
         since = sizes.sum() - sizes.cumsum()
         is_current = since < _ENOUGH_TO_CLEAR * np.median(sizes[sizes > 0])
         other_unit = self.in_other_unit(chart)
@@ -76,7 +85,7 @@ class Alarming:
             }
             if chart.column:
                 rows, position = self._scored_in[place], self._positions[chart.column]
-                if chart.measure == Measure.MEAN:
+                if chart.measure == Measure.MEAN or other_unit[place]:
                     alarm |= self._of_shift(chart.column, position, rows)
                 else:
                     excess = (point["value"] - point["centre"]) * point["rows"]
@@ -89,24 +98,29 @@ class Alarming:
 
     def _of_shift(self, name: str, position: int, rows: Positions) -> dict[str, Any]:
         """The period is scored again, with its results brought back to the reference's level."""
-        rows = rows[~np.isnan(self.data.rows.values[rows, position])]
         stated = {unit: x[rows] for unit, x in self.data.other_units.get(name, {}).items()}
         if stated := {unit: x for unit, x in stated.items() if x.any()}:
             rows = rows[np.any(list(stated.values()), axis=0)]
-        values, old = self.data.rows.values[rows, position], self.summaries[name]
+        rows = rows[~np.isnan(self.data.rows.values[rows, position])]
+        values = self.data.rows.values[rows, position]
+        old = (self.data.model.reference if stated else self.summaries)[name]
+        unit = self._unit_words(position, values, list(stated))
+        if not (len(values) and old.percentiles):
+            return {"unit": unit}
         centre = summarise_columns(pd.DataFrame({name: values}))[name].centre
         centre = values.mean() if math.isnan(centre) else centre
         is_proportional = old.percentiles[10] >= 0 and min(centre, old.centre) > 0
         restored = values * old.centre / centre if is_proportional else values + old.centre - centre
-        changed, gained = self._effect(rows, position, restored)
-        return {
+        found = {
             "value": np.median(values),
             "reference": old.percentiles[50],
             "bias": centre / old.centre - 1 if is_proportional else math.nan,
-            "calls_changed": changed,
-            "extra_flags": -gained,
-            "unit": self._unit_words(position, values, list(stated)),
+            "unit": unit,
         }
+        if len(values) > 1 and not np.ptp(values):  # One value for everyone cannot be undone.
+            return found
+        changed, gained = self._effect(rows, position, restored)
+        return found | {"calls_changed": changed, "extra_flags": -gained}
 
     def _unit_words(self, position: int, values: Floats, stated: list[str]) -> str | None:
         rule = self.data.model.reader.rules[position]

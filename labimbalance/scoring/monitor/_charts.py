@@ -24,7 +24,7 @@ from labimbalance.tables.cells.distinct import as_text
 from labimbalance.tables.rules.rule import ColumnRule
 
 _FEWEST_RESULTS = 20  # In a reference that gives an analyte its limits.
-_MOST_HELD_OUT = 200
+_MOST_HELD_OUT, _SELDOM = 200, 0.05
 # As SDs of log odds: how far a good model's calibration is off, and how far it moves between
 # periods for each SD that the analytes' means do.
 _MISCALIBRATION, _OUTCOME_VARIATION = 0.05, 2.0
@@ -97,8 +97,12 @@ class Charting:
             flagged, stated = _among(calls.is_scored, calls.codes == code), _stated_flag_rate(model)
             start = unknown._replace(centre=stated[0], size=stated[1])
             yield replace(self._chart(Measure.FLAG_RATE, flagged, start), level=self._class(code))
-        yield self._chart(Measure.INCOMPLETE, _among(calls.is_scored, calls.is_incomplete), unknown)
-        yield self._chart(Measure.NOT_SCORED, (~calls.is_scored).astype(float), unknown)
+        # Training gives no figure for these, but most rows should get a call from the start.
+        seldom = unknown._replace(centre=_SELDOM, size=FEWEST_PATIENTS)
+        lacking = max([_SELDOM, *(model.reference[name].missing for name in model.required)])
+        incomplete = _among(calls.is_scored, calls.is_incomplete)
+        yield self._chart(Measure.INCOMPLETE, incomplete, seldom._replace(centre=lacking))
+        yield self._chart(Measure.NOT_SCORED, (~calls.is_scored).astype(float), seldom)
 
     def of_outcomes(self) -> Iterator[Chart]:
         """Rows with an outcome are set against their own risks, whichever rows those are."""

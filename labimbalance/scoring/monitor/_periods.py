@@ -91,7 +91,8 @@ def read_periods(
     if (dates := _dates(name, source, table, dayfirst)) is not None:
         return _by_calendar(name, dates, every or "month")
     cells = as_cells(source)
-    if isinstance(source, pd.Series) and getattr(source.dtype, "ordered", False):
+    if isinstance(source, pd.Series) and getattr(source.dtype, "ordered", False) and source.count():
+        source = source.cat.remove_unused_categories()
         codes, labels = source.cat.codes.to_numpy(np.intp), source.cat.categories.astype("str")
     else:
         keys = _keys_in_time(name, cells)
@@ -132,6 +133,8 @@ def _dates(name: str, source: Source, table: NewTable, dayfirst: bool | None) ->
     numbers = pd.to_numeric(texts, errors="coerce").to_numpy(float)[cells.codes]
     if 2 * np.isfinite(numbers).sum() <= (~cells.blank[cells.codes]).sum():
         return None
+    for digits in (6, 4):  # HL7 writes the time straight after the date.
+        numbers = np.where(numbers >= 10 ** (7 + digits), numbers // 10**digits, numbers)
     usual = np.nanmedian(numbers)  # A placeholder such as 0 is no date.
     return dates_from_numbers(np.where(abs(numbers - usual) < usual / 2, numbers, np.nan))
 

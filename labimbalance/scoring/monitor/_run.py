@@ -75,16 +75,17 @@ def monitor(
     summaries = charting.reference_columns()
     outputs = [*charting.of_calls(), *charting.of_outcomes()]
     inputs = list(charting.of_columns(summaries))
-    charts, alarming = outputs + inputs, Alarming(data, summaries)
+    charts = outputs + inputs
+    alarming = Alarming(data, summaries, charts)
     points = [
         chart.points(watched, FALSE_ALARMS * share / len(group))
         for group, share in ((outputs, _FOR_OUTPUTS), (inputs, 1 - _FOR_OUTPUTS))
         for chart in group
     ]
     for chart, each in zip(charts, points, strict=True):
-        other_unit = alarming.in_other_unit(chart) & watched & (chart.tally.rows > 0)
+        other_unit = alarming.in_other_unit(chart) & watched
         each["alarm"] = each["beyond"] | each["ewma_beyond"] | other_unit
-    alarms = alarming.table(charts, points)
+    alarms = alarming.table(points)
     by_period = _by_period(data, charts, alarms)
     charted = {chart.column for chart in charts if chart.measure != Measure.MISSING}
     return MonitoringRecord(
