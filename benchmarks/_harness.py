@@ -58,15 +58,17 @@ def steady_seconds(work: Callable[[], object], first: float) -> float:
     return first if first > 1 else median_seconds(work, min(int(0.25 / first) + 1, 25), False)
 
 
+def rscript() -> str:
+    found = shutil.which("Rscript", path=HERE.parent / ".r-env" / "bin") or shutil.which("Rscript")
+    if found is None:
+        sys.exit("This benchmark needs R. Run `python3 scripts/test.py` once to install it.")
+    return found
+
+
 def run_r(script: str, *arguments: object) -> list[str]:
     """The lines that one of this folder's R scripts prints."""
-    rscript = shutil.which("Rscript", path=HERE.parent / ".r-env" / "bin") or shutil.which(
-        "Rscript"
-    )
-    if rscript is None:
-        sys.exit("This benchmark needs R. Run `python3 scripts/test.py` once to install it.")
     one_thread = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
-    command = [rscript, str(HERE / script), *map(str, arguments)]
+    command = [rscript(), str(HERE / script), *map(str, arguments)]
     done = subprocess.run(
         command, env=os.environ | one_thread, stdout=subprocess.PIPE, text=True, check=True
     )
