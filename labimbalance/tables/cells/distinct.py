@@ -54,6 +54,10 @@ class Cells:
     def from_values(cls, values: pd.Series | np.ndarray) -> "Cells":
         if isinstance(values.dtype, pd.StringDtype):
             return cls.from_text(pa.array(values, pa.large_string()))
+        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iu":
+            codes, distinct = pd.factorize(values)
+            written = pa.array(np.asarray(distinct)).cast(pa.string())
+            return cls(codes.astype(np.int32), written, np.ones(len(written), bool))
         if isinstance(values.dtype, pd.CategoricalDtype):
             codes, found = (
                 pd.Series(values).array.codes.astype(np.intp),

@@ -51,7 +51,7 @@ class Written:
         return int(self.cells.counts[chosen].sum() if self.stored is None else chosen.sum())
 
     def __len__(self) -> int:
-        return len(self.cells.codes if self.stored is None else self.stored)
+        return len(self.source if isinstance(self.source, pd.Series) else self.source.codes)
 
 
 def parse_together(columns: Iterable[Written]) -> None:
