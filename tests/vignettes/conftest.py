@@ -18,7 +18,10 @@ def stand_in_tables():
     results, is_positive = simulated(400, 50, missing=0)
     yield (
         "nhanes_hepatitis.csv.gz",
-        results.assign(anti_hcv=np.where(is_positive, "Positive", "Negative")),
+        results.assign(
+            anti_hcv=np.where(is_positive, "Positive", "Negative"),
+            cycle=np.resize(["2011-2012", "2015-2016", "2017-2018"], len(results)),
+        ),
     )
     labels = np.where(is_positive, "positive", "negative")
     for name in ("yeast4.dat", "haberman.dat", "new-thyroid1.dat"):
