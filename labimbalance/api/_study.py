@@ -17,6 +17,7 @@ from labimbalance.study import analysis
 from labimbalance.study.analysis import Shares
 from labimbalance.study.record import StudyRecord
 from labimbalance.study.run import requiring
+from labimbalance.validation import to_r
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,6 +67,7 @@ class Study(StudyRecord):
     panel_sizes = analysis.panel_sizes
     robustness = analysis.robustness
     drift = analysis.drift
+    to_r = to_r
 
     @property
     def best(self) -> str | None:

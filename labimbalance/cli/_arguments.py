@@ -21,6 +21,7 @@ from labimbalance.cli._flags import (
     add_unit_check,
 )
 from labimbalance.cli._monitor import monitor, monitor_arguments
+from labimbalance.cli._replay import replay, replay_arguments
 from labimbalance.cli._updates import cutoff, cutoff_arguments, recalibrate, recalibrate_arguments
 
 
@@ -39,6 +40,7 @@ def parser() -> argparse.ArgumentParser:
         (commands.drift, _drift, "compare a table's results with a saved model's training rows"),
         (monitor, monitor_arguments, "chart a saved model by period, and exit with 3 on an alarm"),
         (export, export_arguments, "write a saved model as SQL, R, a calculator or a build sheet"),
+        (replay, replay_arguments, "write a saved study as a folder that R checks by itself"),
         (commands.validate, _validate, "check this installation's numbers against R's"),
     ):
         command = subcommands.add_parser(run.__name__, help=purpose, description=purpose)
@@ -56,6 +58,10 @@ def _study(command: argparse.ArgumentParser) -> None:
     _add_outcome(command, required=True)
     add_patient_id(command)
     _add_study_options(command, "FILE-report.html, in the current folder")
+    _add_reading_options(command)
+
+
+def _add_reading_options(command: argparse.ArgumentParser) -> None:
     option = add_file_options(command).add_argument
     option("--schema", **SEVERAL, metavar="NAME", help="built-in panels, or schema files")
     option("--censored", metavar="RULE", help="what <5 becomes: limit (default), half or sqrt2")
@@ -98,6 +104,7 @@ def _validate(command: argparse.ArgumentParser) -> None:
     )
     command.add_argument("--data", type=Path, metavar="FILE", help="also check your own table")
     _add_outcome(command, required=False)
+    _add_reading_options(command)
 
 
 def _add_outcome(command: argparse.ArgumentParser, required: bool) -> None:
@@ -129,7 +136,7 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
     option("--quiet", action="store_true", help="no progress bar")
 
     option = command.add_argument_group("what is tried").add_argument
-    option("--recipes", choices=["default", "paper", "strong"], default="default")
+    option("--recipes", choices=["default", "paper", "paper-like-r", "strong"], default="default")
     option("--exact", action="store_true", help="exact SVMs and KNN filling at any size")
     option("--checkpoint", metavar="FOLDER", help="keep finished fits, to resume if interrupted")
     option("--impute", choices=["median", "mean", "knn", "mice"], help="default: median")

@@ -105,10 +105,14 @@ def drift(arguments: Namespace) -> int:
 
 
 def validate(arguments: Namespace) -> int:
-    validation = li.validate(
-        **given(arguments, "report", "live", "data", "outcome", "exclude"),
-        positive=_positive(arguments),
-    )
+    options = given(arguments, "report", "live", "outcome", "exclude")
+    reading = given(arguments, *FILE_OPTIONS, *_CELL_OPTIONS)
+    if arguments.data:
+        check_outputs([arguments.data], {"--report": arguments.report})
+        options["data"] = li.read_table(arguments.data, warn=False, **reading)
+    elif reading:
+        raise li.InputError("The flags for reading a file need --data, which names it.")
+    validation = li.validate(**options, positive=_positive(arguments))
     print(validation)
     return 0 if validation.passed else _FAILED
 

@@ -52,7 +52,12 @@ def _splits(arguments: Namespace) -> Any:
 
 
 def _recipes(arguments: Namespace) -> list[Any]:
-    recipes = getattr(li, f"{arguments.recipes}_recipes")(exact=arguments.exact)
+    if arguments.recipes != "paper-like-r":
+        recipes = getattr(li, f"{arguments.recipes}_recipes")(exact=arguments.exact)
+    elif arguments.impute:
+        raise InputError("--recipes paper-like-r imputes as R's mice does.", "Leave out --impute.")
+    else:
+        recipes = li.paper_recipes(like_r=True)
     if wanted := arguments.final_recipe:  # Better found now than after the study.
         if not arguments.save_model:
             raise InputError("--final-recipe needs --save-model, which says where to save it.")

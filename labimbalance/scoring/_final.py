@@ -16,6 +16,7 @@ from labimbalance.pipeline import (
     as_plain,
     columns_used,
     in_saved_form,
+    with_native_steps,
 )
 from labimbalance.scoring._model import ModelRecord, Provenance
 from labimbalance.scoring._stated import call_figures, has_tied_scores
@@ -47,7 +48,8 @@ def fit_final_model(
     cohort, table = study.cohort, study.cohort.predictors.reset_index(drop=True)
     protocol = replace(study.protocol, calibrated=True, imprecision={})
     patients, rows = patient_codes(cohort), np.arange(len(table))
-    runnable = _FinalRecipe(**{field.name: getattr(recipe, field.name) for field in fields(recipe)})
+    native = with_native_steps(recipe)
+    runnable = _FinalRecipe(**{field.name: getattr(native, field.name) for field in fields(native)})
     check_enough_in_splits([Split(rows, rows)], [runnable], cohort, patients, True)
     # These rows' scores only show that the plain steps agree with the fitted ones.
     compared = rows[:: len(rows) // _ROWS_COMPARED + 1]
@@ -161,6 +163,11 @@ def _cautions(
     study: StudyRecord, recipe: Recipe, was_tested: bool, used: tuple[str, ...]
 ) -> list[str]:
     cautions = [words for name, words in study.cohort.giveaways.items() if name in used]
+    if with_native_steps(recipe) is not recipe:
+        cautions.append(
+            "The study ran R's versions of this recipe's steps. The model uses our own, so its "
+            "performance may differ slightly."
+        )
     if not was_tested:
         cautions.append("The study did not test this recipe, so its performance is unknown.")
     elif not beats_chance(study):
