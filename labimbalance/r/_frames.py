@@ -87,7 +87,7 @@ def refuse_cells(
 def refuse_empty_columns(gaps: Flags, columns: Columns) -> None:
     if (is_empty := gaps.all(axis=0)).any():
         name = columns.names[is_empty.argmax()]
-        cause = f"Column {name!r} has no values to fill its gaps from."
+        cause = f"Column {name!r} has no values to impute from."
         raise InputError(cause, "Leave it out.", column=name)
 
 
@@ -182,9 +182,9 @@ class ModelFrame:
         if len(rows) == len(self.codes):
             return self
         warnings.warn(
-            f"{len(self.codes) - len(rows):,} of {len(self.codes):,} rows have a gap and were left "
-            "out of the fit, as in R. To use them, fill the gaps first.",
-            stacklevel=3,
+            f"{len(self.codes) - len(rows):,} of {len(self.codes):,} rows have a missing value and "
+            "were left out of the fit, as in R. To use them, impute first.",
+            stacklevel=4,
         )
         return self.take(rows)
 

@@ -74,7 +74,10 @@ def smote(
     rarest = np.bincount(frame.codes).argmin()
     is_rare = frame.codes == rarest
     minority, majority = np.flatnonzero(is_rare), np.flatnonzero(~is_rare)
-    why = "is empty, and SMOTE needs every value in the minority", "Fill the gaps first."
+    why = (
+        "is empty, and SMOTE needs every value in the minority",
+        "Impute the missing values first.",
+    )
     refuse_cells(np.isnan(frame.values[minority]), frame.index[minority], frame.columns, *why)
 
     n_parents = min(int(perc_over / 100 * len(minority)), len(minority))

@@ -144,7 +144,7 @@ def random_forest(
     elif na_action == "na.roughfix":
         frame = _roughly_filled(whole)
     frame.refuse_gaps(
-        f"Fill the gaps first, or use {arg('na_action', 'na.omit')} or 'na.roughfix'."
+        f"Impute the missing values first, or use {arg('na_action', 'na.omit')} or 'na.roughfix'."
     )
 
     def of_rows_used(values: pd.Series) -> pd.Series:
@@ -230,7 +230,7 @@ def _tried(mtry: float | None, frame: ModelFrame) -> int | None:
     check_number("mtry", mtry)
     n_predictors = len(frame.columns.names)
     if not 1 <= mtry <= n_predictors:
-        warnings.warn(f"mtry={mtry} was moved into 1 to {n_predictors}, as in R.", stacklevel=3)
+        warnings.warn(f"mtry={mtry} was moved into 1 to {n_predictors}, as in R.", stacklevel=4)
     return max(round(mtry), 1)
 
 

@@ -277,7 +277,7 @@ class ForestFit:
         if nodes:
             leaves = by_tree(self._forest.leaves(complete) + 1, index[is_complete])
             result = with_attributes(result, nodes=leaves)
-        found = {}
+        found: dict[str, Any] = {}
         if predict_all:
             each = np.full((len(values), self.ntree), None, object)
             each[is_complete] = levels.to_numpy(object)[classes_by_tree(self._forest, complete)]

@@ -115,7 +115,9 @@ class Mids(Imputations):
             numbers, shape = listed(shape), "stacked"
         if include and 0 not in numbers:
             numbers.insert(0, 0)
-        for number in numbers or [None]:
+        if not numbers:
+            raise InputError(f"{arg('i')} is an empty list.", "Give the tables' numbers.")
+        for number in numbers:
             check_count("i", number, 0)
         tables = [self._table(number) for number in numbers]
         if mild or shape == "all":

@@ -41,7 +41,7 @@ class Setup:
     def inexact(self) -> list[str]:
         """The methods in use that agree with R only in distribution."""
         found = []
-        for column in np.flatnonzero(self.is_imputed & ~self.is_removed):
+        for column in np.flatnonzero(self.is_imputed & ~self.is_removed).tolist():
             method, n_levels = self.methods[column], len(self.columns.levels[column])
             if method in ("polr", "polyreg"):
                 found.append(method)
@@ -68,8 +68,8 @@ class Setup:
         runs = run_chains(chains, targets, maxit)
         if len(left := np.flatnonzero(self.is_imputed & self.is_removed)):
             warnings.warn(
-                f"R would leave the gaps in {[columns.names[j] for j in left]}, which are constant "
-                "or collinear. Here they are filled from the other columns.",
+                f"R would not impute {[columns.names[j] for j in left]}, which are constant "
+                "or collinear. Here they are imputed from the other columns.",
                 stacklevel=4,
             )
             _fill_removed(runs, values, columns, ignored, left.tolist(), stream)

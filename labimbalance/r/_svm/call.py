@@ -105,7 +105,7 @@ def svm(
     call = ModelCall.of(x, y, data, formula, outcome).subset(subset)
     frame = classification_frame(call, type)
     if na_action == "na.fail":
-        frame.refuse_gaps(f"Fill the gaps first, or use {arg('na_action', 'na.omit')}.")
+        frame.refuse_gaps(f"Impute the missing values first, or use {arg('na_action', 'na.omit')}.")
     frame, n_folds = frame.without_gaps(), truncated("cross", cross, 0)
     if n_folds == 1 or n_folds > len(frame.codes):
         raise must_be("cross", f"0, or from 2 to the {len(frame.codes):,} rows", cross)

@@ -183,7 +183,9 @@ def _search(
         raise must_be("tunecontrol", "a dict such as {'cross': 5}", tunecontrol)
     control = tune_control(**(tunecontrol or {}))
     frame = classification_frame(call, type)
-    frame.refuse_gaps("Fill the gaps first, or leave out those rows with data.dropna().")
+    frame.refuse_gaps(
+        "Impute the missing values first, or leave out those rows with data.dropna()."
+    )
     stream = current_stream(seed)
     splits = training_rows(control, frame, stream)
 

@@ -2,7 +2,7 @@
 
 import inspect
 import types
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -35,33 +35,29 @@ def as_meant(value: Any, annotation: Any = Any) -> Any:
     kinds = [get_origin(option) or option for option in options]
     classes = [object if kind is Any or not isinstance(kind, type) else kind for kind in kinds]
 
-    def takes(kind: type) -> bool:
-        return any(
-            kind is each or each in kind.__mro__ or _is_abc_of(kind, each) for each in classes
-        )
-
+    is_keyed = any(kind in (dict, Mapping) for kind in classes)
+    takes_list = any(kind in (list, Sequence, Collection, Iterable) for kind in classes)
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
         return np.where(np.isnan(value), np.nan, value)  # R's NA is a signalling NaN.
     if isinstance(value, dict):
         inner = next((get_args(o)[1] for o in options if get_origin(o) in (dict, Mapping)), Any)
         return {name: as_meant(item, inner) for name, item in value.items()}
     if isinstance(value, list):
-        if not value and takes(dict) and not takes(list):
+        if not value and is_keyed and not takes_list:
             return {}
         items = [as_meant(item) for item in value]
     elif isinstance(value, Given):
         items = _items(value.values, keep_floats=float in classes and int not in classes)
         is_factor = isinstance(value.values.dtype, pd.CategoricalDtype)
-        is_keyed = any(kind in (dict, Mapping) for kind in kinds)
         if value.names and (is_keyed or (annotation is Any and len(items) > 1 and not is_factor)):
             return dict(zip(value.names, items, strict=True))
         if len(items) == 1 and not all(_holds_several(each) for each in classes):
             return items[0]
-        if is_factor and (pd.Series in classes or object in classes):
+        if is_factor:
             return value.values.array
     else:
         return value
-    return tuple(items) if takes(tuple) and not takes(list) else items
+    return tuple(items) if tuple in classes and not takes_list else items
 
 
 def _options(annotation: Any) -> list[Any]:
@@ -70,10 +66,6 @@ def _options(annotation: Any) -> list[Any]:
     if get_origin(annotation) is Literal:
         return [type(value) for value in get_args(annotation) if value is not None]
     return [] if annotation is type(None) else [annotation]
-
-
-def _is_abc_of(kind: type, base: type) -> bool:
-    return base.__module__ == "collections.abc" and issubclass(kind, base)
 
 
 def _holds_several(kind: type) -> bool:

@@ -67,7 +67,7 @@ class ForR:
 
 
 def for_r(value: Any) -> Any:
-    if isinstance(value, pd.Index | pd.Categorical):
+    if isinstance(value, pd.Index | pd.Categorical | np.ndarray) and value.ndim == 1:
         value = pd.Series(value.tolist() if isinstance(value, pd.MultiIndex) else value)
     if isinstance(value, pd.Series):
         return ForR({"columns": [_column(value)], "labels": _labels(value.index)})

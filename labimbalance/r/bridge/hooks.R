@@ -79,6 +79,9 @@ function() {
   builtins <- reticulate::import_builtins(convert = FALSE)
   get <- function(x, name) invoke(builtins$getattr, list(x, name))
   register("$", "labimbalance", function(x, name) (get(x, name)))
+  register("[[", "labimbalance", function(x, name) {
+    if (is.character(name) && reticulate::py_has_attr(x, name)) (get(x, name)) else NextMethod()
+  })
   register("$<-", "labimbalance", function(x, name, value) {
     invoke(builtins$setattr, list(x, name, value))
     x
