@@ -13,6 +13,7 @@ from labimbalance._display import paper
 
 WASH = "EEF5FA"
 COLOURS = {"small": "56616E", "note": "56616E", "failed": "A3261A", "passed": "17692F"}
+_INK, _ACCENT = "1C2530", "0B5C8E"
 STYLE_NAMES = {
     "p": "Normal",
     "h1": "Title",
@@ -29,7 +30,7 @@ STYLE_NAMES = {
     "table": "Report Table",
 }
 _TYPED_AS = {"headline": "h2", "pre": "cell"}
-_BOXES = {"headline": (WASH, "0B5C8E"), "finding": (WASH, "0B5C8E")}
+_BOXES = {"headline": (WASH, _ACCENT), "finding": (WASH, _ACCENT)}
 _BOXES |= {"caution": ("FFF6E0", "C77C02")}
 
 
@@ -67,7 +68,7 @@ def _set_type(style: Any, key: str) -> None:
     if key in ("h2", "h3"):
         properties.append(word_xml("outlineLvl", val=int(key[1]) - 2))
     font.name, font.size = "Courier New" if key == "pre" else "Arial", Pt(kind.size)
-    font.color.rgb = RGBColor.from_string(COLOURS.get(key, "1C2530"))
+    font.color.rgb = RGBColor.from_string(COLOURS.get(key, _ACCENT if key == "h2" else _INK))
     font.bold = key in ("h1", "h2", "h3", "headline") or None
     layout.keep_with_next = font.bold or key == "picture" or None
     layout.space_before, layout.space_after = Pt(kind.above), Pt(0)

@@ -6,6 +6,8 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from labimbalance._display import paper
+
 DASH = "–"
 
 
@@ -14,7 +16,9 @@ def _is_blank(value: Any) -> bool:
 
 
 def fixed(value: Any, places: int = 2) -> str:
-    return DASH if _is_blank(value) else f"{value:z,.{places}f}".replace("-", "−")
+    if _is_blank(value):
+        return DASH
+    return f"{value:z,.{places}f}".replace("-", "−").replace("inf", "∞")
 
 
 def signed(value: Any, places: int = 3) -> str:
@@ -62,6 +66,7 @@ def _environment(package: str) -> Environment:
     )
     formats = (fixed, signed, percent, significant, p_value, whole, sentence_case)
     environment.filters |= {function.__name__: function for function in formats}
+    environment.globals["paper"] = paper
     return environment
 
 

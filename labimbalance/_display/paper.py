@@ -1,7 +1,9 @@
 """The measurements of a printed page, in points, which a browser and Word both follow."""
 
 import math
+import re
 import unicodedata
+from itertools import accumulate
 from typing import NamedTuple
 
 from lxml import html
@@ -25,7 +27,7 @@ TYPES = {
 CELL_PADDING = (1.5, 4)  # Above and below; at each side.
 BOX_INDENT = 9
 SIGNATURE_HEIGHT = 30
-FIGURE_HEIGHT = 165
+FIGURE_HEIGHT = 184
 MARGINS = (45, 40)  # Top and bottom; sides.
 A4 = (595.3, 841.9)
 #: A4 is the narrower paper, and Letter the shorter.
@@ -33,10 +35,18 @@ WIDTH, HEIGHT = A4[0] - 2 * MARGINS[1], 792 - 2 * MARGINS[0]
 PARAGRAPHS = ("h1", "h2", "h3", "p", "li", "figcaption", "pre")
 # Upper bounds on the widths of Arial's letters, as shares of the type's size.
 _LETTER_WIDTHS = {
-    **dict.fromkeys("abcdeghknopqsuvxyz0123456789_–?#$L", 0.56),
-    **dict.fromkeys("ABCDEFGHJKNOPQRSTUVXYZw&+<=>−≥≤", 0.78),
-    **dict.fromkeys("fijlt .,:;!/I'’[]", 0.28),
-    **dict.fromkeys('r()-“”"*', 0.36),
+    letter: width
+    for letters, width in {
+        "ijl'’": 0.23,
+        "ft \xa0.,:;!/I[]": 0.28,
+        'r()-“”"*·': 0.39,
+        "cksvxyzJ": 0.5,
+        "abdeghnopqu0123456789_–?#$L": 0.56,
+        "ABEFKPSTVXYZ&+<=>−≥≤": 0.67,
+        "CDGHNOQRUw": 0.78,
+        "mM%": 0.89,
+    }.items()
+    for letter in letters
 }
 _BOLD = 1.1
 
@@ -58,6 +68,13 @@ def text_width(text: str, size: float) -> float:
     return size * sum(_LETTER_WIDTHS.get(letter, 1.05) for letter in letters)
 
 
+def shortened(text: str, letters: int) -> str:
+    """No wider than this many ordinary letters, with an ellipsis if it was cut."""
+    widths = accumulate(text_width(letter, 2) for letter in text)
+    end = next((place for place, width in enumerate(widths) if width > letters), None)
+    return text if end is None else f"{text[:end].rstrip(' ,;')}…"
+
+
 def stated_shares(table: HtmlElement) -> list[float]:
     """Each column's share of the width, if the table has `<col width="30%">`."""
     return [float(column.get("width").removesuffix("%")) / 100 for column in table.iter("col")]
@@ -69,11 +86,13 @@ def fits_one_page(markup: str) -> bool:
 
 
 def _height(element: HtmlElement) -> float:
-    if element.tag == "img":
+    if "fixed" in element.classes:  # A row of pictures.
         return FIGURE_HEIGHT + TYPES["p"].above + 3
     if element.tag == "table":
         shares = stated_shares(element)
-        return TYPES["p"].above + sum(_row_height(row, shares) for row in element.iter("tr"))
+        follows_table = getattr(element.getprevious(), "tag", None) == "table"
+        above = TYPES["p"].above + TYPES["note"].line * follows_table  # Word needs a line between.
+        return above + sum(_row_height(row, shares) for row in element.iter("tr"))
     if element.tag not in PARAGRAPHS:
         return 0
     kind, is_boxed = TYPES[type_of(element)], bool(box_of(element))
@@ -88,17 +107,17 @@ def _row_height(row: HtmlElement, shares: list[float]) -> float:
         width = WIDTH * sum(shares[start:end]) - 2 * CELL_PADDING[1]
         lines, start = max(lines, _count_lines(cell, kind.size, width)), end
     least = SIGNATURE_HEIGHT * ("signature" in row.classes)
-    return max(lines * kind.line, least) + 2 * CELL_PADDING[0] + 1
+    return max(lines * kind.line, least) + 2 * CELL_PADDING[0] + 0.75
 
 
 def _count_lines(element: HtmlElement, size: float, width: float) -> int:
-    is_bold = element.tag[0] == "h" or element.tag == "th" or element.find("b") is not None
-    size *= _BOLD if is_bold else 1
+    is_bold = element.tag in ("h1", "h2", "h3", "th") or "clear" in element.classes
+    bold_words = " ".join(part.text_content() for part in element.iter("b")).split()
     lines, used, space = 1, 0.0, text_width(" ", size)
-    for word in element.text_content().split():
-        length = text_width(word, size)
+    for word in re.findall(r"[^ \n]+", element.text_content()):
+        length = text_width(word, size) * (_BOLD if is_bold or word in bold_words else 1)
         if used and used + length > width:
             lines, used = lines + 1, 0
-        lines += max(math.ceil(length / (width - size)) - 1, 0)
+        lines += math.ceil(length / (width - size)) - 1 if length > width else 0
         used += min(length, width) + space
     return lines

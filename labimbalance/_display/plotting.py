@@ -7,7 +7,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -18,6 +18,7 @@ DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1.2)))
 BLUE, ORANGE = COLOURS[:2]
 GREY = "#8a949e"
 WIDTH = 9.6
+_DOTS_PER_INCH = 170
 _STYLE: Any = {
     "font.size": 10,
     "axes.spines.top": False,
@@ -38,16 +39,21 @@ class Picture(Figure):
     """A figure that a notebook shows even when pyplot was never imported."""
 
     def _repr_svg_(self) -> str:
-        text = io.StringIO()
+        return self._saved("svg").decode()
+
+    def as_data_url(self, kind: Literal["svg", "png"] = "svg") -> str:
+        """For an `<img>`. Word needs a PNG."""
+        content = base64.b64encode(self._saved(kind)).decode()
+        return f"data:image/{'svg+xml' if kind == 'svg' else kind};base64,{content}"
+
+    def _saved(self, kind: str) -> bytes:
+        content = io.BytesIO()
         with _SETTINGS_LOCK, matplotlib.rc_context(_SVG_STYLE), warnings.catch_warnings():
-            # The browser draws the text, so it does not matter what matplotlib's font lacks.
+            # A browser draws an SVG's text itself. In a PNG, a letter that the font lacks is a box.
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-            self.savefig(text, format="svg", metadata=blank)
-        return text.getvalue()
-
-    def as_data_url(self) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(self._repr_svg_().encode()).decode()
+            self.savefig(content, format=kind, metadata=blank, dpi=_DOTS_PER_INCH)
+        return content.getvalue()
 
 
 @contextmanager

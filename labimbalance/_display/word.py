@@ -21,6 +21,7 @@ from labimbalance._display._word_styles import COLOURS, STYLE_NAMES, WASH, resty
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SPACES = re.compile(r"[ \t\r\n]+")
 _WIDEST_WORD, _WIDEST_CELL = 110, 190
+_SMALL_TYPE = 7
 _LONG_TABLE = 20  # Rows. A shorter table is kept on one page.
 
 
@@ -89,6 +90,8 @@ class _Writer:
         kind, box = paper.type_of(element), paper.box_of(element)
         style = element.tag if element.tag in ("li", "pre") else kind
         paragraph = self.paragraph("headline" if box and kind == "h2" else box or style)
+        if getattr(element.getprevious(), "tag", None) in ("h2", "h3"):
+            paragraph.paragraph_format.keep_with_next = True
         if element.tag == "pre":
             paragraph.add_run(element.text_content())
         else:
@@ -96,13 +99,15 @@ class _Writer:
 
     def pictures(self, images: list[HtmlElement], has_fixed_height: bool) -> None:
         paragraph = self.paragraph("picture")
-        size = {"width": Pt(self.width / len(images) - 1)}
+        size = {"width": Pt(self.width / len(images) - 4)}
         for image in images:
             content = io.BytesIO(base64.b64decode(image.get("src").partition(",")[2]))
             shape = paragraph.add_run().add_picture(
                 content, **({"height": Pt(paper.FIGURE_HEIGHT)} if has_fixed_height else size)
             )
             shape._inline.docPr.set("descr", image.get("alt"))
+            for side in "TBLR":  # Or LibreOffice adds margins, and a pair no longer fits a line.
+                shape._inline.set(f"dist{side}", "0")
 
     def table(self, element: HtmlElement) -> None:
         if self.follows_table:  # Word joins tables that touch.
@@ -170,6 +175,7 @@ def _add_text(
         if text:
             run = paragraph.add_run(text)
             run.bold = is_bold or None
+            run.font.size = Pt(_SMALL_TYPE) if element.tag == "small" else None
             if colour:
                 run.font.color.rgb = RGBColor.from_string(colour)
 
@@ -206,13 +212,14 @@ def _column_widths(table: HtmlElement) -> tuple[list[float], list[float]]:
     """The width that each column needs, and the width at which nothing in it would wrap."""
     least: dict[int, float] = {}
     most: dict[int, float] = {}
-    size, padding = 1.08 * paper.TYPES["cell"].size, 2 * paper.CELL_PADDING[1] + 1
+    padding = 2 * paper.CELL_PADDING[1] + 1
     for row in table.iter("tr"):
         place = 0
         for cell in row:
             span = int(cell.get("colspan", 1))
             lines = [" ".join(text.split()) for text in cell.itertext()] * (span == 1)
             wraps = cell.tag == "th" or "text" in cell.classes
+            size = _SMALL_TYPE if not wraps and len(lines) > 1 else 1.08 * paper.TYPES["cell"].size
             parts = " ".join(lines).split() if wraps else lines
             for found, texts, limit in ((least, parts, _WIDEST_WORD), (most, lines, _WIDEST_CELL)):
                 widest = max((paper.text_width(text, size) for text in texts), default=0)

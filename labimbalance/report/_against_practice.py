@@ -1,114 +1,136 @@
-"""The comparison with present practice, and the choice of a model, in plain words."""
+"""The comparison with current practice, in plain words."""
 
 from typing import Any
 
-import pandas as pd
-
-from labimbalance._display.pages import fixed, whole
-from labimbalance.errors import InputError
-from labimbalance.report._names import listed
-from labimbalance.study import analysis
+from labimbalance._display.pages import DASH, fixed, whole
+from labimbalance._display.paper import shortened
+from labimbalance.report._names import CI, FEW, count_text, listed, quoted, with_ci
+from labimbalance.report._subject import Subject
 from labimbalance.study.analysis import AGE_AND_SEX
-from labimbalance.study.record import StudyRecord
+from labimbalance.study.privacy import is_small
 
 _VERDICTS = {
-    "better": "beats",
-    "same": "is not clearly better than",
-    "worse": "is worse than",
-    "too few": "cannot be compared with",
+    "better": ("beats", "Better"),
+    "same": ("is not clearly better than", "Not clearly different"),
+    "worse": ("is worse than", "Worse"),
+    "too few": ("cannot be compared with", "Not judged: too few patients"),
 }
+_LONGEST_NAMES = 130  # Letters, in a headline. Beyond that, the rules are counted.
 
 
-def comparisons(study: StudyRecord) -> pd.DataFrame:
-    """The best recipe against the lab's rules, and then the baselines, with what to call each."""
-    rules, baselines = analysis.best_against_practice(study), analysis.best_against_baselines(study)
-    rules = rules.assign(called="“" + rules.index.astype(str) + "”", is_rule=True)
-    baselines = baselines.assign(
-        called=baselines["definition"].astype(str) + " alone", is_rule=False
-    )
-    return pd.concat([each for each in (rules, baselines) if len(each)] or [rules])
+def comparison_rows(subject: Subject) -> list[dict[str, Any]]:
+    """Each comparison as text, without counts of 1 to 4 or figures that would give one away."""
+    rows = []
+    for name, row in subject.comparisons.iterrows():
+        definition = _definition(subject, row)
+        shown = {
+            "name": name,
+            "definition": "" if definition.casefold() == str(name).casefold() else definition,
+            "called": quoted(name) if row["is_rule"] else f"{shortened(definition, 60)} alone",
+            "words": _VERDICTS[row["verdict"]][1],
+            "unknown": count_text(row["unknown"], FEW) if row["unknown"] else "",
+            "auc_gain": with_ci(row, "auc_gain", 3),
+            "raw": row,
+        }
+        shown |= {key: row[key] for key in ("verdict", "is_rule", "is_score")}
+        if row["verdict"] != "too few" and not subject.study.cohort.is_multiclass:
+            shown |= _counts(row)
+        rows.append(shown)
+    return rows
 
 
-def headline(study: StudyRecord, graded: str) -> str:
+def _definition(subject: Subject, row: Any) -> str:
+    if row["is_rule"]:
+        return subject.names.in_formula(row["definition"])
+    return " or ".join(subject.names.each(row["definition"].split(" or ")))
+
+
+def _counts(row: Any) -> dict[str, str]:
+    shown = {key: count_text(row[key]) for key in ("tests", "cases", "model_cases", "model_tests")}
+
+    def are_shown(*keys: str) -> bool:
+        return not any(is_small(round(row[key])) for key in keys)
+
+    for key, *parts in (
+        ("extra_cases", "cases", "model_cases"),
+        ("tests_saved", "tests", "model_tests"),
+    ):
+        shown[key] = with_ci(row, key, 0) if are_shown(*parts) else DASH
+    for whose in ("", "model_"):
+        each = fixed(row[f"{whose}tests_per_case"], 1)
+        shown[f"{whose}tests_per_case"] = each if are_shown("tests", f"{whose}cases") else DASH
+    return shown
+
+
+def headline(subject: Subject, graded: str) -> str:
     """`graded` says how well the results predict. It stands only if they add to age and sex."""
-    table = comparisons(study)
-    rules, baselines = table[table["is_rule"]], table[~table["is_rule"]]
-    if AGE_AND_SEX in baselines.index and baselines.loc[AGE_AND_SEX, "verdict"] != "better":
-        basics = baselines.loc[AGE_AND_SEX, "definition"]
+    rows, outcome = comparison_rows(subject), subject.names.outcome
+    rules = [row for row in rows if row["is_rule"]]
+    baselines = [row for row in rows if not row["is_rule"]]
+    level = [row for row in baselines if row["verdict"] != "better"]
+    if level and level[0]["name"] == AGE_AND_SEX:
+        basics = level[0]["raw"]["definition"]
         return (
             f"There is no clear evidence that these results add to {basics} in predicting "
-            f"{study.cohort.outcome}."
+            f"{outcome}."
         )
-    if rules.empty:
-        if level := baselines.loc[baselines["verdict"] != "better", "called"].tolist():
-            return f"{graded}, but not clearly better than {level[0]}."
-        beaten = ", or ".join(baselines["called"])
+    if not rules:
+        if level:
+            return f"{graded}, but not clearly better than {level[0]['called']}."
+        beaten = ", or ".join(row["called"] for row in baselines)
         return f"{graded}, and better than {beaten}." if beaten else f"{graded}."
-    by_verdict = rules.groupby("verdict")["called"].agg(list)
-    parts = [
-        f"{words} {listed(by_verdict[verdict], 'or' if verdict == 'same' else 'and', most=3)}"
-        for verdict, words in _VERDICTS.items()
-        if verdict in by_verdict
-    ]
-    sentence = f"For {study.cohort.outcome}, the model {listed(parts, 'but')}"
-    first = next(rules.itertuples())
-    if set(by_verdict.index) == {"better"} and first.model_cases > first.cases:
-        whose = f" of {first.called}" if len(rules) > 1 else ""
+    are_named = sum(len(row["called"]) for row in rules) <= _LONGEST_NAMES
+    parts = []
+    for verdict, (words, _) in _VERDICTS.items():
+        if called := [row["called"] for row in rules if row["verdict"] == verdict]:
+            names = listed(called, "or" if verdict == "same" else "and", most=3)
+            parts.append(
+                f"{words} {names if are_named else f'{len(called)} of {len(rules)} rules'}"
+            )
+    sentence, first = f"For {outcome}, the model {listed(parts, 'but')}", rules[0]
+    wins = all(row["verdict"] == "better" for row in rules)
+    if wins and first.get("extra_cases", DASH) != DASH and first["raw"]["extra_cases"] > 0:
+        whose = f"of {first['called']}" if len(rules) > 1 else "found now"
         sentence += (
-            f": for the same {whole(first.tests)} tests, it finds {whole(first.model_cases)} cases "
-            f"against the {whole(first.cases)}{whose or ' found now'}"
+            f": for the same {first['tests']} tests, it finds {first['model_cases']} cases "
+            f"against the {first['cases']} {whose}"
         )
     return f"{sentence}."
 
 
-def paragraphs(study: StudyRecord) -> list[str]:
+def paragraphs(subject: Subject) -> list[str]:
     """One for each of the first rules; or, with none, one on the baselines."""
-    table = comparisons(study)
-    if table["is_rule"].any():
-        return [_about_rule(row) for row in table[table["is_rule"]].head(2).itertuples()]
-    judged = table[table["verdict"] != "too few"].itertuples()
-    gains = [f"{_span(row, 'auc_gain', 2)} on {row.called}" for row in judged]
+    rows = comparison_rows(subject)
+    if rules := [row for row in rows if row["is_rule"]]:
+        return [_about_rule(row) for row in rules[:2]]
+    gains = [
+        f"{with_ci(row['raw'], 'auc_gain', 3, CI)} on {row['called']}"
+        for row in rows
+        if row["verdict"] != "too few"
+    ]
     return [f"In AUC, it gains {listed(gains)}."] if gains else []
 
 
-def _about_rule(row: Any) -> str:
-    known = f"could be worked out for {whole(row.rows)} of {whole(row.rows + row.unknown)} rows"
-    if row.verdict == "too few":
-        return f"{row.called} {known}, with too few positive or negative patients to judge it."
-    start = (
-        f"Given the {whole(row.tests)} tests that the model asks for, {row.called}"
-        if row.is_score
-        else f"{row.called} triggers {whole(row.tests)} tests, and"
+def _about_rule(shown: dict[str, Any]) -> str:
+    row, called = shown["raw"], shown["called"]
+    known = "all but a few" if is_small(row["unknown"]) else count_text(row["rows"], FEW)
+    known = f"could be worked out for {known} of {whole(row['rows'] + row['unknown'])} rows"
+    if row["verdict"] == "too few":
+        return f"{called} {known}, with too few positive or negative patients to judge it."
+    tests, cases, model_cases, model_tests = (
+        count_text(row[key], FEW) for key in ("tests", "cases", "model_cases", "model_tests")
     )
+    gain, saving = (
+        f", a {word} of {with_ci(row, key, 0, CI)}" * (shown[key] != DASH)
+        for word, key in (("gain", "extra_cases"), ("saving", "tests_saved"))
+    )
+    start = (
+        f"Given the {tests} tests that the model asks for, {called}"
+        if row["is_score"]
+        else f"{called} triggers {tests} tests, and"
+    )
+    of_all = "" if is_small(row["unknown"]) else f" of {whole(row['all_cases'])}"
     return (
-        f"{start} finds {whole(row.cases)} of {whole(row.all_cases)} cases. With as many tests "
-        f"the model finds {whole(row.model_cases)}, a gain of {_span(row, 'extra_cases', 0)}. For "
-        f"as many cases it needs {whole(row.model_tests)} tests, a saving of "
-        f"{_span(row, 'tests_saved', 0)}."
-    ) + f" The rule {known}, and only those are compared." * bool(row.unknown)
-
-
-def _span(row: Any, name: str, places: int) -> str:
-    estimate, low, high = (fixed(getattr(row, name + end), places) for end in ("", "_low", "_high"))
-    return f"{estimate} (95% CI {low} to {high})"
-
-
-def recommendation(study: StudyRecord) -> list[str]:
-    try:
-        table = analysis.simplicity(study)
-    except InputError:
-        return []
-    best, chosen = analysis.best_recipe(study), next(table.query("recommended").itertuples())
-    readable = table.drop(best)
-    if chosen.Index != best:
-        return [
-            f"“{chosen.Index}” is recommended: it is the simplest model that comes within "
-            f"{analysis.MATERIAL_LOSS} of the best AUC. It loses {_span(chosen, 'auc_lost', 3)}."
-        ]
-    if readable.empty:
-        return []
-    closest = next(readable.sort_values("auc_lost").itertuples())
-    return [
-        f"“{best}” is recommended. The nearest readable model, “{closest.Index}”, loses "
-        f"{_span(closest, 'auc_lost', 3)} in AUC."
-    ]
+        f"{start} finds {cases}{of_all} cases. With as many tests the model finds "
+        f"{model_cases}{gain}. For as many cases it needs {model_tests} tests{saving}."
+    ) + f" The rule {known}, and only those are compared." * bool(row["unknown"])

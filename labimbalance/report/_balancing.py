@@ -14,7 +14,7 @@ def balancing_answer(pairs: pd.DataFrame) -> str:
         best = pairs.iloc[0]
         standing = f"clearly {best['verdict']} than" if best["clear"] else "not clearly apart from"
         return (
-            f"The best balanced recipe was {standing} the best unbalanced one. No two recipes "
+            f"The best balanced model was {standing} the best unbalanced one. No two models "
             "differ in balancing alone, so its own effect was not measured."
         )
     helped, harmed = (int((verdicts == word).sum()) for word in ("better", "worse"))
@@ -42,6 +42,6 @@ def effect_on_risks(study: StudyRecord, pairs: pd.DataFrame) -> str | None:
     pair = measured.loc[(measured["mean_risk"] - measured["other_mean_risk"]).abs().idxmax()]
     return (
         f"Uncalibrated, “{pair['recipe']}” gave a mean risk of {percent(pair['mean_risk'])}, and "
-        f"the same recipe without balancing gave {percent(pair['other_mean_risk'])}. "
-        f"The share that were positive was {percent(analysis.held_out(study, None).prevalence)}."
+        f"the same model without balancing gave {percent(pair['other_mean_risk'])}. "
+        f"The prevalence was {percent(analysis.held_out(study, None).prevalence)}."
     )

@@ -4,49 +4,78 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from labimbalance._display.pages import fixed, percent, whole
+from labimbalance._display.pages import percent, whole
 from labimbalance.report import _against_practice as against_practice
-from labimbalance.report._names import listed
+from labimbalance.report._names import CI, listed, metric_text, quoted, with_ci
+from labimbalance.report._subject import Subject, recommended_recipe, simpler_models
 from labimbalance.study import analysis
-from labimbalance.study.record import StudyRecord
 
 _GRADES = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.0, "only weakly"))
-_FEW_CASES = 100
-_LARGE_LOSS = 0.2
 _UNTIL_SETTLED = (
-    "That would be leakage, and would make every figure here too good. Settle the caution below "
-    "before relying on them."
+    "That would be target leakage, and would make every figure here too good. Settle the caution "
+    "on it before relying on them."
 )
-_FEW_SPLITS = 5
 
 
 @dataclass(frozen=True)
 class Finding:
     headline: str
     paragraphs: list[str]
-    cautions: list[str]
-    beats_chance: bool
+    brief: list[str]  # For the summary, whose tables say the rest.
 
 
-def find(study: StudyRecord) -> Finding:
-    cautions = [*study.cohort.giveaways.values(), *_about_recipes(study), *_about_rows(study)]
-    if (best := analysis.best_recipe(study)) is None:
-        return Finding("No recipe could be fitted, so there is no finding.", [], cautions, False)
-    outcome, winner = study.cohort.outcome, analysis.winner(study).iloc[0]
-    n_recipes = len(study.completed)
-    ends = f"95% CI {fixed(winner.auc_low)} to {fixed(winner.auc_high)}"
-    ends = "too few cases for an interval" if pd.isna(winner.auc_low) else ends
-    span = f"{fixed(winner.auc)} ({ends})"
-    span += f", allowing for its being picked from {n_recipes}" * (n_recipes > 1)
-    lead = f"The best recipe, “{best}”," if n_recipes > 1 else f"“{best}”"
-    if not analysis.beats_chance(study):
-        paragraph = (
-            f"{lead} has an AUC of {span}. Guessing gives 0.50, and with these patients the two "
-            "cannot be told apart with confidence. More cases might show a link."
+def find(subject: Subject) -> Finding:
+    study, outcome = subject.study, subject.names.outcome
+    if subject.name is None:
+        words = ["Every model failed, so nothing can be said about these results, for or against."]
+        return Finding("No model could be fitted, so there is no finding.", words, words)
+    if not subject.has_signal:
+        return _no_signal(Subject(study, labels=subject.labels))
+    is_multiclass = study.cohort.is_multiclass
+    calls = _by_class(subject) if is_multiclass else _in_practice(subject)
+    paragraphs, choice = [_about_auc(subject), calls], _choice(subject)
+    place = 0 if study.practice else 1
+    paragraphs[place:place] = against_practice.paragraphs(subject)
+    if len(study.completed) > 1:
+        paragraphs.append(" ".join([*choice, _ruled_out(subject)]))
+    brief = [" ".join([*choice[:1], *[calls] * study.protocol.calibrated])]
+    if leaks := [quoted(subject.names.bare(name)) for name in subject.leaks]:
+        headline = (
+            f"No conclusion about {outcome} yet: {listed(leaks, most=3)} may reveal the outcome."
         )
-        headline = f"There is no clear evidence that these results predict {outcome}."
-        return Finding(headline, [paragraph], cautions, False)
-    if study.cohort.is_multiclass:
+        return Finding(headline, [_UNTIL_SETTLED, *paragraphs], [_UNTIL_SETTLED])
+    grade = next(words for lowest, words in _GRADES if round(subject.figures["auc"], 3) >= lowest)
+    if subject.figures["auc_low"] <= 0.5:
+        grade = "better than guessing (how well is unclear)"
+    headline = against_practice.headline(subject, f"These results predict {outcome} {grade}")
+    if subject.name != recommended_recipe(study) and not subject.figures["auc_low"] > 0.5:
+        headline = f"There is no clear evidence that {quoted(subject.name)} predicts {outcome}."
+    verdicts = subject.comparisons.query("is_rule")["verdict"]
+    if len(verdicts) and not (verdicts == "better").any():
+        brief.insert(0, "This study does not support replacing current practice with the model.")
+    return Finding(headline, paragraphs, [words for words in brief if words])
+
+
+def _auc(subject: Subject) -> str:
+    auc = "an optimism-corrected AUC" if subject.is_corrected else "an AUC"
+    lacking = " (too few cases for a CI)" * bool(pd.isna(subject.figures["auc_low"]))
+    return f"{auc} of {with_ci(subject.figures, 'auc', label=CI)}{lacking}"
+
+
+def _no_signal(best: Subject) -> Finding:
+    lead = quoted(best.name)
+    if best.is_corrected:
+        lead = f"The best of the {len(best.study.completed)} models, {lead},"
+    words = [
+        f"{lead} has {_auc(best)}. Guessing gives 0.5, and with these patients the two cannot be "
+        "told apart with confidence. No model is recommended. More cases might show a link."
+    ]
+    headline = f"There is no clear evidence that these results predict {best.names.outcome}."
+    return Finding(headline, words, words)
+
+
+def _about_auc(subject: Subject) -> str:
+    if subject.study.cohort.is_multiclass:
         meaning = (
             "That is the mean over the classes of how often it ranks a new patient of that class "
             "above one of another"
@@ -54,115 +83,71 @@ def find(study: StudyRecord) -> Finding:
     else:
         meaning = (
             "Given one positive and one negative patient whom it has never seen, it ranks the "
-            f"positive one higher {percent(winner.auc)} of the time"
+            f"positive one higher {percent(subject.figures['auc'])} of the time"
         )
-    paragraphs = [
-        f"{lead} has an AUC of {span}. {meaning}. Guessing would manage 50%.",
-        _by_class(study) if study.cohort.is_multiclass else _in_practice(study),
-    ]
-    place = 0 if study.practice else 1
-    paragraphs[place:place] = against_practice.paragraphs(study)
-    if n_recipes > 1:
-        paragraphs.append(
-            " ".join([_against_the_others(study), *against_practice.recommendation(study)])
-        )
-    grade = next(words for lowest, words in _GRADES if round(winner.auc, 2) >= lowest)
-    if leaks := [f"“{name}”" for name in study.cohort.giveaways if name in study.cohort.predictors]:
-        headline = (
-            f"No conclusion about {outcome} yet: {listed(leaks, most=3)} may give away the outcome."
-        )
-        return Finding(headline, [_UNTIL_SETTLED, *paragraphs], cautions, True)
-    if winner.auc_low <= 0.5:
-        grade = "better than guessing (how well is unclear)"
-    headline = against_practice.headline(study, f"These results predict {outcome} {grade}")
-    return Finding(headline, paragraphs, cautions, True)
+    return f"{quoted(subject.name)} has {_auc(subject)}. {meaning}. Guessing would manage 50%."
 
 
-def _in_practice(study: StudyRecord) -> str:
-    counts = analysis.confusion_matrix(study).to_numpy()
-    scale = 1000 if counts[1].sum() >= 0.01 * counts.sum() else 10_000
-    (_, false_alarms), (missed, found) = scale * counts / counts.sum()
-    cases, flagged, found = round(found + missed), round(found + false_alarms), round(found)
+def _in_practice(subject: Subject) -> str:
+    figures = subject.pooled | subject.figures
+    ill = analysis.held_out(subject.study, subject.name).prevalence
+    scale = 1000 if ill >= 0.02 else 10_000
+    caught, false_alarms = ill * figures["sensitivity"], (1 - ill) * (1 - figures["specificity"])
+    cases, flagged, found = (round(scale * each) for each in (ill, caught + false_alarms, caught))
     return (
-        f"Of every {whole(scale)} results like these, about {whole(cases)} are positive. It would "
-        f"flag {whole(flagged)} for follow-up, finding {whole(found)} of the positives and "
+        f"Of every {whole(scale)} patients like these, about {whole(cases)} are cases. It would "
+        f"flag {whole(flagged)} for follow-up, finding {whole(found)} of the cases and "
         f"missing {whole(cases - found)}."
     )
 
 
-def _by_class(study: StudyRecord) -> str:
-    found: pd.Series = analysis.per_class(study)["sensitivity"]
-    if percent(found.max()) == percent(found.min()):
-        return f"It recognises {percent(found.max())} of each class."
+def _by_class(subject: Subject) -> str:
+    found: pd.Series = analysis.per_class(subject.study, subject.name)["sensitivity"]
+    most, least = (metric_text(value, "sensitivity") for value in (found.max(), found.min()))
+    if most == least:
+        return f"It recognises {most} of each class."
     return (
-        f"It recognises “{found.idxmax()}” most often ({percent(found.max())} of the time) and "
-        f"“{found.idxmin()}” least often ({percent(found.min())})."
+        f"It recognises {quoted(found.idxmax())} most often ({most} of the time) and "
+        f"{quoted(found.idxmin())} least often ({least})."
     )
 
 
-def _against_the_others(study: StudyRecord) -> str:
-    pairs = analysis.compare(study).set_index("recipe").loc[[analysis.best_recipe(study)]]
-    level = pairs.loc[~pairs["clear"], "other"].tolist()
-    if not level:
-        return "It is clearly better than every other recipe tried."
-    if len(level) == len(pairs):
-        return (
-            f"There is no clear difference between it and the other recipe{'s' * (len(pairs) > 1)}."
+def _choice(subject: Subject) -> list[str]:
+    """Why this model: a sentence that stands alone, and any more."""
+    study, name = subject.study, quoted(subject.name)
+    best, table = analysis.best_recipe(study), simpler_models(study)
+    if len(study.completed) == 1:
+        return [f"{name} is the only model that was {'fitted' if study.failures else 'tried'}."]
+    of_all = f"Of the {len(study.completed)} models tested,"
+    if not subject.is_recommended:
+        return [
+            f"The laboratory chose {name}, in place of the recommended "
+            f"{quoted(recommended_recipe(study))}."
+        ]
+    if table is not None and subject.name != best:
+        return [
+            f"{of_all} {name} is recommended: it is the simplest that comes within "
+            f"{analysis.MATERIAL_LOSS} of the best AUC.",
+            f"It loses {with_ci(table.loc[subject.name], 'auc_lost', 3, CI)} to {quoted(best)}.",
+        ]
+    sentences = [f"{of_all} {name} is recommended: it has the highest AUC."]
+    if table is not None and len(readable := table.drop(best)):
+        closest = readable["auc_lost"].idxmin()
+        sentences.append(
+            f"The nearest readable model, {quoted(closest)}, loses "
+            f"{with_ci(table.loc[closest], 'auc_lost', 3, CI)} in AUC."
         )
-    rest = listed([f"“{name}”" for name in level], "or") if len(level) <= 3 else "the rest"
+    return sentences
+
+
+def _ruled_out(subject: Subject) -> str:
+    table = analysis.against_best(subject.study)
+    left = list(map(quoted, table.index[~table["ruled_out"]]))
+    if len(left) == 1:
+        return f"Every model but {left[0]} is ruled out as the best."
+    if len(left) == len(table):
+        return "There is no clear difference between the models: none is ruled out as the best."
     return (
-        f"It is clearly better than {len(pairs) - len(level)} of the other {len(pairs)} recipes. "
-        f"There is no clear difference from {rest}."
+        f"These patients rule out {len(table) - len(left)} of the {len(table)} as the best, "
+        f"leaving {listed(left, most=4)}."
     )
-
-
-def _about_recipes(study: StudyRecord) -> list[str]:
-    cautions = [f"“{name}” has no result. {reason}" for name, reason in study.failures.items()]
-    notes = analysis.balancing(study)["note"].dropna().groupby("recipe", sort=False).first()
-    if not notes.empty:
-        recipes = listed([f"“{name}”" for name in notes.index], most=3)
-        reason = (
-            notes.iloc[0]
-            if notes.nunique() == 1
-            else "The report's Methods, and balancing(), say why."
-        )
-        cautions.append(f"Balancing fell short of what was asked for {recipes}. {reason}")
-    return cautions
-
-
-def _about_rows(study: StudyRecord) -> list[str]:
-    cohort, cautions = study.cohort, []
-    if (lost := cohort.rows_read - len(cohort.labels)) >= _LARGE_LOSS * cohort.rows_read:
-        reasons = ", ".join(f"{count:,} {why}" for why, count in cohort.rows_left_out.items())
-        cautions.append(
-            f"{lost:,} of the {cohort.rows_read:,} rows ({percent(lost / cohort.rows_read)}) were "
-            f"left out: {reasons}. The findings apply only to patients like the rest."
-        )
-    counts = analysis.class_counts(study)
-    rarest = int(counts["patients"].argmin())
-    if (fewest := counts["patients"].iloc[rarest]) < _FEW_CASES:
-        kind = (
-            f"“{cohort.classes[rarest]}”"
-            if cohort.is_multiclass
-            else ("negative", "positive")[rarest]
-        )
-        unit = "rows" if cohort.patients is None else "patients"
-        cautions.append(
-            f"Only {fewest} {unit} are {kind}, so read the intervals, not the single figures."
-        )
-    if study.protocol.split_by is not None:
-        shifts = analysis.drift(study).query("drifted")["shift"].abs().sort_values(ascending=False)
-        if drifted := shifts.index.unique("column").tolist():
-            cautions.append(
-                f"The tested rows differ from the training rows in {listed(drifted, most=5)}. "
-                "Check for a change of analyser, method or patients."
-            )
-    elif len(study.splits) == 1:
-        cautions.append(
-            "The study used one split. Another split could rank the recipes differently."
-        )
-    elif len(study.splits) < _FEW_SPLITS:
-        cautions.append(
-            f"The study used only {len(study.splits)} splits, which widens its intervals."
-        )
-    return cautions

@@ -2,131 +2,225 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from markupsafe import Markup
 
 from labimbalance._core.files import check_writable, write_atomically
+from labimbalance._core.fingerprint import data_fingerprint
+from labimbalance._display.frames import frame_as_html
 from labimbalance._display.pages import render
-from labimbalance.errors import InputError
+from labimbalance._display.word import word_file
+from labimbalance.errors import InputError, check_choice
+from labimbalance.report import _names as names
 from labimbalance.report import _tripod as tripod
-from labimbalance.report._against_practice import comparisons
+from labimbalance.report._against_practice import comparison_rows
 from labimbalance.report._balancing import balancing_answer, effect_on_risks
+from labimbalance.report._cautions import cautions, page_cautions
+from labimbalance.report._criteria import Criteria, Criterion, read_criteria
 from labimbalance.report._drawing import drawing
 from labimbalance.report._finding import find
-from labimbalance.report._names import METRIC_NAMES, listed
+from labimbalance.report._names import METRIC_NAMES
+from labimbalance.report._subject import Subject, simpler_models
+from labimbalance.report._summary import summary_pages, summary_words
 from labimbalance.report._text import SIMULATED, brief_table, class_table, cohort_line
+from labimbalance.report._tripod import About, read_about
+from labimbalance.scoring import ModelRecord
 from labimbalance.stats import Anova
 from labimbalance.study import analysis
 from labimbalance.study.analysis import FEWEST_CASES, PANEL_TOLERANCE, Shares, as_shares
 from labimbalance.study.privacy import is_small, suppressed
 from labimbalance.study.record import StudyRecord
+from labimbalance.study.table_one import characteristics, one_row_each
 
+Detail = Literal["full", "summary"]
+
+_PACKAGE = "labimbalance.report"
 _ANOVA_METRICS = ("auc", "sensitivity", "precision", "f1")  # The AUC, then the paper's three.
-_STANDING_METRICS = ("auc", "average_precision", "sensitivity", "specificity", "f1", "mcc")
+_OTHER_FORMATS = (".doc", ".odt", ".rtf", ".pdf", ".xlsx", ".csv")
 
 
-def write_report(
-    study: StudyRecord,
-    path: str | os.PathLike[str],
-    title: str | None = None,
-    prevalence: Shares | None = None,
+@dataclass(frozen=True)
+class ReportRequest:
+    """What a report is asked to be, checked before any model is fitted for it."""
+
+    path: Path
+    title: str | None
+    prevalences: list[float]
+    detail: Detail
+    about: dict[str, str]
+    labels: dict[str, str]
+    criteria: list[Criterion]
+
+    @classmethod
+    def read(
+        cls,
+        path: str | os.PathLike[str],
+        title: str | None = None,
+        prevalence: Shares | None = None,
+        detail: Detail = "full",
+        about: About | None = None,
+        criteria: Criteria | None = None,
+    ) -> "ReportRequest":
+        target = check_writable(path)
+        if target.suffix.lower() in _OTHER_FORMATS:
+            raise InputError(
+                f"A report cannot be written as '{target.name}'.",
+                "End its name in .html or .docx. Either can be printed to PDF.",
+            )
+        check_choice("detail", detail, ("full", "summary"))
+        asked = [] if prevalence is None else as_shares("prevalence", prevalence).tolist()
+        return cls(target, title, asked, detail, *read_about(about), read_criteria(criteria))
+
+
+def write_report(study: StudyRecord, *arguments: Any) -> Path:
+    return write_study_report(study, ReportRequest.read(*arguments), None, None)
+
+
+def write_study_report(
+    study: StudyRecord, request: ReportRequest, model: ModelRecord | None, fingerprint: str | None
 ) -> Path:
-    check_writable(path)
-    cohort = study.cohort
-    asked = [] if prevalence is None else as_shares("prevalence", prevalence).tolist()
-    if asked:
+    """`model` is the one that the report is about, fitted on all rows; None with no signal."""
+    if request.prevalences:
         analysis.need_two_classes(study)
-    counts = analysis.class_counts(study)
-    page = render(
-        "labimbalance.report",
-        "report.html",
-        **_opening(study),
-        title=title or f"Do routine results predict {cohort.outcome}?",
-        sections=_sections(study),
-        figure=lambda kind: drawing().draw(study, kind).as_data_url(),
-        attempt=_attempt,
-        comparisons=comparisons(study) if analysis.beats_chance(study) else None,
-        counts=counts,
-        n_patients=None if cohort.patients is None else len(set(cohort.patients)),
-        class_names=_class_names(study),
-        prevalence=analysis.held_out(study, None).prevalence if study.completed else None,
-        asked_prevalences=asked,
-        anovas=_anovas(study),
-        contrast_names=_contrast_names,
-        balancing_answer=balancing_answer,
-        effect_on_risks=effect_on_risks,
-        standings={METRIC_NAMES[m]: analysis.standings(study, m) for m in _STANDING_METRICS},
-        methods={name: text for recipe in study.recipes for name, text in recipe.explanations()},
-        sampled_donors=[
-            n for n, fits in study.completed.items() if any(f.sampled_donors for f in fits)
-        ],
-        approximated=[n for n, fits in study.completed.items() if any(f.approximate for f in fits)],
-        limits={"cases": FEWEST_CASES, "curves": drawing().MOST_CURVES, "panel": PANEL_TOLERANCE},
-        metric_names=METRIC_NAMES,
-        listed=listed,
-        tripod=tripod,
-        is_small=is_small,
-        suppressed=suppressed,
-    )
-    return write_atomically(path, page.encode())
+    subject, cohort = Subject(study, model, fingerprint, request.labels), study.cohort
+    is_word, is_full = request.path.suffix.lower() == ".docx", request.detail == "full"
+
+    @cache
+    def figure(kind: str) -> str:
+        picture = drawing().draw_for_report(study, kind, recipe=subject.name, names=subject.names)
+        return str(picture.as_data_url("png" if is_word else "svg"))
+
+    data = data_fingerprint(cohort.predictors, cohort.labels)
+    footer = f"Data {data}" + f" · Model {fingerprint}" * bool(fingerprint)
+    figures = subject.figures if subject.has_signal else {}
+    context = _opening(subject) | summary_words(subject)
+    context |= {
+        "title": request.title or f"Do routine results predict {subject.names.outcome}?",
+        "about": request.about,
+        "verdicts": [criterion.judge(figures) for criterion in request.criteria],
+        "all_cautions": page_cautions(subject, request.about),
+        "comparisons": comparison_rows(subject) if subject.has_signal else [],
+        "data_fingerprint": data,
+        "footer": footer,
+        "elsewhere": "the appendix" if is_full else "the full report",
+        "figure": figure,
+        "summary": analysis.summary(study),
+        "counts": analysis.class_counts(study),
+        "limits": {
+            "cases": FEWEST_CASES,
+            "curves": drawing().MOST_CURVES,
+            "panel": PANEL_TOLERANCE,
+        },
+        "metric_names": METRIC_NAMES,
+        **{
+            name: getattr(names, name)
+            for name in ("count_text", "metric_text", "with_ci", "quoted", "listed")
+        },
+    }
+    pages = summary_pages(context)
+    appendix = _appendix(subject, request) if is_full else {"sections": {}}
+    page = render(_PACKAGE, "report.html", **context, **appendix, pages=pages)
+    return write_atomically(request.path, word_file(page, footer) if is_word else page.encode())
 
 
 def as_notebook_html(study: StudyRecord) -> str:
-    tables = {"Recipe": brief_table(study), "Class": class_table(study)}
-    return render("labimbalance.report", "notebook.html", **_opening(study), tables=tables)
+    subject = Subject(study)
+    tables = {"Model": brief_table(study), "Class": class_table(subject)}
+    return render(
+        _PACKAGE, "notebook.html", **_opening(subject), tables=tables, cautions=cautions(subject)
+    )
 
 
-def _opening(study: StudyRecord) -> dict[str, Any]:
+def _opening(subject: Subject) -> dict[str, Any]:
+    study = subject.study
     return {
         "study": study,
+        "subject": subject,
         "analysis": analysis,
-        "best_name": analysis.best_recipe(study),
+        "names": subject.names,
         "cohort": study.cohort,
-        "summary": analysis.summary(study),
-        "finding": find(study),
-        "cohort_line": cohort_line(study),
+        "finding": find(subject),
+        "cohort_line": cohort_line(subject),
         "simulated": SIMULATED if study.cohort.simulated else None,
     }
 
 
-def _sections(study: StudyRecord) -> dict[str, str]:
-    """The title of each section that this study has, by its id. Noise gets no advice on its use."""
-    protocol, useful, two = (
-        study.protocol,
-        analysis.beats_chance(study),
-        not study.cohort.is_multiclass,
-    )
+def _appendix(subject: Subject, request: ReportRequest) -> dict[str, Any]:
+    study, cohort = subject.study, subject.study.cohort
+    sections = _sections(subject)
+    return {
+        "sections": {template.partition("/")[2]: title for template, title in sections.items()},
+        "templates": list(sections),
+        "best_name": analysis.best_recipe(study),
+        "simpler": simpler_models(study),
+        "attempt": _attempt,
+        "table_one": lambda: _table_one(subject),
+        "n_patients": None if cohort.patients is None else len(set(cohort.patients)),
+        "class_names": cohort.classes if cohort.is_multiclass else ("positive", "negative"),
+        "prevalence": analysis.held_out(study, None).prevalence if study.completed else None,
+        "asked_prevalences": request.prevalences,
+        "anovas": _anovas(study),
+        "contrast_names": _contrast_names,
+        "balancing_answer": balancing_answer,
+        "effect_on_risks": effect_on_risks,
+        "methods": {name: text for recipe in study.recipes for name, text in recipe.explanations()},
+        "sampled_donors": [
+            n for n, fits in study.completed.items() if any(f.sampled_donors for f in fits)
+        ],
+        "approximated": [
+            n for n, fits in study.completed.items() if any(f.approximate for f in fits)
+        ],
+        "total_text": names.total_text,
+        "tripod": tripod,
+        "is_small": is_small,
+        "suppressed": suppressed,
+    }
+
+
+def _sections(subject: Subject) -> dict[str, str]:
+    """The title of each section that this study has, by its template. Noise gets no advice."""
+    study, useful, simpler = subject.study, subject.has_signal, simpler_models(subject.study)
+    protocol, two = study.protocol, not study.cohort.is_multiclass
     sections = [
-        ("comparison", "Against present practice", useful and two and len(comparisons(study))),
-        ("simplicity", "Simpler models", useful and not _attempt(analysis.simplicity, study)[1]),
-        ("practice", "In practice", useful and two),
-        ("risks", "Risks", useful and two and protocol.calibrated),
-        ("classes", "Classes", useful and not two),
-        ("balancing", "Did balancing help?", useful),
-        ("subgroups", "Subgroups", useful and two),
-        ("drift", "Drift", protocol.split_by is not None),
-        ("panel", "Smallest panel", useful and protocol.calibrated),
-        ("imprecision", "Assay imprecision", useful and protocol.calibrated),
-        ("size", "Sample size", two),
-        ("recipes", "Recipes", True),
-        ("anova", "Balancing and selection", useful),
-        ("predictors", "Which predictors matter", True),
-        ("data", "Data", True),
-        ("cohort", "Cohort", True),
-        ("gaps", "Missing results", True),
-        ("methods", "Methods", True),
-        ("tripod", "TRIPOD+AI checklist", True),
+        ("sections/finding", "The finding in full", True),
+        ("model/model", "The model", useful and subject.model is not None),
+        (
+            "model/comparison",
+            "Against current practice",
+            useful and two and len(subject.comparisons),
+        ),
+        ("model/simplicity", "Simpler models", useful and simpler is not None and len(simpler) > 1),
+        ("model/practice", "In practice", useful and two),
+        ("model/risks", "Calibration", useful and two and protocol.calibrated),
+        ("model/classes", "Classes", useful and not two),
+        ("model/subgroups", "Subgroups", useful and two),
+        ("model/imprecision", "Assay imprecision", useful and protocol.calibrated),
+        ("sections/recipes", "All the models", True),
+        ("sections/balancing", "Did balancing help?", useful),
+        ("sections/anova", "Balancing and selection", useful),
+        ("sections/drift", "Drift", protocol.split_by is not None),
+        ("sections/panel", "Smallest panel", useful and protocol.calibrated),
+        ("sections/predictors", "Which predictors matter", True),
+        ("sections/size", "Sample size", two),
+        ("sections/data", "Data", True),
+        ("sections/cohort", "Patients' characteristics", True),
+        ("sections/missing", "Missing values", True),
+        ("sections/methods", "Methods", True),
+        ("sections/tripod", "TRIPOD+AI checklist", True),
     ]
-    return {name: title for name, title, is_shown in sections if is_shown}
+    return {template: title for template, title, is_shown in sections if is_shown}
 
 
-def _class_names(study: StudyRecord) -> dict[str, str]:
-    """The heading for each class, by the name that starts its columns in the cohort's tables."""
-    cohort = study.cohort
-    if cohort.is_multiclass:
-        return {name: name for name in cohort.classes}
-    labels = {"positive": cohort.positive_label, "negative": cohort.negative_label}
-    return {name: f"{cohort.outcome} {label}" for name, label in labels.items()}
+def _table_one(subject: Subject) -> Markup:
+    cohort = subject.study.cohort
+    groups = cohort.classes if cohort.is_multiclass else ("Non-cases", "Cases")
+    titles = {name: subject.names(name) for name in cohort.predictors}
+    table = characteristics(*one_row_each(cohort), groups, titles)
+    return Markup(frame_as_html(table.reset_index(allow_duplicates=True), 2, table.attrs["note"]))
 
 
 def _attempt(table: Callable[..., Any], *arguments: Any) -> tuple[Any, str | None]:
@@ -137,9 +231,9 @@ def _attempt(table: Callable[..., Any], *arguments: Any) -> tuple[Any, str | Non
         return None, str(error)
 
 
-def _anovas(study: StudyRecord) -> tuple[dict[str, Anova], str | None]:
+def _anovas(study: StudyRecord) -> dict[str, Anova]:
     tried = {METRIC_NAMES[m]: _attempt(analysis.anova, study, m) for m in _ANOVA_METRICS}
-    return {name: anova for name, (anova, _) in tried.items() if anova}, tried["AUC"][1]
+    return {name: anova for name, (anova, _) in tried.items() if anova}
 
 
 def _contrast_names(anova: Anova) -> dict[int, str]:

@@ -4,8 +4,12 @@ import textwrap
 
 import pandas as pd
 
-from labimbalance._display.pages import fixed, percent, whole
+from labimbalance._display.pages import percent, whole
+from labimbalance.errors import counted
+from labimbalance.report._cautions import cautions
 from labimbalance.report._finding import find
+from labimbalance.report._names import METRIC_NAMES, count_text, metric_text, with_ci
+from labimbalance.report._subject import Subject
 from labimbalance.study import analysis
 from labimbalance.study.record import StudyRecord
 
@@ -13,32 +17,28 @@ SIMULATED = "Simulated data: these are not real patients, and the findings descr
 _WIDTH = 100
 
 
-def cohort_line(study: StudyRecord) -> str:
-    cohort = study.cohort
+def cohort_line(subject: Subject) -> str:
+    cohort = subject.study.cohort
     if cohort.is_multiclass:
-        outcome = f" in {len(cohort.classes)} classes of {cohort.outcome}"
+        outcome = f" in {len(cohort.classes)} classes of {subject.names.outcome}"
     else:
-        cases = f"{whole(cohort.is_positive.sum())} ({percent(cohort.is_positive.mean(), 1)})"
-        outcome = f", of which {cases} have {cohort.outcome} {cohort.positive_label}"
-    n_predictors = cohort.predictors.shape[1]
+        cases, share = count_text(cohort.is_positive.sum()), percent(cohort.is_positive.mean(), 1)
+        outcome = f", with {cases} cases ({share}) of {subject.names.case}"
     return (
         f"{whole(len(cohort.labels))} rows{outcome}; "
-        f"{n_predictors} predictor{'s' * (n_predictors > 1)}; {study.protocol.splits}."
+        f"{counted(cohort.predictors.shape[1], 'predictor')}; {subject.study.protocol.splits}."
     )
 
 
 def _in_words(figures: pd.DataFrame, prefix: str = "") -> pd.DataFrame:
-    spans = zip(figures["auc"], figures["auc_low"], figures["auc_high"], strict=True)
+    rows = figures.to_dict("records")
     columns = {
-        f"{prefix}AUC (95% interval)": [
-            "failed"
-            if pd.isna(auc)
-            else fixed(auc, 3) + f" ({fixed(low, 3)}-{fixed(high, 3)})" * pd.notna(low)
-            for auc, low, high in spans
+        f"{prefix}AUC (95% CI)": [
+            "failed" if pd.isna(row["auc"]) else with_ci(row, "auc") for row in rows
         ]
     }
     for metric in ("sensitivity", "specificity", "precision"):
-        columns[metric.capitalize()] = [percent(value, 1) for value in figures[metric]]
+        columns[METRIC_NAMES[metric]] = [metric_text(row[metric], metric) for row in rows]
     return pd.DataFrame(columns, index=figures.index.tolist())
 
 
@@ -46,19 +46,23 @@ def brief_table(study: StudyRecord) -> pd.DataFrame:
     return _in_words(analysis.summary(study), "Macro " * study.cohort.is_multiclass)
 
 
-def class_table(study: StudyRecord) -> pd.DataFrame:
-    """A multiclass study's classes, with the best recipe's figures if it beats chance."""
+def class_table(subject: Subject) -> pd.DataFrame:
+    """A multiclass study's classes, with the model's figures if it beats chance."""
+    study = subject.study
     if not study.cohort.is_multiclass:
         return pd.DataFrame()
-    rows = analysis.class_counts(study)["rows"].map(whole).rename_axis(None).to_frame("Rows")
-    return rows.join(_in_words(analysis.per_class(study))) if analysis.beats_chance(study) else rows
+    rows = analysis.class_counts(study)["rows"].map(count_text).rename_axis(None).to_frame("Rows")
+    if not subject.has_signal:
+        return rows
+    return rows.join(_in_words(analysis.per_class(study, subject.name)))
 
 
 def as_text(study: StudyRecord) -> str:
-    finding = find(study)
-    cautions = [f"Caution: {caution}" for caution in (*finding.cautions, *study.cohort.cautions)]
-    opening = [SIMULATED] * study.cohort.simulated + [cohort_line(study)]
-    prose = [*opening, " ".join([finding.headline, *finding.paragraphs]), *cautions]
+    subject = Subject(study)
+    finding = find(subject)
+    opening = [SIMULATED] * study.cohort.simulated + [cohort_line(subject)]
+    prose = [*opening, " ".join([finding.headline, *finding.paragraphs])]
+    prose += [f"Caution: {caution}" for caution in cautions(subject)]
     filled = [textwrap.fill(paragraph, _WIDTH) for paragraph in prose]
-    tables = brief_table(study), class_table(study)
+    tables = brief_table(study), class_table(subject)
     return "\n\n".join([*filled, *(table.to_string() for table in tables if not table.empty)])

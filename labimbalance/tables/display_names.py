@@ -60,7 +60,7 @@ def _in_words(stem: str) -> str:
             return text.capitalize()
         if key == "".join(name_words(field.name)) and max(map(len, text.split())) <= 4:
             return text.upper()
-    return sentence_case(text) if text.split(" ")[0].islower() and text[0].isascii() else text
+    return sentence_case(text) if re.match(r"[a-z]{2}[^A-Z]*?( |$)", text) else text
 
 
 def _typeset(unit: str) -> str:

@@ -48,28 +48,31 @@ def test_the_finding_comes_first_and_every_section_follows(full):
     study, page = full
     text = words(page)
     assert re.match(r"These results predict HBsAg", re.search(r"<h2>(.*?)</h2>", page)[1])
-    assert f"AUC of {study.winner()['auc'].iloc[0]:.2f}" in text
+    assert f"AUC of {study.winner()['auc'].iloc[0]:.3f}" in text
     for expected in (
-        "Left out: untested 4",
-        "Left out: equivocal 3",
+        "Read about 400",
+        "Left out: untested <5",
+        "Left out: equivocal <5",
         "Studied 393",
-        "HBsAg Reactive",
+        "HBsAg recorded as “Reactive”",
         "Mann-Whitney",
-        "Missing results",
+        "Missing values",
         "Tukey contrasts",
         "treats the splits as independent",
         "Seed 4321",
         f"labimbalance {li.__version__}",
         "Approved by",
-        "(chosen)",
-        "The calibration slope is",
-        "Better, same or worse",
+        "The chosen cut-off",
+        "The calibration intercept is",
+        "Which models are ruled out as the best?",
         "Chosen most often",
         "of its calls changed",
-        "Ethical approval and consent Not yet answered",
+        "Not stated: Clinical context",
     ):
         assert expected in text
     assert not re.search(r"\b(nan|None|inf)\b", text)
+    assert text.lower().count("is undersampling") == 1
+    assert not re.search(r"(?i)\bprecision|95% interval", " ".join([text, *figures(page)]))
 
 
 def test_the_page_stands_alone(full):
@@ -118,7 +121,7 @@ def test_a_study_in_which_everything_failed_says_so(tmp_path):
         _, page = page_of(
             base_table(), tmp_path, recipes=[li.Recipe(model=LogisticRegression(C=-1))]
         )
-    assert "No recipe could be fitted" in page
+    assert "No model could be fitted" in page
     assert "'C' parameter" in words(page)
 
 
@@ -134,9 +137,9 @@ def test_the_report_states_the_rules_and_the_prevalence_asked_for(tmp_path):
     study = li.run_study(table, "y", recipes=recipe, cv=3, **settings)
     text = words(study.report(tmp_path / "r.html", prevalence=0.034).read_text(encoding="utf-8"))
     assert "Youden" not in text
-    for expected in ("specificity of at least 90%", "up to it are equivocal", "C=0.1"):
+    for expected in ("specificity of at least 90%", "The equivocal zone holds", "C=0.1"):
         assert expected in text
-    assert "AST/ALT, from AST and alt" in text
+    assert "AST/ALT, from AST and ALT" in text
     assert f"3.4% {study.predictive_values(0.034)['ppv'].iloc[0]:.0%}" in text
     with pytest.raises(li.InputError, match="prevalence must be between 0 and 1"):
         study.report(tmp_path / "r.html", prevalence=5)
@@ -146,7 +149,7 @@ def test_noise_gets_no_advice_on_its_use(tmp_path):
     _, page = page_of(base_table(300, 60, shift=0), tmp_path)
     assert "no clear evidence" in page
     assert not re.search(
-        r'id="(practice|risks|subgroups|panel|balancing|anova)"|class="tiles"', page
+        r'id="(practice|risks|subgroups|panel|balancing|anova)"|Recommended model', page
     )
 
 
@@ -185,7 +188,7 @@ def test_drift_is_a_caution_and_a_section(tmp_path):
     table = mixed_table().assign(year=np.repeat([2020, 2021], 200))
     table.loc[200:, "sodium"] += 4
     _, page = page_of(table, tmp_path, cv=li.ByDate("year", 2021))
-    assert "differ from the training rows in sodium." in page
+    assert "differ from the training rows in Sodium." in page
     assert "1 of the 7 predictors differed" in page
 
 

@@ -171,8 +171,8 @@ def test_headings_become_names_with_units():
         "BloodCulture": "Blood culture",
         "eGFR (mL/min/1.73m2)": "eGFR, mL/min/1.73m²",
         "β2 microglobulin": "β2 microglobulin",
-        "a_b": "a_b",
-        "a b": "a b",
+        "at_rest": "at_rest",
+        "at rest": "at rest",
     }
     found = display_names(dict.fromkeys(expected))
     assert {heading: str(name) for heading, name in found.items()} == expected

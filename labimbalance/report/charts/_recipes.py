@@ -34,17 +34,15 @@ def auc(study: StudyRecord, figure: Figure) -> None:
     )
     axes = figure.subplots()
     positions = np.arange(len(ranked))
-    colours = [
-        BLUE if name == analysis.best_recipe(study) and analysis.beats_chance(study) else GREY
-        for name in ranked.index
-    ]
+    is_out = analysis.against_best(study)["ruled_out"] | (not analysis.beats_chance(study))
+    colours = [GREY if is_out[name] else BLUE for name in ranked.index]
     axes.hlines(positions, ranked["auc_low"], ranked["auc_high"], colours, linewidth=2.2)
     axes.scatter(ranked["auc"], positions, c=colours, s=46, zorder=3, clip_on=False)
     axes.axvline(0.5, color=GREY, linestyle=":")
     axes.set_yticks(positions, [label(name, 60) for name in ranked.index])
     axes.set_xlim(np.nanmin([0.5, *ranked["auc_low"], *ranked["auc"]]) - 0.02, 1)
     axes.set_ylim(-0.6, len(ranked) - 0.4)
-    axes.set_xlabel("AUC, with 95% interval (0.5 is guessing, 1 is perfect)")
+    axes.set_xlabel("AUC, with 95% CI (0.5 is guessing, 1 is perfect)")
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
 
@@ -64,8 +62,8 @@ def _draw_roc(axes: Axes, curves: list[tuple[list[Ranking], dict[str, Any]]]) ->
         found = np.mean([ranking.roc_at(_RATES) for ranking in rankings], axis=0)
         axes.plot(np.append(0, _RATES), np.append(0, found), **style)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
-    axes.set(title="ROC curve", ylim=(0, 1.01), ylabel="Positives found (sensitivity)")
-    axes.set_xlabel("Negatives flagged (1 − specificity)")
+    axes.set(title="ROC curve", ylim=(0, 1.01), ylabel="Sensitivity")
+    axes.set_xlabel("1 − specificity")
 
 
 def _roc(study: StudyRecord, axes: Axes) -> None:
@@ -77,8 +75,8 @@ def _precision_recall(study: StudyRecord, axes: Axes) -> None:
     for rankings, style in _rankings(study):
         axes.plot(found, np.mean([r.precision_at(found) for r in rankings], axis=0), **style)
     axes.axhline(analysis.held_out(study, None).prevalence, color=GREY, linewidth=0.8)
-    axes.set(title="Precision-recall curve", ylabel="Flags that are right (precision)")
-    axes.set_xlabel("Positives found (sensitivity)")
+    axes.set(title="PPV against sensitivity", ylabel="PPV")
+    axes.set_xlabel("Sensitivity")
     axes.set_ylim(0, min(axes.get_ylim()[1], 1.01))
 
 
@@ -137,7 +135,7 @@ def oversampling(study: StudyRecord, figure: Figure, metric: str = "auc") -> Non
         axes.vlines(rows["rate"], *ends, style["color"], alpha=0.35)
         axes.plot(rows["rate"], rows[metric], marker="osD^v<"[i % 6], **style)
     axes.set_xlabel("Rows added to the rarest class, as a percentage of it")
-    axes.set_ylabel(f"{METRIC_NAMES[metric]}, with 95% interval")
+    axes.set_ylabel(f"{METRIC_NAMES[metric]}, with 95% CI")
     axes.xaxis.set_major_formatter(PercentFormatter(100, decimals=0))
     axes.grid()
     lines = axes.get_lines()

@@ -8,14 +8,18 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 from scipy.special import expit, logit
 
+from labimbalance._display.pages import DASH
 from labimbalance._display.plotting import BLUE, COLOURS, GREY, ORANGE, WIDTH, label
 from labimbalance.errors import InputError
+from labimbalance.report._names import ColumnNames
 from labimbalance.study import analysis
+from labimbalance.study.privacy import is_small, suppressed
 from labimbalance.study.record import StudyRecord
 
 _HALF = WIDTH / 2, 3.6  # These sit two to a row in the report.
 _RISK_TICKS = (0.0001, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
 _RARE = 0.1
+_FEWEST_IN_A_BAND = 5
 _RULE_COLOURS = COLOURS[2:6]  # More rules than these would crowd a figure.
 
 
@@ -62,11 +66,9 @@ def _legend(figure: Figure) -> None:
 
 def calibration(study: StudyRecord, figure: Figure, recipe: str | None = None) -> None:
     table = analysis.calibration(study, recipe)
-    axes = _half_panel(
-        figure, title="Calibration", xlabel="Predicted risk", ylabel="Share that were positive"
-    )
+    axes = _half_panel(figure, title="Calibration", xlabel="Predicted risk", ylabel="Observed risk")
     top = min(1.05 * max(table["observed_high"].max(), table["risk"].max()), 1.01)
-    axes.plot([0, top], [0, top], color=GREY, linewidth=0.8, label="True risks")
+    axes.plot([0, top], [0, top], color=GREY, linewidth=0.8, label="Ideal")
     axes.vlines(table["risk"], table["observed_low"], table["observed_high"], BLUE)
     axes.plot(
         table["risk"],
@@ -74,7 +76,7 @@ def calibration(study: StudyRecord, figure: Figure, recipe: str | None = None) -
         "o",
         color=BLUE,
         clip_on=False,
-        label="Groups, with 95% intervals",
+        label="Groups, with 95% CIs",
     )
     ticks: tuple[float, ...] = ()
     if study.cohort.is_positive.mean() < _RARE:  # Or most groups would crowd into the corner.
@@ -95,17 +97,37 @@ def risk_distribution(study: StudyRecord, figure: Figure, recipe: str | None = N
     )
     edges = [*table["risk_from"], table["risk_to"].iloc[-1]]
     _risk_axis(axes, edges[0], edges[-1])
-    axes.stairs(table["negatives"], edges, color=BLUE, fill=True, alpha=0.35, label="Negatives")
-    axes.stairs(table["positives"], edges, color=ORANGE, linewidth=1.8, label="Positives")
+    held = analysis.held_out(study, recipe)
+    others = _joined(table["negatives"], held.count_patients(~held.is_positive))
+    cases = _joined(table["positives"], held.count_patients(held.is_positive))
+    axes.stairs(others, edges, color=BLUE, fill=True, alpha=0.35, label="Non-cases")
+    axes.stairs(cases, edges, color=ORANGE, linewidth=1.8, label="Cases")
     _mark_cutoffs(axes, study, recipe)
     _as_percent(axes.yaxis)
     _legend(figure)
+
+
+def _joined(shares: pd.Series, n_patients: int) -> pd.Series:
+    """Each band shares its patients with its neighbours, until they hold five between them."""
+    runs, run, held = [], 0, 0.0
+    for share in shares:
+        runs.append(run)
+        held += share * n_patients
+        if held >= _FEWEST_IN_A_BAND:
+            run, held = run + 1, 0.0
+    return shares.groupby(np.minimum(runs, max(run - 1, 0))).transform("mean")
 
 
 def decision_curve(
     study: StudyRecord, figure: Figure, recipe: str | None = None, prevalence: float | None = None
 ) -> None:
     curves = analysis.decision_curve(study, recipe, prevalence=prevalence)
+    shared = analysis.held_out(study, recipe).among(analysis.on_shared_rows(study)[0])
+    draw_decision_curve(figure, curves, prevalence or shared.prevalence)
+
+
+def draw_decision_curve(figure: Figure, curves: pd.DataFrame, prevalence: float) -> None:
+    """From a table such as `decision_curve` gives."""
     table = 1000 * curves.set_index("threshold")
     axes = _half_panel(
         figure,
@@ -118,8 +140,7 @@ def decision_curve(
     axes.axhline(0, color="black", linewidth=1, label="Test nobody")
     for name, colour in zip(table.columns[2:], _RULE_COLOURS, strict=False):
         axes.plot(table[name], color=colour, linewidth=1.4, label=label(name, 20))
-    shared = analysis.held_out(study, recipe).among(analysis.on_shared_rows(study)[0])
-    top = 1000 * (prevalence or shared.prevalence)
+    top = 1000 * prevalence
     axes.set(xlim=(0, table.index[-1]), ylim=(-0.15 * top, 1.05 * top))
     _as_percent(axes.xaxis)
     _legend(figure)
@@ -148,12 +169,15 @@ def workload(study: StudyRecord, figure: Figure, recipe: str | None = None) -> N
         found = cases * rule["cases"] / rule["all_cases"]
         alarms = (rule["tests"] - rule["cases"]) / (rule["rows"] - rule["all_cases"])
         tests = found + (1000 - cases) * alarms
-        axes.plot(tests, cases - found, "D", color=colour, label=label(name, 20))
+        if not is_small(rule[["tests", "cases"]].astype(float).round()).any():
+            axes.plot(tests, cases - found, "D", color=colour, label=label(name, 20))
     axes.set(xlim=(0, 1000), ylim=(0, None))
     _legend(figure)
 
 
-def subgroups(study: StudyRecord, figure: Figure, recipe: str | None = None) -> None:
+def subgroups(
+    study: StudyRecord, figure: Figure, names: ColumnNames, recipe: str | None = None
+) -> None:
     table = analysis.subgroups(study, recipe)
     if table.empty:
         raise InputError(
@@ -169,12 +193,12 @@ def subgroups(study: StudyRecord, figure: Figure, recipe: str | None = None) -> 
         color=GREY,
         linestyle=":",
     )
-    names = [
-        label(f"{row.column}: {row.group}{' (too few)' * row.too_few}", 60)
+    shown = [
+        label(f"{names(row.column)}: {row.group}{' (too few)' * row.too_few}", 60)
         for row in table.itertuples()
     ]
-    axes.set_yticks(positions, names)
-    axes.set(ylim=(len(table) - 0.4, -0.6), xlabel="AUC, with 95% interval (dotted: all rows)")
+    axes.set_yticks(positions, shown)
+    axes.set(ylim=(len(table) - 0.4, -0.6), xlabel="AUC, with 95% CI (dotted: all rows)")
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
 
@@ -184,10 +208,18 @@ def confusion_matrix(study: StudyRecord, figure: Figure, recipe: str | None = No
     shares = counts / counts.sum(axis=1, keepdims=True)
     figure.set_size_inches(WIDTH, 1.3 + 0.48 * len(counts))
     axes = figure.subplots()
-    axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white")
+    rows = pd.Series(np.arange(counts.size) // len(counts))
+    hidden = suppressed(pd.Series(counts.ravel().round()), rows).reshape(counts.shape)
+    axes.pcolormesh(
+        np.where(is_small(counts.round()), 0, shares.round(1)),
+        cmap="Blues",
+        vmin=0,
+        vmax=1,
+        edgecolors="white",
+    )
     for (row, column), share in np.ndenumerate(shares):
-        text = f"{counts[row, column]:,.0f}\n({share:.0%})"
-        colour = "white" if share > 0.6 else "black"
+        text = DASH if hidden[row, column] else f"{counts[row, column]:,.0f}\n({share:.0%})"
+        colour = "white" if share > 0.6 and not is_small(counts[row, column].round()) else "black"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=9)
     middles, classes = np.arange(len(counts)) + 0.5, study.cohort.classes
     axes.set_xticks(middles, [label(name, max(90 // len(classes), 6)) for name in classes])
