@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import labimbalance as li
 from labimbalance.scoring import NewTable, scores_of
-from labimbalance.scoring.explain import contributions
+from labimbalance.scoring.explain import contributions, typical_patient
 
 CASES, CONTROLS = 10, 30
 TIMES_FASTER = 10
@@ -28,13 +28,13 @@ def blend_and_new_rows():
     new = table.groupby("y").sample(CASES + CONTROLS, random_state=0)
     new = new.iloc[CASES:-CONTROLS]
     recipe = li.Recipe(model="logistic")
-    study = li.run_study(table.drop(new.index), "y", recipes=recipe, cv=2, progress=False)
-    return study.final_model(li.strong_recipes()[-1]), new
+    study = li.run_study(table.drop(new.index), "y", recipes=recipe, cv=2, progress=False, n_jobs=1)
+    return study.final_model(li.strong_recipes()[-1], n_jobs=1), new
 
 
 def peers(model, values):
     """For each explainer, a function from a number of pairs of orders to its values."""
-    typical, curve = np.array([[x.typical for x in model.reader.rules]]), model.calibrator.curves[0]
+    typical, curve = typical_patient(model)[None], model.calibrator.curves[0]
     per_pair = 2 * values.shape[1] + 1
 
     def log_odds(rows):

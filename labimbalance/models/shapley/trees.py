@@ -76,17 +76,16 @@ def _of_c45(tree: Tree) -> Branches:
 
 def tree_values(trees: Branches, layout: Layout, entries: Matrix, n_predictors: int) -> Floats:
     """Exact Shapley values, as row x predictor x output, from row x entry."""
-    return _run(trees, layout, entries, np.empty((0, n_predictors), np.intp))[0]
+    return values_and_sums(trees, layout, entries, np.empty((0, n_predictors), np.intp))[0]
 
 
-def tree_sums_along(trees: Branches, layout: Layout, entries: Matrix, orders: Positions) -> Floats:
-    """The sums of the leaves, as output x row x order x step."""
-    return _run(trees, layout, entries, orders)[1].cumsum(axis=3)[..., :-1]
-
-
-def _run(trees: Branches, layout: Layout, entries: Matrix, orders: Ints) -> tuple[Floats, Floats]:
+def values_and_sums(
+    trees: Branches, layout: Layout, entries: Matrix, orders: Positions
+) -> tuple[Floats, Floats]:
+    """`tree_values`; and the sums of the leaves, as output x row x order x step."""
     parts = *trees, *layout, entries, orders.T.astype(np.int32)
-    return _visit_leaves(*map(for_reading, parts))
+    values, changes = _visit_leaves(*map(for_reading, parts))
+    return values, changes.cumsum(axis=3)[..., :-1]
 
 
 @inlined
@@ -140,7 +139,7 @@ def _visit_leaves(
     entries: Matrix,
     joins_at: Ints,
 ) -> tuple[Floats, Floats]:
-    """Shapley values if there are no orders; or else each step's change in the sums."""
+    """The Shapley values, and each step's change in the sums."""
     (n_predictors, n_orders), n_outputs = joins_at.shape, outputs.shape[1]
     values = np.zeros((len(entries), n_predictors, n_outputs))
     changes = np.zeros((n_outputs, len(entries), n_orders, n_predictors + 2))
@@ -188,8 +187,7 @@ def _visit_leaves(
                     leaf = weight * outputs[node, output]
                     if leaf == 0:
                         continue
-                    if not n_orders:
-                        _share_out(leaf, sides, decided, depth, values, row, output)
+                    _share_out(leaf, sides, decided, depth, values, row, output)
                     for order in range(n_orders):
                         first = since[depth, order]
                         changes[output, row, order, unsigned(first)] += leaf

@@ -10,7 +10,7 @@ from labimbalance._core.estimators import log_odds
 from labimbalance._numeric.arrays import Flags, Floats, Matrix, Positions
 from labimbalance.models.shapley.mixes import all_coalitions, shapley_weights
 from labimbalance.models.shapley.radial import RadialSum, radial_sums_along
-from labimbalance.models.shapley.trees import Branches, tree_sums_along, tree_values
+from labimbalance.models.shapley.trees import Branches, tree_values, values_and_sums
 from labimbalance.scoring.explain._inputs import Mixed, Mixer, Stage
 
 #: With no more predictors than this, every coalition is scored.
@@ -108,45 +108,35 @@ class SummedTrees(Part):
         return tree_values(self.trees, mixed.layout, mixed.entries, len(mixer.typical))[:, :, -1]
 
     def along(self, mixer: Mixer, rows: Positions, orders: Positions) -> Floats:
-        return self._sums(mixer, rows, orders)[0] + self.intercept
+        return self._walk(mixer, rows, orders)[1][0] + self.intercept
 
-    def _sums(self, mixer: Mixer, rows: Positions, orders: Positions) -> Floats:
+    def _walk(self, mixer: Mixer, rows: Positions, orders: Positions) -> tuple[Floats, Floats]:
         mixed = mixer(self.design)
-        return tree_sums_along(self.trees, mixed.layout, mixed.entries[rows], orders)
+        return values_and_sums(self.trees, mixed.layout, mixed.entries[rows], orders)
 
 
-class SharesOfOneTree(SummedTrees):
-    """A tree whose leaves hold a share, and its log-odds.
+class SharesOfTrees(SummedTrees):
+    """Trees whose first output adds up to a share, the log-odds of which are the score.
 
-    Only a missing result, which mixes several leaves' shares, leaves a remainder.
+    The last output stands in for the score, and its exact values replace its sampled ones. In a
+    forest it is the share itself. In one tree it is each leaf's log-odds, which leaves nothing to
+    chance unless a missing result mixes several leaves.
     """
 
     is_exact = False
 
-    def along(self, mixer: Mixer, rows: Positions, orders: Positions) -> Floats:
-        return log_odds(self._sums(mixer, rows, orders)[0])
-
-    def remainder(self, mixer: Mixer, rows: Positions, orders: Positions) -> Floats:
-        shares, of_leaves = self._sums(mixer, rows, orders)
-        is_mixed = np.asarray(np.isnan(mixer(self.design).entries[rows]).any(axis=1))
-        return (log_odds(shares) - of_leaves) * is_mixed[:, None, None]
-
-
-class SharesOfTrees(SharesOfOneTree):
-    """Trees whose leaves add up to a share, the log-odds of which are the score.
-
-    The share's values are exact. The remainder is the curve's distance from a straight line
-    between the typical patient and the row.
-    """
-
     def exact(self, mixer: Mixer) -> Matrix:
-        values, any_order = super().exact(mixer), np.arange(1, len(mixer.typical) + 1)[None]
-        typical = self._sums(mixer, np.zeros(1, np.intp), any_order)[0, 0, 0, 0]
-        return values * _chord(typical, typical + values.sum(axis=1, keepdims=True))
+        return np.zeros(mixer.rows.shape)  # They come with the remainder, in the same pass.
+
+    def along(self, mixer: Mixer, rows: Positions, orders: Positions) -> Floats:
+        return log_odds(self._walk(mixer, rows, orders)[1][0])
 
     def remainder(self, mixer: Mixer, rows: Positions, orders: Positions) -> Floats:
-        shares = self._sums(mixer, rows, orders)[0]
-        return log_odds(shares) - _chord(shares[:, :1, :1], shares[:, :1, -1:]) * shares
+        values, sums = self._walk(mixer, rows, orders)
+        shares, noise = sums[0], sums[-1].copy()
+        noise[:, :, 1:] -= values[:, orders.argsort(axis=1), -1].cumsum(axis=2)
+        slope = _chord(shares[:, :1, :1], shares[:, :1, -1:]) if len(sums) == 1 else 1
+        return log_odds(shares) - slope * noise
 
 
 def _chord(first: Floats, last: Floats) -> Floats:

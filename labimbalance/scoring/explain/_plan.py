@@ -26,7 +26,6 @@ from labimbalance.scoring.explain._parts import (
     Combined,
     Part,
     Radial,
-    SharesOfOneTree,
     SharesOfTrees,
     SummedTrees,
 )
@@ -128,6 +127,5 @@ def _trees(model: Any, plain: Part) -> Part:
         return SummedTrees(*given, trees._replace(outputs=log_odds(last)))
     if len(plain.predictors) <= MOST_ENUMERATED:
         return plain
-    if len(trees.roots) == 1:
-        return SharesOfOneTree(*given, trees._replace(outputs=np.hstack([last, log_odds(last)])))
-    return SharesOfTrees(*given, trees._replace(outputs=last))
+    outputs = np.hstack([last, log_odds(last)]) if len(trees.roots) == 1 else last
+    return SharesOfTrees(*given, trees._replace(outputs=outputs))
