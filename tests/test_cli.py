@@ -29,7 +29,7 @@ def test_the_demo_writes_a_report_labelled_as_simulated(tmp_path, capsys):
 
 def test_a_study_with_a_cut_off(tmp_path, capsys):
     assert main(["study", "export.csv", "--outcome", "index", "--positive", ">=1.6", *QUICK]) == 0
-    assert "30 (10.0%) have Index >=1.6" in capsys.readouterr().out
+    assert "30 cases (10.0%) of Index >=1.6" in capsys.readouterr().out
     assert "Simulated" not in (tmp_path / "export-report.html").read_text(encoding="utf-8")
 
 

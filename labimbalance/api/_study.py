@@ -10,9 +10,19 @@ import pandas as pd
 from labimbalance import storage
 from labimbalance._core.records import recast
 from labimbalance.api._model import FinalModel
+from labimbalance.api._reporting import final_model, model_to_report
 from labimbalance.pipeline import Recipe
-from labimbalance.report import as_notebook_html, as_text, drawing, write_report
-from labimbalance.scoring import fit_final_model
+from labimbalance.report import (
+    About,
+    Criteria,
+    Detail,
+    ReportRequest,
+    as_notebook_html,
+    as_text,
+    drawing,
+    recommended_recipe,
+    write_study_report,
+)
 from labimbalance.study import analysis
 from labimbalance.study.analysis import Shares
 from labimbalance.study.record import StudyRecord
@@ -75,6 +85,11 @@ class Study(StudyRecord):
         return analysis.best_recipe(self)
 
     @property
+    def recommended(self) -> str | None:
+        """The simplest recipe within 0.02 of the best AUC; None if no recipe beats chance."""
+        return recommended_recipe(self)
+
+    @property
     def beats_chance(self) -> bool:
         """Whether the best recipe is clearly better than guessing, given how many were tried."""
         return analysis.beats_chance(self)
@@ -106,7 +121,7 @@ class Study(StudyRecord):
         A row that lacks a `required` predictor, or one that the study required, is called
         Incomplete. The model's `performance` allows for that.
         """
-        return recast(fit_final_model(requiring(self, required), recipe, n_jobs), FinalModel)
+        return final_model(requiring(self, required), recipe, n_jobs)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the study, with its de-identified rows, to one file that `load_study` opens."""
@@ -118,12 +133,38 @@ class Study(StudyRecord):
         *,
         title: str | None = None,
         prevalence: Shares | None = None,
+        detail: Detail = "full",
+        about: About | None = None,
+        criteria: Criteria | None = None,
+        model: FinalModel | Recipe | str | None = None,
+        n_jobs: int | None = -1,
     ) -> Path:
-        """Write the report, one self-contained HTML page, and give its path.
+        """Write the report, and give its path. It opens with two pages to sign.
 
-        `prevalence` is a share, or a list of them, at which to show predictive values.
+        Parameters
+        ----------
+        path : path
+            Ends in `.html`, for one self-contained page, or `.docx`, for Word.
+        title : str, optional
+        prevalence : float or list of float, optional
+            Shares at which the appendix shows predictive values.
+        detail : {"full", "summary"}
+            "summary" leaves out the appendix.
+        about : dict or path, optional
+            Answers to the TRIPOD+AI items, such as `intended_use`; or a TOML or JSON file of
+            them. docs/report.md lists the keys.
+        criteria : dict, optional
+            Acceptance criteria, such as ``{"sensitivity": ">=0.6", "ppv": ">=5%"}``.
+        model : str, Recipe or FinalModel, optional
+            The model to report, by default the `recommended` one. It is fitted on all rows, once,
+            for its cut-off and fingerprint: `final_model` then gives that same model.
+        n_jobs : int, default -1
+            Cores for that fit.
         """
-        return write_report(self, path, title, prevalence)
+        request = ReportRequest.read(path, title, prevalence, detail, about, criteria)
+        study = requiring(self, model.required) if isinstance(model, FinalModel) else self
+        fitted = model_to_report(study, model, n_jobs)
+        return write_study_report(study, request, fitted, fitted.fingerprint if fitted else None)
 
     def plot(
         self,

@@ -22,6 +22,7 @@ from labimbalance.cli._flags import (
 )
 from labimbalance.cli._monitor import monitor, monitor_arguments
 from labimbalance.cli._replay import replay, replay_arguments
+from labimbalance.cli._report import add_report_options, report, report_arguments
 from labimbalance.cli._updates import cutoff, cutoff_arguments, recalibrate, recalibrate_arguments
 
 
@@ -32,6 +33,7 @@ def parser() -> argparse.ArgumentParser:
     for run, add_arguments, purpose in (
         (commands.demo, _demo, "run a study on a simulated hepatitis table"),
         (commands.study, _study, "run a study on your table, and write its report"),
+        (report, report_arguments, "write the report of a saved study, as HTML or for Word"),
         (commands.score, _score, "give each row of a table a risk and a call, by a saved model"),
         (explain, explain_arguments, "show what each result adds to a saved model's risks"),
         (commands.evaluate, _evaluate, "test a saved model on a new table with known outcomes"),
@@ -120,11 +122,14 @@ def _add_outcome(command: argparse.ArgumentParser, required: bool) -> None:
 
 
 def _add_study_options(command: argparse.ArgumentParser, default_report: str) -> None:
-    add_report(command, default_report)
+    add_report_options(command, default_report)
     option = command.add_argument
-    option("--title", help="the report's title")
     option("--save-model", type=Path, metavar="PATH", help="fit a final model, and save it")
-    option("--final-recipe", metavar="NAME", help="that model's recipe (default: the best)")
+    option(
+        "--final-recipe",
+        metavar="NAME",
+        help="the model to report and save (default: the recommended)",
+    )
     option(
         "--keep-patient-rows",
         action="store_true",

@@ -7,6 +7,7 @@ from typing import Any
 import labimbalance as li
 from labimbalance.cli._flags import FILE_OPTIONS, given, scoring_options
 from labimbalance.cli._outputs import check_outputs, named_after
+from labimbalance.cli._report import report_options
 from labimbalance.cli._study_options import study_options
 
 _CELL_OPTIONS = ("schema", "censored", "missing", "undetected", "text", "dayfirst")
@@ -49,15 +50,20 @@ def _study_outputs(arguments: Namespace, report: Path) -> dict[str, Path | None]
 
 
 def _run(arguments: Namespace, report: Path, data: Any, outcome: str, **options: Any) -> int:
+    asked = report_options(arguments, report) | {"n_jobs": arguments.jobs}
     results = li.run_study(data, outcome, **options)
     # Each file is written as soon as it can be, so that a later failure does not lose it.
-    print(f"{results}\n\nReport: {results.report(report, title=arguments.title)}")
+    print(f"{results}\n")
     if arguments.save_study:
         print(f"Study: {results.save(arguments.save_study)}")
+    chosen = arguments.final_recipe or results.recommended
+    has_failed = str(chosen).strip().casefold() in map(str.casefold, results.failures)
+    asked["model"] = None if has_failed else arguments.final_recipe
+    print(f"Report: {results.report(report, **asked)}")
     if not results.completed:
         return _FAILED
     if arguments.save_model:
-        model = results.final_model(arguments.final_recipe, n_jobs=arguments.jobs)
+        model = results.final_model(chosen, n_jobs=arguments.jobs)
         saved = model.save(arguments.save_model, keep_patient_rows=arguments.keep_patient_rows)
         print(f"\n{model}\n\nModel: {saved}")
     return 0

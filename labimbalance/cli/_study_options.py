@@ -59,8 +59,6 @@ def _recipes(arguments: Namespace) -> list[Any]:
     else:
         recipes = li.paper_recipes(like_r=True)
     if wanted := arguments.final_recipe:  # Better found now than after the study.
-        if not arguments.save_model:
-            raise InputError("--final-recipe needs --save-model, which says where to save it.")
         li.tables.find_name(wanted, [recipe.name for recipe in recipes], "recipe", "recipe")
     may_hold_rows = arguments.impute == "knn" or (arguments.exact and not wanted)
     if arguments.save_model and may_hold_rows and not arguments.keep_patient_rows:

@@ -138,9 +138,9 @@ def test_the_report_suppresses_small_cells(tmp_path):
     page = found.report(tmp_path / "r.html").read_text()
     lines = [
         re.findall(r"<td>(.*?)</td>", row)[:2]
-        for row in re.findall(r"(?s)Ward: East<.*?</tr>", page)
+        for row in re.findall(r"(?s)(?:Ward: |>)East<.*?</tr>", page)
     ]
-    assert lines == [["83", "–"], ["–", "80 (33%)"]]
+    assert lines == [["83", "–"], ["83 (28%)", "–"]]
 
 
 def test_the_export_that_was_read_is_never_overwritten(tmp_path):

@@ -38,8 +38,8 @@ def test_no_rare_level_or_row_label_reaches_the_report(tmp_path):
     with pytest.warns(UserWarning, match="Cannot use"):
         study = run(table, recipes=[LOGISTIC, li.Recipe(model=Quoting())], **settings)
     shown = page_of(study, tmp_path) + repr(study) + study._repr_html_() + study.drift().to_csv()
-    assert "ward: (rare values)" in shown
-    assert "ward: liver" in shown
+    assert "Ward: (rare values)" in shown
+    assert "Ward: liver" in shown
     assert "[withheld]" in shown
     assert "Secret" not in shown
     assert "&#39;LAB" not in shown
