@@ -54,26 +54,20 @@ def widened(
         outcomes = given.reopened() if is_read else open_table(given, FileOptions(), False)  # type: ignore[union-attr]
         headings |= {*map(fold, outcomes.sources)}
         outcomes = _with_our_headings(outcomes, plan, ours, columns, is_export=False)
-    every = (*plan.measurements, *listed(plan.outcome_test))
-    known = dict.fromkeys(name for each in every for name in (each.label, each.test))
     tests = {
-        _key(theirs): fold(find_name(as_text(name), known, "columns", "test of the model's named"))
+        _key(theirs): _our_test(name, plan, rules, "columns")
         for theirs, name in columns.items()
         if _key(theirs) not in headings
     }
     renamed = {_key(theirs): name for theirs, name in columns.items()}
-    left = {
-        renamed.get(_key(x), x): unit
-        for x, unit in units.items()
-        if _key(x) in headings | {*map(fold, others)}
-    }
-    of_tests = {
-        _key(x): site.checked_unit(unit)
-        for x, unit in units.items()
-        if renamed.get(_key(x), x) not in left
-    }
-    for name in of_tests.keys() - tests.keys():
-        find_name(name, known, "units", "test of the model's named")
+    left, of_tests = {}, {}
+    for name, unit in units.items():
+        if (key := _key(name)) in headings or key in map(fold, others):
+            left[renamed.get(key, name)] = unit
+        else:
+            of_tests[key if key in tests else _our_test(name, plan, rules, "units")] = (
+                site.checked_unit(unit)
+            )
 
     def factor(test: str, unit: str, rule: ColumnRule) -> float:
         alone = RawTable(None, False, raw.origin, {test: pd.Series(dtype=float)}, {test: unit})
@@ -90,6 +84,15 @@ def widened(
         others=others,
     )
     return wide, {}, left
+
+
+def _our_test(given: object, plan: Pivot, rules: ReadingRules, argument: str) -> str:
+    """A site may well list tests that training had, but that did not become predictors."""
+    every, key = (*plan.measurements, *listed(plan.outcome_test)), _key(given)
+    if any(f"{fold(heading)} ".startswith(f"{key} ") for heading in rules.headings):
+        return key
+    known = dict.fromkeys(name for each in every for name in (each.label, each.test))
+    return fold(find_name(as_text(given), known, argument, "known test"))
 
 
 def _key(given: object) -> str:

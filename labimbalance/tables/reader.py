@@ -30,15 +30,20 @@ from labimbalance.tables.table import LabTable
 TableLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | LabTable
 
 
-class ReadingOptions(FileOptions, total=False):
-    """The options of `read_table`, for functions that pass them on."""
+class CellOptions(FileOptions, total=False):
+    """How a file and its cells are read, as in `read_table`."""
 
-    schema: SchemaLike | None
     censored: CensorRule
     missing: str | float | Iterable[str | float]
     undetected: str | Iterable[str]
     text: str | Iterable[str]
     dayfirst: bool | None
+
+
+class ReadingOptions(CellOptions, total=False):
+    """The options of `read_table`, for functions that pass them on."""
+
+    schema: SchemaLike | None
     keep_empty_rows: bool
     warn: bool
 
@@ -112,15 +117,8 @@ def read_table(
         If the source holds no table that can be read safely. Trouble in one column is not an
         error until that column is used.
     """
-    settings = Settings(
-        censored,
-        decimal,
-        dayfirst,
-        text=tuple(listed(text)),
-        missing=tuple(map(as_text, listed(missing))),
-        undetected=tuple(map(as_text, listed(undetected))),
-        schema=None if schema is None else load_schema(schema),
-    )
+    cells = CellOptions(censored=censored, missing=missing, undetected=undetected, text=text)
+    settings = settings_of(cells | {"decimal": decimal, "dayfirst": dayfirst}, schema)
     if isinstance(source, LabTable):
         if settings == Settings():
             return source
@@ -158,6 +156,18 @@ def read_table(
         if column.problem:
             warnings.warn(str(table.refusal(column)), TableWarning, stacklevel=2)
     return table
+
+
+def settings_of(options: CellOptions, schema: SchemaLike | None = None) -> Settings:
+    return Settings(
+        options.get("censored", "limit"),
+        options.get("decimal"),
+        options.get("dayfirst"),
+        text=tuple(listed(options.get("text"))),
+        missing=tuple(map(as_text, listed(options.get("missing")))),
+        undetected=tuple(map(as_text, listed(options.get("undetected")))),
+        schema=None if schema is None else load_schema(schema),
+    )
 
 
 def read_raw(raw: RawTable, settings: Settings) -> tuple[list[Column], Settings]:

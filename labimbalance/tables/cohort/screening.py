@@ -69,16 +69,21 @@ def shared_levels(values: pd.Categorical, patients: Codes) -> tuple[str, ...]:
     )
 
 
-def check_not_long(columns: list[Column]) -> None:
-    """Stop on an export with one row per result, whose value column mixes every analyte."""
+def long_columns(columns: list[Column]) -> tuple[str, str] | None:
+    """The tests' and the values' columns, if this seems to be an export with one row per result."""
     tests = [c.name for c in columns if names_a_test(c.name) and c.values.nunique() > 2]
     values = [c.name for c in columns if names_a_result(c.name)]
-    if tests and values:
+    return (tests[0], values[0]) if tests and values else None
+
+
+def check_not_long(columns: list[Column]) -> None:
+    """Such an export's value column mixes every analyte."""
+    if found := long_columns(columns):
         raise InputError(
-            f"The table seems to have one row per result, named in '{tests[0]}' and held in "
-            f"'{values[0]}'.",
-            "Turn it into one row per patient with pivot_results, in Python, or exclude either "
-            "column.",
+            "The table seems to have one row per result, named in '{}' and held in '{}'.".format(
+                *found
+            ),
+            "Turn it into one row per patient with pivot_results, or exclude either column.",
         )
 
 

@@ -7,7 +7,12 @@ import pyarrow as pa
 
 from labimbalance._core.labels import fold
 from labimbalance.tables.cells.distinct import Cells
-from labimbalance.tables.cells.headings import name_words, names_a_result
+from labimbalance.tables.cells.headings import (
+    name_words,
+    names_a_result,
+    names_a_test,
+    names_a_unit,
+)
 from labimbalance.tables.cells.results import split_result
 from labimbalance.tables.cells.sources import Source, as_cells
 from labimbalance.tables.cells.units import unit_key
@@ -18,7 +23,11 @@ _MOST_UNITS = 10
 
 def absorb_unit_columns(sources: dict[str, Source], stated: dict[str, str]) -> list[str]:
     """Give each analyte the units in the column after it. Returns the columns so removed."""
-    absorbed = []
+    absorbed: list[str] = []
+    # In a long export they are each test's own, whatever the results' column is called.
+    is_long = sum(map(names_a_unit, sources)) == 1 and any(
+        names_a_test(name) and len(as_cells(source).texts) > 2 for name, source in sources.items()
+    )
     for analyte, name in itertools.pairwise(list(sources)):
         units = sources[name]
         named = {"unit", "units", "uom"} & set(name_words(name))
@@ -27,6 +36,7 @@ def absorb_unit_columns(sources: dict[str, Source], stated: dict[str, str]) -> l
             or not isinstance(units, Cells)
             or analyte in absorbed
             or names_a_result(analyte)
+            or (is_long and names_a_unit(name))
         ):
             continue
         texts = [

@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from labimbalance.errors import InputError, arg, counted, listed
-from labimbalance.tables.cells.headings import name_words
+from labimbalance.errors import InputError, arg, check_choice, counted, listed
+from labimbalance.tables.cells.headings import find_name, name_words
 from labimbalance.tables.cells.sources import Source, as_cells
 from labimbalance.tables.io.layout import Edit
-from labimbalance.tables.io.opening import FileOptions, open_table
+from labimbalance.tables.io.opening import open_table
 from labimbalance.tables.io.raw import RawTable
-from labimbalance.tables.reader import TableLike, read_raw
+from labimbalance.tables.reader import CellOptions, TableLike, read_raw, read_table, settings_of
 from labimbalance.tables.reshape._columns import shared_owners, taken
 from labimbalance.tables.reshape._times import DAY, NO_TIME, TimeColumns, Times, dated, read_times
 from labimbalance.tables.rules.column import Column
@@ -38,12 +38,21 @@ class Opened:
     dayfirst: Mapping[str, bool] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, source: TableLike, verbatim: Iterable[str] = ()) -> "Opened":
+    def of(
+        cls, source: TableLike, options: CellOptions | None = None, verbatim: Iterable[str] = ()
+    ) -> "Opened":
+        options = options or CellOptions()
+        for name in options:
+            check_choice("option", name, CellOptions.__annotations__)
         if isinstance(source, LabTable):
+            source = read_table(source, warn=False, **options)
             opened = cls(source.reopened(), source.settings, source.earlier)
             opened.table = source
             return opened
-        return cls.of_cells(open_table(source, FileOptions(), False, verbatim=verbatim), Settings())
+        settings = settings_of(options)
+        raw = open_table(source, options, False, verbatim=[*verbatim, *settings.text])
+        text = tuple(find_name(name, raw.sources, "text") for name in settings.text)
+        return cls.of_cells(raw, replace(settings, text=text))
 
     @classmethod
     def of_cells(cls, raw: RawTable, settings: Settings) -> "Opened":

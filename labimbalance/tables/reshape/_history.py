@@ -59,7 +59,7 @@ class History:
         self._keys += np.multiply(results.owner, self._width, dtype=np.int64)
         firsts = (periods.since, periods.start, periods.end + 1, periods.target + 1)
         self._bounds = [self._clock.first_from(x[self._real]) for x in firsts]
-        self._looks_back = not np.array_equal(*self._bounds[:2])
+        self._looks_back = not np.array_equal(self._bounds[0], self._bounds[1])
         # With one period each, a result that was not known in time is not here at all.
         self._latest = None
         if (self._owner[1:] == self._owner[:-1]).any():

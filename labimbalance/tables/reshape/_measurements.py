@@ -62,7 +62,7 @@ def summarise_all(history: History, every: Sequence[Series]) -> tuple[list[Summa
 
     found = list(in_parallel(len(history.results.owner), one, every))
     # With no result at all, counts of zero would make an empty row look complete.
-    is_empty = ~np.any([each.has_results for each in found], axis=0)
+    is_empty = np.logical_not(np.any([each.has_results for each in found], axis=0))
     for each in found:
         if "count" in each.columns:
             each.columns["count"][is_empty] = np.nan
@@ -127,7 +127,7 @@ def read_measurements(
 
 def summary_columns(read: Read, found: Summarised, day: str, are_named: bool) -> dict[str, Column]:
     """By summary. `are_named` adds the summary to each column's name."""
-    whole, columns = read.column, {}
+    whole, columns = read.column, dict[str, Column]()
     for each, values in found.columns.items():
         name, summary = f"{whole.name} {each}" if are_named else whole.name, SUMMARIES[each]
         if summary.kind == "result":

@@ -160,7 +160,9 @@ class Periods:
             self.take(order[np.lexsort((self.end[order], self.owner[order]))]),
             results.times.at,
         )
-        n_owners = max(own.owner[-1], results.owner.max()) + 2  # The last is for a blank id.
+        n_owners = (
+            max(own.owner[-1], results.owner.max(initial=0)) + 2
+        )  # The last is for a blank id.
         counts = np.bincount(own.owner, minlength=n_owners)
         stops = counts.cumsum()
         has_period = (counts > 0)[results.owner]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -177,8 +178,10 @@ class Widening:
         del history, results, values
 
         day = unit_of_time(moments.plan)
-        made = in_parallel(size, lambda pair: summary_columns(*pair, day, are_named), pairs)
-        sources, columns = [], []
+        made = in_parallel(
+            size, partial(summary_columns, day=day, are_named=are_named), reads, summarised
+        )
+        sources, columns = [], list[Column]()
         for read, own in zip(reads, made, strict=True):
             sources += [(read.measurement.name, summary) for summary in own]
             columns += own.values()

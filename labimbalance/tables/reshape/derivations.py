@@ -60,7 +60,7 @@ def unit_of_time(pivot: Pivot) -> str:
 def _test(measurement: Measurement, pivot: Pivot) -> str:
     marks = [f"{pivot.test} is {measurement.test}"]
     parts = [each for each in pivot.measurements if each.test == measurement.test]
-    for heading, keys in {pivot.specimen: measurement.specimens, **measurement.codes}.items():
+    for heading, keys in [(pivot.specimen, measurement.specimens), *measurement.codes.items()]:
         marks += [f"{heading} is {' or '.join(key or 'blank' for key in keys)}"] * bool(keys)
     if len({tuple(each.units) for each in parts}) > 1:
         marks.append(f"the unit is {' or '.join(unit or 'blank' for unit in measurement.units)}")

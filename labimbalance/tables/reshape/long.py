@@ -2,11 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
+from labimbalance._core.labels import fold
 from labimbalance.errors import InputError, arg, listed
-from labimbalance.tables.cells.headings import find_name, names_a_result, names_a_test, names_a_unit
-from labimbalance.tables.reader import TableLike
+from labimbalance.tables.cells.headings import (
+    find_name,
+    names_a_result,
+    names_a_test,
+    names_a_unit,
+    tidy_name,
+)
+from labimbalance.tables.reader import CellOptions, TableLike
 from labimbalance.tables.reshape._columns import (
     about_the_person,
     find_column,
@@ -64,6 +71,7 @@ def pivot_results(
     timezone: str | None = None,
     file_order: bool = False,
     schema: SchemaLike | None = None,
+    **options: Unpack[CellOptions],
 ) -> LabTable:
     """Turn a long export into one row per patient, episode, outcome or specimen.
 
@@ -90,7 +98,8 @@ def pivot_results(
         A table with the same patient (and episode) ids. Each of its rows becomes one row.
         Without it, the outcome and its times are columns of the export.
     outcome : str, optional
-        The export's own column with the outcome, where there is no table of `outcomes`.
+        Where there is no table of `outcomes`, the export's own column with the outcome. A name
+        that is no column's is taken for `outcome_test`.
     outcome_time : str, list of str or False, optional
         The column with the outcome's time. No later result is used. If the outcome table has
         dates, this must be given, or be False.
@@ -121,7 +130,9 @@ def pivot_results(
     file_order : bool
         Take later rows for later results, where the times do not tell them apart.
     schema : optional
-        As for `read_table`, applied to the new columns.
+        As for `read_table`, applied to each test's results.
+    **options
+        How to read the export, such as `sheet`, `censored` and `dayfirst`. See `read_table`.
 
     Returns
     -------
@@ -142,10 +153,14 @@ def pivot_results(
             f"With {arg('each_specimen', True)}, the window counts from each specimen.",
             f"Leave out {arg('near')}.",
         )
-    export = Opened.of(results, listed(value))
+    export = Opened.of(results, options, listed(value))
     others = None if outcomes is None else Opened.of(outcomes)
+    if others and (dayfirst := options.get("dayfirst")) is not None:
+        others.dayfirst = dict.fromkeys(others.raw.sources, dayfirst)
     headings = list(export.raw.sources)
     plan, table = _find_roles(export, plan, patient_id, episode, test, value, unit)
+    if outcome and not (others or events) and fold(tidy_name(outcome)) not in map(fold, headings):
+        outcome, outcome_test = None, outcome
     if outcome is not None:
         outcome = find_name(outcome, (others or export).raw.sources, "outcome")
     reserved = [] if others else [*listed(outcome), *event_columns(plan, headings)]
@@ -237,7 +252,7 @@ def _first_columns(
     export: Opened, moments: Moments, predictors: list[str]
 ) -> tuple[list[Column], list[str]]:
     """The ids, and what else is not a result; and which of those may not be predictors."""
-    columns, withheld, matching = [], [], moments.matching
+    columns, withheld, matching = list[Column](), [], moments.matching
     if moments.carried:
         afresh = export.take(moments.carried, next(iter(moments.carried.values())))
         columns += afresh.table.as_read.values()
