@@ -147,3 +147,10 @@ def test_labels_lose_no_value_that_is_not_declared_missing(values, labelled):
     column = Variable(stored, {code: f"level {code}" for code in labelled}, [(6, 6)]).column()
     assert column.isna().equals(stored == 6)
     assert pd.factorize(column)[0].tolist() == pd.factorize(stored.mask(stored == 6))[0].tolist()
+
+
+def test_rs_own_na_in_a_dataframe_costs_no_other_value():
+    values = np.array([1.5, 0, 3, 4])
+    values.view(np.uint64)[1] = 0x7FF00000000007A2
+    read = li.read_table(pd.DataFrame({"alt": values, "ward": list("abab")})).data["alt"]
+    assert read.fillna(-1).tolist() == [1.5, -1, 3, 4]

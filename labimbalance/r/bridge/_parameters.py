@@ -9,6 +9,8 @@ from typing import Any, Literal, Union, get_args, get_origin
 import numpy as np
 import pandas as pd
 
+from labimbalance.tables.io.statistical.variables import with_plain_nans
+
 
 @dataclass
 class Given:
@@ -37,8 +39,8 @@ def as_meant(value: Any, annotation: Any = Any) -> Any:
 
     is_keyed = any(kind in (dict, Mapping) for kind in classes)
     takes_list = any(kind in (list, Sequence, Collection, Iterable) for kind in classes)
-    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        return np.where(np.isnan(value), np.nan, value)  # R's NA is a signalling NaN.
+    if isinstance(value, np.ndarray):
+        return with_plain_nans(value)
     if isinstance(value, dict):
         inner = next((get_args(o)[1] for o in options if get_origin(o) in (dict, Mapping)), Any)
         return {name: as_meant(item, inner) for name, item in value.items()}

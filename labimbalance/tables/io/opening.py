@@ -25,7 +25,7 @@ from labimbalance.tables.io._text import with_code_page_noted
 from labimbalance.tables.io.grid import Grid, stacked
 from labimbalance.tables.io.layout import HEAD_ROWS, Edit, HiddenRows, find_layout
 from labimbalance.tables.io.raw import Origin, RawTable, name_columns
-from labimbalance.tables.io.statistical.variables import Dataset
+from labimbalance.tables.io.statistical.variables import Dataset, with_plain_nans
 
 ShortCut: TypeAlias = Callable[[Grid, str, int, Positions], Decimals | None]
 
@@ -168,7 +168,7 @@ def _open_frame(frame: pd.DataFrame, name: str | None, keep_empty_rows: bool) ->
         for label in frame.columns
     ]
     origin, units = Origin(frame.index, np.arange(1, len(frame) + 1)), [""] * len(names)
-    sources = [as_source(values) for _, values in frame.reset_index(drop=True).items()]
+    sources = [as_source(with_plain_nans(x)) for _, x in frame.reset_index(drop=True).items()]
     if _has_header_in_rows(names, sources):
         tops = ["" if top.startswith("Unnamed: ") else top for top in names]
         cells = [

@@ -14,6 +14,7 @@ from labimbalance.tables.cells.results import split_result
 from labimbalance.tables.cells.words import is_comment
 from labimbalance.tables.rules.rule import is_rare
 
+_QUIET = np.uint64(1 << 51)
 _USUAL_CODE = re.compile(r"-[1789]|-?(77+|88+|9+[6-9])")
 
 
@@ -79,8 +80,7 @@ def r_variable(stored: pd.Series, attributes: Mapping[str, Any]) -> Variable:
     if "integer64" in classes:
         whole = stored.to_numpy(np.float64).view(np.int64)
         return Variable(pd.Series(whole, dtype="Int64").mask(whole == np.iinfo(np.int64).min))
-    if stored.dtype.kind == "f":  # R's NA is a signalling NaN, which numpy's fmin does not skip.
-        stored = pd.Series(np.where(stored.isna(), np.nan, stored))
+    stored = with_plain_nans(stored)
     if "factor" in classes:
         levels = pd.Series(listed(attributes["levels"]), dtype="str")
         positions = stored.fillna(0).to_numpy(np.intp) - 1
@@ -97,6 +97,19 @@ def r_variable(stored: pd.Series, attributes: Mapping[str, Any]) -> Variable:
         missing.append((ends[0], ends[1]))
     codes, labels = (listed(attributes.get(name)) for name in ("codes", "labels"))
     return Variable(stored, dict(zip(codes, labels, strict=True)), missing)
+
+
+def with_plain_nans(values: Any) -> Any:
+    """R's NA is a signalling NaN, which numpy's `fmin` and `fmax` do not skip."""
+    if values.dtype != np.float64:
+        return values
+    numbers = np.asarray(values)
+    is_nan = np.isnan(numbers)
+    if (numbers[is_nan].view(np.uint64) & _QUIET).all():
+        return values
+    values = values.copy()
+    values[is_nan] = np.nan
+    return values
 
 
 def not_a_vector(name: str) -> InputError:
