@@ -5,7 +5,7 @@ from labimbalance.stats._calibration import RiskCurve, calibration_line, fit_ris
 from labimbalance.stats._describe import describe_by_outcome, missing_by_outcome
 from labimbalance.stats._drift import ColumnSummary, drift_table, summarise_columns
 from labimbalance.stats._gains import Gains
-from labimbalance.stats._influence import Clusters, Estimate
+from labimbalance.stats._influence import USUAL_ALLOWANCE, Clusters, Estimate, student_margin
 from labimbalance.stats._interval_text import interval_text
 from labimbalance.stats._intervals import (
     corrected_t_test,
@@ -32,6 +32,7 @@ from labimbalance.stats._simultaneous import Rivals
 __all__ = [
     "DIRECTIONS",
     "METRICS",
+    "USUAL_ALLOWANCE",
     "Anova",
     "Clusters",
     "ColumnSummary",
@@ -62,6 +63,7 @@ __all__ = [
     "score_classes",
     "score_predictions",
     "signed_rank_p_value",
+    "student_margin",
     "summarise_columns",
     "two_way_anova",
     "wilson_interval",

@@ -2,6 +2,10 @@
 
 A prediction's influence is how far it moves the figure. A patient's is the sum over their rows
 and over the repeats, so neither return visits nor repeats pass for more patients.
+
+In cross-validation each patient also trains the models that score the others, which the influence
+does not show. The allowance for that is a share of the variance, and is added to it. Its constants
+were set by simulation; benchmarks/intervals.py checks them.
 """
 
 import math
@@ -18,6 +22,13 @@ from scipy.special import stdtrit
 from labimbalance._numeric.arrays import Floats, Positions
 from labimbalance.stats._intervals import wilson_interval
 
+USUAL_ALLOWANCE = 0.2  # Where no repeats show how stable the models are.
+_SMOOTH_AT_MOST = 0.2  # The instability of a smooth model that has learned only noise,
+_PURE_NOISE = 1.2  # and its allowance.
+_NEAR_CHANCE = 3.3  # In standard errors.
+_DIFFERENCES_SHARE = 0.8  # Of the allowance that a figure as unstable would get.
+_PRIOR_TRIALS = 0.5
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -25,8 +36,10 @@ class Estimate:
 
     value: float
     influence: Floats
-    patients: float  # The effective number behind it, in the scarcest group that it rests on.
-    grain: float = 0.0  # The influence of one more patient, added to the variance.
+    patients: float  # The effective number in the scarcest group that it rests on.
+    trials: float = math.nan  # It is about as precise as a proportion of this many.
+    allowance: float = 0.0
+    grain: float = 0.0  # How far one more patient would move a difference in it.
 
     @classmethod
     def mean_of(cls, parts: Sequence["Estimate"]) -> "Estimate":
@@ -34,14 +47,12 @@ class Estimate:
         known = [part for part in parts if not math.isnan(part.value)] or parts[:1]
         if len(known) == 1:
             return known[0]
-        with np.errstate(divide="ignore"):
-            patients = len(known) ** 2 / (1 / np.array([part.patients for part in known])).sum()
-        influence = np.mean([part.influence for part in known], axis=0)
-        return cls(float(np.mean([part.value for part in known])), influence, float(patients))
-
-    def __sub__(self, other: "Estimate") -> "Estimate":
-        patients = min(self.patients, other.patients)
-        return Estimate(self.value - other.value, self.influence - other.influence, patients)
+        return cls(
+            float(np.mean([part.value for part in known])),
+            np.mean([part.influence for part in known], axis=0),
+            len(known) / sum(1 / part.patients for part in known),
+            len(known) ** 2 / sum(1 / part.trials for part in known),
+        )
 
 
 @dataclass(frozen=True)
@@ -52,46 +63,119 @@ class Clusters:
     split: Positions
 
     @cached_property
-    def _turns(self) -> tuple[Positions, Positions]:
-        """A turn is one patient in one split. Each prediction's turn, and each turn's patient."""
+    def _turns(self) -> tuple[Positions, Positions, Positions]:
+        """A turn is one patient in one split.
+
+        Each prediction's turn, each turn's patient, and each patient's number of turns.
+        """
         n_splits = int(self.split.max(initial=0)) + 1
         turn, keys = pd.factorize(self.patient * n_splits + self.split)
-        return turn, pd.factorize(keys // n_splits)[0]
+        patient = pd.factorize(keys // n_splits)[0]
+        return turn, patient, np.bincount(patient)
+
+    @cached_property
+    def n_splits(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.split)))
 
     def effective_patients(self, weights: NDArray[Any]) -> float:
         """Kish's count: patients with uneven weights tell as much as this many with even ones."""
         totals = np.bincount(self.patient, weights)
         return float(totals.sum() ** 2 / (totals @ totals)) if totals.any() else 0.0
 
-    def covariance(self, estimates: Sequence[Estimate]) -> Floats:
-        turn, patient = self._turns
-        by_turn = [np.bincount(turn, each.influence) for each in estimates]
+    def _spreads(self, estimates: Sequence[Estimate]) -> Floats:
+        """Three covariances: the estimates'; that of two repeats; and its part that changes."""
+        turn, patient, turns = self._turns
+        by_turn = np.array([np.bincount(turn, each.influence) for each in estimates])
         totals = np.array([np.bincount(patient, each) for each in by_turn])
-        return np.asarray(totals @ totals.T)
+        k = turns[patient]
+        changes = (by_turn - totals[:, patient] / k) * np.sqrt(k / np.maximum(k - 1, 1))
+        of_two = changes * (k / 2) @ changes.T
+        lasting = totals * (turns > 1) @ totals.T - changes @ changes.T
+        return np.array([totals @ totals.T, lasting + of_two, of_two])
 
-    def standard_error(self, estimate: Estimate) -> float:
-        return math.sqrt(self.covariance([estimate]).item() + estimate.grain**2)
+    def _measured_allowance(self, instability: Floats, share: float = 1.0) -> Floats:
+        """From the part of the variance that changes with the training set.
+
+        Two repeats swap only a test part's worth of the training rows, so for a smooth model they
+        show that share of the whole effect. More instability than a smooth model can have is a
+        model's own jumps, which the variance holds already.
+        """
+        tested = self._turns[2].mean() / self.n_splits
+        with np.errstate(divide="ignore"):
+            return np.minimum(share * instability / tested, _SMOOTH_AT_MOST / instability)
+
+    def allowance(self, estimate: Estimate, chance: float | None = None) -> float:
+        """`chance` is the figure's value with no signal. Near it, the variance doubles."""
+        if self.n_splits < 2:
+            return 0.0
+        variance, of_two, changing = self._spreads([estimate]).ravel()
+        instability, allowance = _SMOOTH_AT_MOST, USUAL_ALLOWANCE
+        if of_two > 0:
+            instability = changing / of_two
+            allowance = float(self._measured_allowance(instability))
+        if chance is None or not variance > 0:
+            return allowance
+        lead = max(estimate.value - chance, 0) / math.sqrt(variance) / _NEAR_CHANCE
+        as_noise = _PURE_NOISE * (1 - instability) / (1 - _SMOOTH_AT_MOST)
+        return max(allowance, as_noise / (1 + min(lead, 99) ** 8))
+
+    def covariance(self, estimates: Sequence[Estimate]) -> Floats:
+        """It gives each estimate, and each difference between two, its variance and allowance."""
+        spreads = self._spreads(estimates)
+        own = spreads.diagonal(0, 1, 2)
+        gaps, of_two, changing = (own[:, None] + own[..., None] - 2 * spreads).clip(0)
+        allowances = np.array([each.allowance for each in estimates])
+        added = own[0] * allowances
+        if self._turns[2].max(initial=0) > 1:
+            instability = changing / np.maximum(of_two, np.finfo(float).tiny)
+            # The product is small unless both are near chance.
+            both_noise = np.outer(allowances, allowances).clip(max=_PURE_NOISE)
+            gaps *= 1 + np.maximum(
+                self._measured_allowance(instability, _DIFFERENCES_SHARE), both_noise
+            )
+        else:
+            gaps += np.minimum(gaps, _DIFFERENCES_SHARE * (added + added[:, None]) / 2)
+        grains = np.array([each.grain for each in estimates])
+        gaps += np.outer(grains, grains) * (1 - np.eye(len(grains)))
+        variances = own[0] + added
+        return np.asarray((variances + variances[:, None] - gaps) / 2)
+
+    def variance(self, influence: Floats, allowance: float = 0.0) -> float:
+        totals = np.bincount(self.patient, influence)
+        return float(totals @ totals) * (1 + allowance)
 
     def margin(self, estimate: Estimate, level: float = 0.95) -> float:
         """Half the width of Student's interval."""
-        return float(stdtrit(estimate.patients - 1, (1 + level) / 2)) * self.standard_error(
-            estimate
+        return student_margin(
+            self.variance(estimate.influence, estimate.allowance), estimate.patients, level
         )
+
+    def margin_between(self, one: Estimate, other: Estimate, level: float = 0.95) -> float:
+        """Half the width of Student's interval for their difference."""
+        variance = self.covariance([one, other]) @ [1, -1] @ [1, -1]
+        return student_margin(max(variance, 0), min(one.patients, other.patients), level)
 
     def interval(
         self, estimate: Estimate, bounds: tuple[float, float], level: float = 0.95
     ) -> tuple[float, float]:
         """Wilson's interval within `bounds`, at the sample size that gives this variance."""
         lowest, span = bounds[0], bounds[1] - bounds[0]
+        if math.isnan(estimate.value):
+            return math.nan, math.nan
         if math.isinf(span):
             margin = self.margin(estimate, level)
             return estimate.value - margin, estimate.value + margin
-        if math.isnan(estimate.value) or not estimate.patients:
-            return math.nan, math.nan
         share = min(max((estimate.value - lowest) / span, 0), 1)
-        variance = (self.standard_error(estimate) / span) ** 2
         # The variance vanishes at either bound, so there the number of patients takes over.
-        prior = 0.5 / estimate.patients
-        size = (share * (1 - share) + prior) / (variance + prior / estimate.patients)
-        low, high = wilson_interval(share, size, level)
+        prior = _PRIOR_TRIALS / estimate.trials
+        variance = (
+            self.variance(estimate.influence, estimate.allowance) / span**2
+            + prior / estimate.trials
+        )
+        low, high = wilson_interval(share, (share * (1 - share) + prior) / variance, level)
         return lowest + span * min(max(low, 0), share), lowest + span * max(min(high, 1), share)
+
+
+def student_margin(variance: float, patients: float, level: float = 0.95) -> float:
+    reach = stdtrit(max(patients - 1, 1), (1 + level) / 2) if patients > 1 else math.nan
+    return float(reach * math.sqrt(variance))

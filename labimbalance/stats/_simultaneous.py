@@ -1,5 +1,6 @@
 """Comparing several estimates at once, with the correlation between them taken into account."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from labimbalance._numeric.arrays import Flags, Floats, Positions
+from labimbalance.stats._influence import Clusters, Estimate
 from labimbalance.stats._intervals import holm
 
 _DRAWS = 10_000
@@ -24,21 +26,36 @@ class Rivals:
 
     values: Floats
     covariance: Floats
-    errors: Floats  # The standard error of each difference.
+    trials: Floats
     freedom: float
     seed: int
 
+    @classmethod
+    def of(cls, estimates: Sequence[Estimate], clusters: Clusters, seed: int) -> "Rivals":
+        values, trials = np.array([(each.value, each.trials) for each in estimates]).T
+        patients = min((each.patients for each in estimates if each.patients), default=0)
+        return cls(values, clusters.covariance(estimates), trials, max(patients - 1, 1), seed)
+
     def among(self, kept: Flags) -> "Rivals":
-        both = np.ix_(kept, kept)
-        covariance, errors = self.covariance[both], self.errors[both]
-        return Rivals(self.values[kept], covariance, errors, self.freedom, self.seed)
+        covariance = self.covariance[np.ix_(kept, kept)]
+        return Rivals(self.values[kept], covariance, self.trials[kept], self.freedom, self.seed)
+
+    @cached_property
+    def errors(self) -> Floats:
+        """The standard error of each difference."""
+        variances = np.diag(self.covariance)
+        return np.asarray(np.sqrt((variances + variances[:, None] - 2 * self.covariance).clip(0)))
+
+    @cached_property
+    def _root(self) -> Floats:
+        sizes, axes = np.linalg.eigh(self.covariance)
+        return np.asarray(axes * np.sqrt(sizes * (sizes > _ROUNDING * sizes.max())) @ axes.T)
 
     @cached_property
     def _noise(self) -> Floats:
         """Recipe x draw: normal errors with the estimates' covariance."""
-        sizes, axes = np.linalg.eigh(self.covariance)
-        root = axes * np.sqrt(np.where(sizes > _ROUNDING * sizes.max(), sizes, 0)) @ axes.T
-        return root @ np.random.default_rng(self.seed).standard_normal((len(sizes), _DRAWS))
+        shape = len(self.values), _DRAWS
+        return self._root @ np.random.default_rng(self.seed).standard_normal(shape)
 
     @cached_property
     def _student(self) -> Floats:
@@ -47,11 +64,9 @@ class Rivals:
 
     def _by_chance(self, one: int, others: Positions) -> Floats:
         """Draws of the largest |t| between one recipe and some others, if none differ."""
-        variances = np.diag(self.covariance)
-        squares = variances[one] + variances[others] - 2 * self.covariance[one, others]
-        scales = np.where(squares > _ROUNDING * variances.max(), squares, np.inf) ** -0.5
-        gaps = np.abs(self._student[others] - self._student[one]) * scales[:, None]
-        return np.asarray(gaps.max(axis=0, initial=0))
+        spreads = np.linalg.norm(self._root[others] - self._root[one], axis=1, keepdims=True)
+        gaps = np.abs(self._student[others] - self._student[one])
+        return np.asarray((gaps / np.maximum(spreads, 1e3 * _ROUNDING)).max(axis=0, initial=0))
 
     def _chance_of(self, t: float, largest: Floats, n_tests: int) -> float:
         """The simulated p-value, held between the exact one of a lone test and Bonferroni's."""
@@ -107,12 +122,17 @@ class Rivals:
             "p_adjusted": adjusted,
         }
 
-    def chance_of_highest(self, t: float) -> float:
-        """That the highest of the standardised estimates would reach `t`, if all were 0."""
-        spreads = np.sqrt(np.diag(self.covariance))[:, None]
-        return self._chance_of(t, np.abs(_scaled(self._student, spreads)).max(0), len(spreads)) / 2
-
     @property
+    def beat_chance(self) -> bool:
+        """Of AUCs: whether the highest is clearly above 0.5, given how many were tried."""
+        best = self.values.argmax()
+        at_random = 0.25 / self.trials[best]
+        t = (self.values[best] - 0.5) / max(self.covariance[best, best], at_random) ** 0.5
+        spreads = np.linalg.norm(self._root, axis=1, keepdims=True)
+        largest = np.abs(_scaled(self._student, spreads)).max(axis=0)
+        return bool(t > 0 and self._chance_of(t, largest, len(spreads)) < 0.05)
+
+    @cached_property
     def optimism(self) -> float:
         """What to take off the highest estimate, for its having been picked.
 
@@ -124,3 +144,11 @@ class Rivals:
         scored = self.values[picks] - noise[np.arange(len(picks)), picks] / _NUDGE
         optimism = float(self.values.max() - scored.mean())
         return optimism if optimism > _ROUNDING else 0.0
+
+    def corrected(self, value: float, low: float, high: float) -> tuple[float, float, float]:
+        """The highest estimate and its interval, less the optimism.
+
+        The correction is uncertain too, most of all when it is large, so the top falls by half.
+        """
+        optimism = self.optimism
+        return max(value - optimism, 0), max(low - optimism, 0), high - optimism / 2

@@ -10,7 +10,7 @@ import pandas as pd
 from labimbalance.errors import InputError, arg, check_choice
 from labimbalance.pipeline import Recipe
 from labimbalance.stats import DIRECTIONS, METRICS, Anova, corrected_t_test, holm, two_way_anova
-from labimbalance.study.analysis._estimates import ENDS
+from labimbalance.study.analysis._estimates import ENDS, with_ends
 from labimbalance.study.analysis._related_recipes import largest_grid, rate_series, unbalanced_twin
 from labimbalance.study.analysis._summary import (
     aucs,
@@ -35,13 +35,13 @@ def winner(study: StudyRecord) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        One row. `auc` and its 95% interval are the summary's, less `optimism`; `observed_auc`
-        is the summary's own.
+        One row. `auc`, with its 95% interval, is optimism-corrected: the summary's
+        `observed_auc`, less `optimism`.
     """
-    name, optimism = recipe_name(study, None), rivals_by(study, "auc").optimism
-    row = pd.DataFrame(figures_of(study), pd.Index([name], name="recipe"))
-    row = row[[f"auc{end}" for end in ENDS]]
-    return (row - optimism).clip(lower=0).assign(observed_auc=row["auc"], optimism=optimism)
+    name, rivals, row = recipe_name(study, None), rivals_by(study, "auc"), figures_of(study)
+    corrected = with_ends("auc", rivals.corrected(row["auc"], row["auc_low"], row["auc_high"]))
+    table = pd.DataFrame(corrected, pd.Index([name], name="recipe"))
+    return table.assign(observed_auc=row["auc"], optimism=rivals.optimism)
 
 
 def against_best(study: StudyRecord, metric: str = "auc", *, level: float = 0.95) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """Every figure of some held-out predictions, with its interval. Each is defined here alone."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from labimbalance._numeric.arrays import Flags, Floats, Positions
 from labimbalance.stats import (
     METRICS,
+    USUAL_ALLOWANCE,
     Estimate,
     Ranking,
     against_the_rest,
@@ -31,6 +32,13 @@ RATIOS = (
     "observed_over_expected",
 )
 FIGURES = (*METRICS, *RATIOS, "incomplete")
+#: Each one's denominator, from the rows that are of a class and those that are called it.
+_PROPORTIONS: dict[str, Callable[[Flags, Flags], Flags]] = {
+    "sensitivity": lambda truth, _: truth,
+    "specificity": lambda truth, _: ~truth,
+    "precision": lambda _, call: call,
+    "npv": lambda _, call: ~call,
+}
 _STEP = 1e-30
 _UNKNOWN = (math.nan, math.nan, math.nan)
 
@@ -47,13 +55,13 @@ def with_ends(name: str, figure: Figure) -> dict[str, float]:
     return {name + end: value for end, value in zip(ENDS, figure, strict=True)}
 
 
-def mean_of(held: HeldOut, values: NDArray[Any], patients: float) -> Estimate:
-    mean = held.mean(values)
-    return Estimate(mean, held.weight * (values - mean) / held.weight.sum(), patients)
+def mean_of(held: HeldOut, values: NDArray[Any]) -> Estimate:
+    mean, patients = held.mean(values), held.clusters.effective_patients(held.weight)
+    return Estimate(mean, held.weight * (values - mean) / held.weight.sum(), patients, patients)
 
 
 def share_of(held: HeldOut, marked: Flags, level: float = 0.95) -> Figure:
-    share = mean_of(held, marked, held.clusters.effective_patients(held.weight))
+    share = mean_of(held, marked)
     return share.value, *held.clusters.interval(share, (0, 1), level)
 
 
@@ -64,10 +72,24 @@ class Estimates:
     held: HeldOut
 
     def __getitem__(self, metric: str) -> Estimate:
-        if metric in ("auc", "average_precision"):
-            classes = against_the_rest(self.held.labels, self.held.score)
-            return Estimate.mean_of([self._of_ranks(metric, *each) for each in classes])
-        return self._of_calls(metric) if metric in self._calls else self._of_risks(metric)
+        if metric == "auc":
+            return self._auc
+        if metric in ("brier", "calibration_intercept"):  # Training hardly moves these.
+            return self._of_risks(metric)
+        if metric == "calibration_slope":  # It errs when the AUC does.
+            return replace(self._of_risks(metric), allowance=self._auc.allowance)
+        found = self._of_ranks(metric) if metric == "average_precision" else self._of_calls(metric)
+        # Calls change between repeats mostly with the cut-off, which the influence holds already.
+        most = USUAL_ALLOWANCE / (2 if metric in ("specificity", "accuracy") else 1)
+        return replace(found, allowance=min(self.held.clusters.allowance(found), most))
+
+    @cached_property
+    def _auc(self) -> Estimate:
+        found = self._of_ranks("auc")
+        held = self.held
+        # A subgroup's own patients are only a part of those who trained its models.
+        part = min(held.share.sum() / held.n_classes / held.clusters.n_splits, 1.0)
+        return replace(found, allowance=part * held.clusters.allowance(found, chance=0.5))
 
     def figure(self, name: str, level: float = 0.95) -> Figure:
         if name in METRICS:
@@ -91,7 +113,7 @@ class Estimates:
     def _observed_over_expected(self, level: float) -> Figure:
         held = self.held
         cases = held.effective_patients(held.is_positive)
-        observed, expected = (mean_of(held, x, cases) for x in (held.is_positive, held.risk))
+        observed, expected = (mean_of(held, x) for x in (held.is_positive, held.risk))
         if not observed.value or not expected.value:
             return _UNKNOWN
         ratio = observed.value / expected.value
@@ -116,7 +138,11 @@ class Estimates:
             for code, truth, score in against_the_rest(self.held.labels, self.held.score)
         }
 
-    def _of_ranks(self, metric: str, code: int, truth: Flags, _: Floats) -> Estimate:
+    def _of_ranks(self, metric: str) -> Estimate:
+        classes = against_the_rest(self.held.labels, self.held.score)
+        return Estimate.mean_of([self._of_class(metric, code, truth) for code, truth, _ in classes])
+
+    def _of_class(self, metric: str, code: int, truth: Flags) -> Estimate:
         """The mean over the splits. In a subgroup, a split counts for its share of their pairs."""
         rankings, clusters, share = self._rankings[code], self.held.clusters, self.held.share
         weight, gains = np.zeros(len(truth)), np.zeros(len(truth))
@@ -136,7 +162,8 @@ class Estimates:
         cases, others = (clusters.effective_patients(weight * x) for x in (truth, ~truth))
         # As in a sample variance: the deviations are from a mean that the same patients gave.
         widened = np.where(truth, *(math.sqrt(n / max(n - 1, 1)) for n in (cases, others)))
-        return Estimate(value, weight * gains * widened, min(cases, others))
+        trials = 3 / (1 / cases + 1 / others) if metric == "auc" else cases
+        return Estimate(value, weight * gains * widened, min(cases, others), trials)
 
     @cached_property
     def _cells(self) -> Positions:
@@ -151,23 +178,24 @@ class Estimates:
 
     def _of_calls(self, metric: str) -> Estimate:
         held, stepped = self.held, self._calls[metric]
-        patients = self._behind(metric)
-        if not patients:
+        if not (trials := self._trials(metric)):
             return Estimate(math.nan, np.zeros(len(held.rows)), 0)
         influence = np.nan_to_num(stepped.imag / _STEP)[self._cells] * held.weight
-        return Estimate(float(np.nanmedian(stepped.real)), influence, patients)
+        value = float(np.median(stepped.real))
+        patients = trials if metric in _PROPORTIONS else self._rarest
+        return Estimate(value, influence, patients, trials, grain=1 / trials)
 
-    def _behind(self, metric: str) -> float:
-        """The effective patients in a proportion's denominator; otherwise in the rarest class."""
+    def _trials(self, metric: str) -> float:
+        """The effective patients in a metric's denominator."""
         held = self.held
+        codes = [code for code, *_ in against_the_rest(held.labels, held.score)]
         if metric == "accuracy":
             return held.clusters.effective_patients(held.weight)
-        if metric not in ("sensitivity", "specificity", "precision", "npv"):
-            return self._rarest
-        codes = held.call if metric in ("precision", "npv") else held.labels
+        if metric == "balanced_accuracy":
+            metric, codes = "sensitivity", list(range(held.n_classes))
+        denominator = _PROPORTIONS.get(metric, np.logical_or)
         sizes = [
-            held.effective_patients((codes == code) == (metric in ("sensitivity", "precision")))
-            for code, *_ in against_the_rest(held.labels, held.score)
+            held.effective_patients(denominator(held.labels == c, held.call == c)) for c in codes
         ]
         # A mean of proportions is as precise as one proportion from this many patients.
         return len(sizes) ** 2 / sum(1 / size for size in sizes if size) if any(sizes) else 0
@@ -189,7 +217,7 @@ class Estimates:
         if metric != "brier":
             return Estimate.mean_of([Estimate(*line[metric], self._rarest) for line in self._lines])
         errors = [(risk - y) ** 2 for _, y, risk in against_the_rest(held.labels, held.risk)]
-        return mean_of(held, np.mean(errors, axis=0), self._behind("accuracy"))
+        return mean_of(held, np.mean(errors, axis=0))
 
 
 def _complement(share: Figure) -> Figure:

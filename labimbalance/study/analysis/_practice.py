@@ -11,7 +11,7 @@ from labimbalance._numeric.arrays import Floats
 from labimbalance.errors import InputError, check_positive
 from labimbalance.models import Equation, PointsScore
 from labimbalance.pipeline import Recipe
-from labimbalance.stats import Estimate, Gains
+from labimbalance.stats import Gains, student_margin
 from labimbalance.study.analysis import _comparators as comparators
 from labimbalance.study.analysis._comparators import Comparator
 from labimbalance.study.analysis._comparison import compare
@@ -111,7 +111,7 @@ def _has_enough(held: HeldOut) -> bool:
 
 def _aucs(held: HeldOut, risk: Floats, optimism: float) -> dict[str, float]:
     ours, theirs = (Estimates(each)["auc"] for each in (held, replace(held, score=risk)))
-    margin = held.clusters.margin(ours - theirs) if _has_enough(held) else math.nan
+    margin = held.clusters.margin_between(ours, theirs) if _has_enough(held) else math.nan
     auc = max(ours.value - optimism, 0)
     return {"auc": theirs.value, "model_auc": auc} | _ends("auc_gain", auc - theirs.value, margin)
 
@@ -131,8 +131,8 @@ def _counts(held: HeldOut, values: Floats, is_score: bool) -> dict[str, float]:
         influence = ours.influence(truth, weight, allowed, at) - their_influence
         influence -= weight * influence.sum() / weight.sum()
         # One more patient on whom they differ: agreeing on a few cases is not certainty.
-        gain = Estimate(model_cases - cases, influence, held.effective_patients(truth), grain=1)
-        return held.clusters.margin(gain)
+        variance = held.clusters.variance(influence) + 1
+        return student_margin(variance, held.effective_patients(truth))
 
     # Woodruff's interval: the cases' own, read back through the curve.
     more, fewer = (ours.tests_for(cases + sign * margin(model_tests)) for sign in (1, -1))

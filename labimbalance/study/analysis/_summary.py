@@ -1,14 +1,15 @@
 """Each recipe's metrics with their intervals, and which recipe is best."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from labimbalance._numeric.arrays import Positions
 from labimbalance.errors import InputError, arg, check_choice
 from labimbalance.pipeline import Recipe
-from labimbalance.stats import DIRECTIONS, Estimate, Rivals
+from labimbalance.stats import DIRECTIONS, Rivals
 from labimbalance.study.analysis._estimates import ENDS, FIGURES, Estimates, figures
 from labimbalance.study.analysis._held_out import HeldOut
-from labimbalance.study.analysis._rivals import beat_chance, rivals_of
 from labimbalance.study.protocol import Purpose
 from labimbalance.study.record import StudyRecord, remembered
 from labimbalance.study.splits import patient_codes
@@ -58,8 +59,8 @@ def _rivals(study: StudyRecord, metric: str) -> Rivals:
     for name in study.completed:
         found = Estimates(held := held_out(study, name))[metric]
         sign = DIRECTIONS.get(metric, 1)
-        estimates.append(Estimate(sign * found.value, sign * found.influence, found.patients))
-    return rivals_of(estimates, held.clusters, study.protocol.seed_for(Purpose.WINNER))
+        estimates.append(replace(found, value=sign * found.value, influence=sign * found.influence))
+    return Rivals.of(estimates, held.clusters, study.protocol.seed_for(Purpose.WINNER))
 
 
 @remembered
@@ -78,7 +79,7 @@ def best_recipe(study: StudyRecord) -> str | None:
 
 @remembered
 def beats_chance(study: StudyRecord) -> bool:
-    return bool(study.completed) and beat_chance(_auc_rivals(study))
+    return bool(study.completed) and _auc_rivals(study).beat_chance
 
 
 def recipe_name(study: StudyRecord, recipe: str | Recipe | None) -> str:
