@@ -107,6 +107,7 @@ FAULTS = {
         pick_largest | shares[position] > best | shares[position] > 2 * best
         _classify | value > cut | value < cut
         count_votes | called[i] | called[0]
+        calls_by_tree | called[row] | called[0]
         _shuffle | uniform(stream) * (last + 1) | 0 * uniform(stream) + last
         _add_accuracy_drops | max(class_sizes[group], 1) | float(len(data.labels))
         vote_out_of_bag | counts[row] == 0 | counts[row] <= 1

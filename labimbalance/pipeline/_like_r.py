@@ -17,7 +17,8 @@ from labimbalance._core.classes import downsized_rows, learn_classes
 from labimbalance._core.columns import Columns, learn_columns
 from labimbalance._core.filters import ColumnFilter
 from labimbalance._core.tags import LabMixin
-from labimbalance._numeric.arrays import Codes, Labels, Matrix, Rows, Table
+from labimbalance._numeric.arrays import Codes, Flags, Labels, Matrix, Rows, Table
+from labimbalance._numeric.scaling import standardising
 from labimbalance._numeric.streams import Seed, Stream, fixed_seed
 from labimbalance.errors import InputError
 from labimbalance.impute.base import Imputer
@@ -26,6 +27,8 @@ from labimbalance.models import MultipleDownsizing
 from labimbalance.sampling import SMOTE, Downsizer
 
 _N_SELECTED = 5
+_MOST_PREDICTORS, _ROWS_PER_PREDICTOR = 10, 10
+_LEAST_UNEXPLAINED = 0.02  # Of a column's variance.
 
 
 def r_seed(random_state: Seed) -> int:
@@ -42,6 +45,30 @@ def _apart(function: Callable[..., Any], *arguments: Any, **settings: Any) -> An
 def _with_outcome(values: Matrix, columns: Columns, codes: Codes) -> pd.DataFrame:
     table = columns.decode(values).set_axis(range(values.shape[1]), axis=1).add_prefix("x")
     return table.assign(y=pd.Categorical(codes))
+
+
+def _stable_predictors(filled: Matrix, gaps: Flags) -> Flags:
+    """For each column, the few that best predict it, short of any near-exact relation.
+
+    Lab results have many, such as a differential count. Among them rounding picks mice's donors,
+    and no other program could then repeat its chain.
+    """
+    centres, multipliers = standardising(filled)
+    terms = np.column_stack([(filled - centres) * multipliers, np.ones(len(filled))])
+    whole, chosen = terms.T @ terms, np.zeros((gaps.shape[1],) * 2, bool)
+    for target, is_gap in enumerate(gaps.T):
+        gram, n_rows = whole - terms[is_gap].T @ terms[is_gap], int((~is_gap).sum())
+        left = (gram - np.outer(gram[-1], gram[-1]) / n_rows)[:-1, :-1]
+        least = np.maximum(_LEAST_UNEXPLAINED * left.diagonal(), 1e-6 * n_rows)
+        for _ in range(min(_MOST_PREDICTORS, n_rows // _ROWS_PER_PREDICTOR)):
+            gains = left[target] ** 2 / np.maximum(left.diagonal(), least)
+            is_safe = (left.diagonal() > least) & (left[target, target] - gains > least[target])
+            if not is_safe.any():
+                break
+            best = np.where(is_safe, (gains / n_rows).round(9), -1).argmax()
+            chosen[target, best] = True
+            left = left - np.outer(left[best], left[best]) / left[best, best]
+    return chosen
 
 
 class RStep:
@@ -65,8 +92,8 @@ class RMice(RStep, Imputer):
     label, native = "R's mice", "mice"
     explanation = (
         "Missing values are imputed by predictive mean matching, as R's mice does in one chain "
-        "that ignores the test rows. An unordered category of three or more levels takes its most "
-        "frequent one."
+        "that ignores the test rows, from up to ten predictors each. An unordered category of "
+        "three or more levels takes its most frequent one."
     )
 
     def fit_transform(self, X: Table, y: Labels | None = None) -> Table:
@@ -79,6 +106,9 @@ class RMice(RStep, Imputer):
         self.fills_ = typical_values(values, columns.is_category, "median")
         # R's models for the others stop short of convergence, and cannot be matched exactly.
         self.modelled_ = ~columns.is_nominal | [len(levels) < 3 for levels in columns.levels]
+        gaps = np.isnan(values)
+        filled = np.where(gaps, self.fills_, values)
+        self.predictors_ = _stable_predictors(filled[:, self.modelled_], gaps[:, self.modelled_])
 
     def _fill(self, values: Matrix) -> Matrix:
         if not np.isnan(values).any():
@@ -87,14 +117,13 @@ class RMice(RStep, Imputer):
 
     def _completed(self, values: Matrix) -> Matrix:
         filled = np.where(np.isnan(values), self.fills_, values)
-        if self.modelled_.sum() > 1 and np.isnan(values[:, self.modelled_]).any():
+        if self.predictors_.any() and np.isnan(values[:, self.modelled_]).any():
             columns = self._kept_columns()
             # R counts levels from 1, and the draws depend on that.
             table = pd.DataFrame(values + columns.is_category, columns=columns.names)
             is_new = np.arange(len(values)) >= len(self.rows_)
-            chain = _apart(
-                r.mice, table.loc[:, self.modelled_], m=1, seed=self.seed_, ignore=is_new
-            )
+            settings = {"seed": self.seed_, "ignore": is_new, "predictorMatrix": self.predictors_}
+            chain = _apart(r.mice, table.loc[:, self.modelled_], m=1, **settings)
             filled[:, self.modelled_] = chain.complete(1) - columns.is_category[self.modelled_]
         return filled
 

@@ -36,10 +36,13 @@ def r_code(case: Case) -> str:
 list("Gini importance" = t(sapply(fits, importance)),
      "Out-of-bag error rate" = sapply(fits, function(fit) fit$err.rate[fit$ntree, 1]))"""
     permuted = '\n     "Permutation importance" = importance(fit)[, -ncol(fit$importance)],'
+    near = '\n     "Proximities to ten rows" = fit$proximity[1:10, ],'
+    extra = permuted * bool(arguments.get("importance"))
+    extra += near * ("proximity" in arguments)
     return f"""{start}fit <- {call}
 list("Out-of-bag votes" = round(fit$votes * fit$oob.times),
      "Out-of-bag classes" = fit$predicted,
-     "Gini importance" = importance(fit, 2),{permuted if arguments.get("importance") else ""}
+     "Gini importance" = importance(fit, 2),{extra}
      "Votes for new rows" = predict(fit, new, "vote", norm.votes = FALSE),
      "Classes of new rows" = predict(fit, new))"""
 
@@ -63,6 +66,8 @@ def ours(case: Case) -> Outputs:
     }
     if case.arguments.get("importance"):
         outputs["Permutation importance"] = fit.importance().iloc[:, :-1]
+    if "proximity" in case.arguments:
+        outputs["Proximities to ten rows"] = fit.proximity[:10]
     return outputs
 
 
@@ -87,6 +92,7 @@ FAMILY = Family(
         "Out-of-bag classes": 0,
         "Gini importance": 1e-8,
         "Permutation importance": 1e-8,
+        "Proximities to ten rows": 1e-12,
         "Votes for new rows": 0,
         "Classes of new rows": 0,
     },
@@ -109,6 +115,7 @@ FAMILY = Family(
         forest("A cut-off of 20%", ROUTINE, 7, cutoff=[0.8, 0.2], replace=False),
         forest("Class priors, no tied results", CONTINUOUS, 8, classwt=[0.3, 0.7]),
         forest("Gaps filled", GAPPY, 9, na_action="na.roughfix"),
+        forest("Proximities", ROUTINE[:120], 10, proximity=True),
         Case(
             "Class priors, with tied results",
             ROUTINE,

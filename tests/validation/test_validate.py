@@ -2,9 +2,11 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from markupsafe import escape
 
+from labimbalance.cli import main
 from labimbalance.errors import InputError
 from labimbalance.validation import RError, _run, _session, validate
 from labimbalance.validation._cases import FAMILY_NAMES, load_family, load_recordings
@@ -118,3 +120,17 @@ def test_the_report_never_replaces_the_table():
 def test_importing_never_loads_rpy2():
     code = "import sys, labimbalance.r, labimbalance.validation; sys.exit('rpy2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_command_names_its_flags_and_takes_them(no_r, capsys):
+    with pd.ExcelWriter("export.xlsx") as workbook:
+        for sheet in ("First", "Second"):
+            routine_table()[:150].to_excel(workbook, sheet_name=sheet, index=False)
+    command = ["validate", "--data", "export.xlsx"]
+    for more, said in (
+        ([], "--sheet"),
+        (["--sheet", "First"], "--outcome is not given"),
+        (["--sheet", "First", "--outcome", "hbsag", "--no-live"], "--data has no recorded"),
+    ):
+        assert main([*command, *more]) == 2
+        assert said in capsys.readouterr().err

@@ -60,6 +60,9 @@ def refitting_tables(study: StudyRecord) -> dict[str, pd.DataFrame]:
             ]
             by_kind |= steps
         imputed, drawn = _draw_again(study, number, by_kind[RMice], by_kind.get(RSmote))
+        imputer = by_kind[RMice]
+        modelled = imputer.kept_[imputer.modelled_] + 2
+        rows["mice"] += [(number, *pair) for pair in modelled[np.argwhere(imputer.predictors_)]]
         rows["imputed"].append(imputed)
         rows["smote"] += [] if drawn is None else [drawn]
     slots = ["recipe", "split", "balance", "impute_seed", "balance_seed", "select_seed"]
@@ -68,6 +71,7 @@ def refitting_tables(study: StudyRecord) -> dict[str, pd.DataFrame]:
         "selected.csv": pd.DataFrame(
             rows["selected"], columns=["recipe", "split", "member", "column"]
         ),
+        "mice.csv": pd.DataFrame(rows["mice"], columns=["split", "column", "predictor"]),
         "imputed.csv": pd.concat(rows["imputed"]),
     } | ({"smote.csv": pd.concat(rows["smote"])} if rows["smote"] else {})
 

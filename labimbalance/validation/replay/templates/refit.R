@@ -5,6 +5,7 @@ options(matprod = "internal")  # Equal rows then get equal scores in mice's matc
 codebook <- read("codebook")
 steps <- read("steps")
 imputed <- read("imputed")
+for_mice <- read("mice")
 selected <- read("selected")
 data <- setNames(as.data.frame(lapply(data, as.numeric)), paste0("x", seq_along(data)))
 kind <- setNames(codebook$kind[!duplicated(codebook$column)], names(data))
@@ -20,19 +21,22 @@ with_factors <- function(rows, kinds) {
 }
 
 # mice never sees the outcome, x1, and learns only from the first n_train rows.
-impute <- function(rows, n_train, seed, ours) {
+impute <- function(rows, n_train, seed, pairs, ours) {
   is_new <- seq_len(nrow(rows)) > n_train
   modelled <- setdiff(names(rows)[(kind != "unordered" | n_levels < 3)[names(rows)]], "x1")
-  if (length(modelled) < 2) modelled <- NULL
+  if (!nrow(pairs)) modelled <- NULL
   for (name in setdiff(names(rows), modelled)) {
     known <- na.omit(rows[!is_new, name])
     usual <- if (kind[name] == "number") median(known) else which.max(tabulate(known))
     rows[is.na(rows[name]), name] <- usual
   }
   if (!anyNA(rows)) return(rows)
-  rows[modelled] <- mice::complete(suppressWarnings(
-    mice::mice(rows[modelled], m = 1, ignore = is_new, seed = seed, printFlag = FALSE)
-  ))
+  predictors <- matrix(0, ncol(data), ncol(data), dimnames = list(names(data), names(data)))
+  predictors[cbind(pairs$column, pairs$predictor)] <- 1
+  rows[modelled] <- mice::complete(suppressWarnings(mice::mice(
+    rows[modelled], m = 1, predictorMatrix = predictors[modelled, modelled], ignore = is_new,
+    seed = seed, printFlag = FALSE
+  )))
   if (anyNA(rows)) note("mice does not impute a constant or collinear column,",
                         "so labimbalance's values were read for it.")
   replace(rows, is.na(rows), ours[is.na(rows)])
@@ -108,8 +112,10 @@ for (number in unique(steps$split)) {
   cells <- subset(imputed, split == number)
   ours <- replace(as.matrix(data), cbind(cells$row, cells$column), cells$value)
   used <- names(data)[colSums(!is.na(data[rows[train], ])) > 0]
-  training <- impute(data[rows[train], used], length(train), plan$impute_seed[1], ours[rows[train], used])
-  test <- impute(data[rows, used], length(train), plan$impute_seed[1], ours[rows, used])[-train, ]
+  completed <- function(rows) impute(data[rows, used], length(train), plan$impute_seed[1],
+                                     subset(for_mice, split == number), ours[rows, used])
+  training <- completed(rows[train])
+  test <- completed(rows)[-train, ]
   check("Imputed values", near(as.matrix(rbind(training, test)), ours[rows, used]), nrow(cells))
 
   for (step in split(plan, plan$recipe)) {
@@ -131,7 +137,8 @@ for (number in unique(steps$split)) {
     held <- subset(predictions, recipe == step$recipe & split == number)
     curves <- subset(calibration, recipe == step$recipe & split == number)
     calls <- if (nrow(curves)) calls_from(risks_from(score, curves), curves, held$incomplete)
-             else if (n_classes == 2) 1 + (score > 0 & !held$incomplete) else max.col(score, "first")
+             else if (n_classes == 2) 1 + (score > 0 & !held$incomplete)
+             else max.col(score, "first")
     apart <- max(abs(score - columns(held, "score")))
     check(paste("Recipe", step$recipe, "scores"), apart <= 1e-6, sprintf("within %.0e", apart))
     check(paste("Recipe", step$recipe, "calls"), all(calls == held$call),
