@@ -20,6 +20,7 @@ from labimbalance.cli._flags import (
     add_required,
     add_unit_check,
 )
+from labimbalance.cli._long import add_pivot_options
 from labimbalance.cli._monitor import monitor, monitor_arguments
 from labimbalance.cli._replay import replay, replay_arguments
 from labimbalance.cli._report import add_report_options, report, report_arguments
@@ -73,6 +74,7 @@ def _add_reading_options(command: argparse.ArgumentParser) -> None:
     )
     option("--text", **SEVERAL, metavar="COLUMN", help="columns to keep as text")
     option("--dayfirst", action=argparse.BooleanOptionalAction, help="01/02 is 1 February")
+    add_pivot_options(command)
 
 
 def _score(command: argparse.ArgumentParser) -> None:

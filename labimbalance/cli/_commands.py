@@ -6,6 +6,7 @@ from typing import Any
 
 import labimbalance as li
 from labimbalance.cli._flags import FILE_OPTIONS, given, scoring_options
+from labimbalance.cli._long import study_table
 from labimbalance.cli._outputs import check_outputs, named_after
 from labimbalance.cli._report import report_options
 from labimbalance.cli._study_options import study_options
@@ -25,14 +26,15 @@ def demo(arguments: Namespace) -> int:
 
 def study(arguments: Namespace) -> int:
     report = arguments.report or named_after(arguments.file, "report.html")
-    inputs = [arguments.file, *map(Path, arguments.schema or ())]
+    named = (arguments.outcomes, *(arguments.schema or ()), *(arguments.tests or ()))
+    inputs = [arguments.file, *map(Path, filter(None, named))]
     check_outputs(inputs, _study_outputs(arguments, report))
     options = study_options(arguments)
     reading = given(arguments, *FILE_OPTIONS, *_CELL_OPTIONS)
     return _run(
         arguments,
         report,
-        li.read_table(arguments.file, warn=False, **reading),
+        study_table(arguments, reading),
         arguments.outcome,
         positive=_positive(arguments),
         patient_id=arguments.patient_id,

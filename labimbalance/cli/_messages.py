@@ -15,8 +15,18 @@ _SWITCHES = {
     "dayfirst=True": "--dayfirst",
     "dayfirst=False": "--no-dayfirst",
     "header=False": "--no-header",
+    "outcome_time=False": "--no-outcome-time",
+    "reported=False": "--no-reported",
+    "specimen=False": "--no-specimen",
+    "each_specimen=True": "--each-specimen",
+    "file_order=True": "--file-order",
 }
-_RENAMED = {"random_state": "seed", "n_jobs": "jobs", "recipe": "final_recipe"}
+_RENAMED = {
+    "random_state": "seed",
+    "n_jobs": "jobs",
+    "recipe": "final_recipe",
+    "outcome_test": "outcome",
+}
 
 
 def with_flags(error: InputError, arguments: Namespace) -> str:
@@ -30,6 +40,10 @@ def with_flags(error: InputError, arguments: Namespace) -> str:
         value = in_python.partition("=")[2].strip("[.]")
         if value.startswith("{"):
             value = shlex.join(f"{key}={each}" for key, each in ast.literal_eval(value).items())
+        elif value.startswith("("):
+            value = ",".join(str(each or "") for each in ast.literal_eval(value))
+        elif name.endswith(("time", "near", "reported")):
+            value = value.replace("', '", "' '")
         return f"--{name.replace('_', '-')} {value}".rstrip()
 
     return error.worded(as_flag)
