@@ -25,6 +25,7 @@ from labimbalance.tables.cells.grades import GRADES
 from labimbalance.tables.cells.units import split_unit
 from labimbalance.tables.cells.written import Written
 from labimbalance.tables.cohort.screening import ABSURD
+from labimbalance.tables.reshape.derivations import derivations
 from labimbalance.tables.rules.apply import Applied, Remark, apply_rules
 from labimbalance.tables.rules.rule import ColumnRule
 from labimbalance.tables.rules.settings import Settings
@@ -51,6 +52,7 @@ class Input:
     #: Scoring gives any grade or titre its nearest level, but an export knows only those listed.
     #: So another label that has one of the `GRADE_MARKS` is UNKNOWN, rather than a gap.
     is_graded: bool = False
+    derivation: str = ""  # How it is made from a long export.
 
     @property
     def name(self) -> str:
@@ -95,7 +97,9 @@ class Input:
 
 def inputs_of(model: ModelRecord) -> list[Input]:
     settings = model.rules.settings()
-    return [(_labels if rule.levels else _numbers)(rule, settings) for rule in model.reader.rules]
+    inputs = [(_labels if rule.levels else _numbers)(rule, settings) for rule in model.reader.rules]
+    derived = derivations(model.rules.pivot)
+    return [replace(each, derivation=derived.get(each.name, "")) for each in inputs]
 
 
 def _read(rule: ColumnRule, settings: Settings, cells: pd.Series) -> Applied:

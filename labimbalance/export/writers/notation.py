@@ -65,7 +65,11 @@ def one_line(text: str) -> str:
 
 
 def expected(column: Input) -> str:
-    """A column's unit and usual range, or its labels."""
+    """A column's unit and usual range, or its labels; and how it is derived, if it is."""
+    return ". ".join(filter(None, [_usual(column), column.derivation]))
+
+
+def _usual(column: Input) -> str:
     if not column.rule.is_measured:
         return " or ".join(map(str, column.rule.levels or column.rule.flag))
     usual = " to ".join(significant(column.at(p)).replace("−", "-") for p in (1, 99))
