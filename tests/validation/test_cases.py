@@ -9,7 +9,7 @@ from labimbalance.validation._cases import FAMILY_NAMES, load_family, load_recor
 from labimbalance.validation._compare import compare, run_in_r
 from labimbalance.validation._folder import REFERENCE
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*rows have a gap")
+pytestmark = pytest.mark.filterwarnings("ignore:.*rows have a missing value")
 
 CASES = [
     pytest.param(name, case, id=f"{name}: {case.name}")

@@ -16,7 +16,9 @@ from labimbalance.validation._tables import (
     with_gaps,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(rows have a gap|run against the decision)")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*(rows have a missing value|run against the decision)"
+)
 
 
 @pytest.fixture
