@@ -60,30 +60,30 @@ CATALOGUE: dict[str, dict[str, Method]] = {
     },
     "impute": {
         "median": Method(
-            "median filling",
+            "median imputation",
             impute.SimpleImputer,
-            "Gaps take the median of the training rows, or their most frequent category.",
+            "Missing values take the median of the training rows, or their most frequent category.",
         ),
         "mean": Method(
-            "mean filling",
+            "mean imputation",
             lambda: impute.SimpleImputer("mean"),
-            "Gaps take the mean of the training rows, or their most frequent category.",
+            "Missing values take the mean of the training rows, or their most frequent category.",
         ),
         "knn": Method(
-            "KNN filling",
+            "KNN imputation",
             lambda: impute.KNNImputer(exact_up_to=EXACT_KNN_ROWS),
-            "Gaps take the mean of the five most similar training rows that have that result.",
+            "Missing values take the mean of the five most similar training rows with that result.",
         ),
         "exact_knn": Method(
-            "exact KNN filling",
+            "exact KNN imputation",
             impute.KNNImputer,
-            "Gaps take the mean of the five most similar rows that have that result, from among "
-            "all training rows however many they are.",
+            "Missing values take the mean of the five most similar rows with that result, from "
+            "among all training rows however many they are.",
         ),
         "mice": Method(
-            "MICE filling",
+            "MICE imputation",
             impute.MICEImputer,
-            "Gaps are drawn by chained equations, which predict each column from the others.",
+            "Missing values are drawn by chained equations, each column from the others.",
         ),
     },
     "scale": {
@@ -224,7 +224,7 @@ CATALOGUE: dict[str, dict[str, Method]] = {
             models.Equation,
             "Logistic regression on at most six predictors, chosen on the training rows. Each is "
             "held within round limits, logged if it is skewed, and squared too if that fits "
-            "better. A gap counts as a typical result, unless gaps clearly mean something else.",
+            "better. A missing value counts as typical, unless it clearly means something else.",
         ),
         "points": Method(
             "points score",

@@ -17,7 +17,7 @@ QUICK = {"cv": 2, "progress": False, "n_jobs": 1, "patient_id": "Patient ID"}
         ({"model": "points", "balance": "class_weight"}, "Class weights + points score", ["model"]),
         (
             {"model": "equation", "impute": "median"},
-            "Median filling + equation",
+            "Median imputation + equation",
             ["impute", "model"],
         ),
         (
