@@ -55,4 +55,4 @@ def _cell(value: Any, rounds: bool) -> str:
         return str(value)
     if not rounds or not _is_fraction(value):
         return f"{value:z.15g}".replace("-", "−")
-    return format(value, "z.1f" if abs(value) >= 99.95 else "z#.3g").replace("-", "−")
+    return format(value, "z.1f" if abs(float(value)) >= 99.95 else "z#.3g").replace("-", "−")

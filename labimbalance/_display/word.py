@@ -90,12 +90,12 @@ class _Writer:
         kind, box = paper.type_of(element), paper.box_of(element)
         style = element.tag if element.tag in ("li", "pre") else kind
         paragraph = self.paragraph("headline" if box and kind == "h2" else box or style)
-        if getattr(element.getprevious(), "tag", None) in ("h2", "h3"):
-            paragraph.paragraph_format.keep_with_next = True
         if element.tag == "pre":
             paragraph.add_run(element.text_content())
         else:
             _add_text(paragraph, element, False)
+            if getattr(element.getprevious(), "tag", None) in ("h2", "h3"):
+                paragraph.paragraph_format.keep_with_next = True
 
     def pictures(self, images: list[HtmlElement], has_fixed_height: bool) -> None:
         paragraph = self.paragraph("picture")

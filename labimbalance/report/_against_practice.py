@@ -62,13 +62,19 @@ def _counts(row: Any) -> dict[str, str]:
     return shown
 
 
+def adds_nothing(subject: Subject) -> bool:
+    """Whether it is not clearly better than age and sex alone."""
+    verdicts = subject.comparisons.query("not is_rule")["verdict"]
+    return bool(verdicts.get(AGE_AND_SEX, "better") != "better")
+
+
 def headline(subject: Subject, graded: str) -> str:
     """`graded` says how well the results predict. It stands only if they add to age and sex."""
     rows, outcome = comparison_rows(subject), subject.names.outcome
     rules = [row for row in rows if row["is_rule"]]
     baselines = [row for row in rows if not row["is_rule"]]
     level = [row for row in baselines if row["verdict"] != "better"]
-    if level and level[0]["name"] == AGE_AND_SEX:
+    if adds_nothing(subject):
         basics = level[0]["raw"]["definition"]
         return (
             f"There is no clear evidence that these results add to {basics} in predicting "

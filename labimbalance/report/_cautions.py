@@ -45,6 +45,11 @@ def page_cautions(subject: Subject, about: dict[str, str]) -> list[Caution]:
             "current patients before clinical use."
         )
         added.append(Caution("Internal validation only", words))
+    if subject.has_signal and (model := subject.model):
+        of_cutoff = [words for words in model.cautions if words not in model.provenance.cautions]
+        added[:0] = [Caution("Cut-off", words) for words in of_cutoff]
+        leaks = subject.study.cohort.giveaways.values()
+        added += [Caution("Model", x) for x in model.provenance.cautions if x not in leaks]
     if "limitations" in about:
         added.append(Caution("Stated limitations", about["limitations"]))
     place = sum(caution.topic in (_LEAKAGE, _SMALL_SAMPLE) for caution in found)

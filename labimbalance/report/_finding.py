@@ -22,6 +22,7 @@ class Finding:
     headline: str
     paragraphs: list[str]
     brief: list[str]  # For the summary, whose tables say the rest.
+    is_favourable: bool = False  # Whether the model is worth having, by these figures.
 
 
 def find(subject: Subject) -> Finding:
@@ -48,12 +49,15 @@ def find(subject: Subject) -> Finding:
     if subject.figures["auc_low"] <= 0.5:
         grade = "better than guessing (how well is unclear)"
     headline = against_practice.headline(subject, f"These results predict {outcome} {grade}")
-    if subject.name != recommended_recipe(study) and not subject.figures["auc_low"] > 0.5:
+    is_doubtful = not subject.is_recommended and not subject.figures["auc_low"] > 0.5
+    if is_doubtful:
         headline = f"There is no clear evidence that {quoted(subject.name)} predicts {outcome}."
     verdicts = subject.comparisons.query("is_rule")["verdict"]
-    if len(verdicts) and not (verdicts == "better").any():
+    is_needless = len(verdicts) > 0 and not (verdicts == "better").any()
+    if is_needless:
         brief.insert(0, "This study does not support replacing current practice with the model.")
-    return Finding(headline, paragraphs, [words for words in brief if words])
+    is_favourable = not (is_doubtful or is_needless or against_practice.adds_nothing(subject))
+    return Finding(headline, paragraphs, brief, is_favourable)
 
 
 def _auc(subject: Subject) -> str:

@@ -32,8 +32,8 @@ METRIC_NAMES = {
     "observed_over_expected": "Observed over expected",
     "incomplete": "Incomplete calls",
 }
-SHARES = ("sensitivity", "specificity", "precision", "npv", "accuracy", "balanced_accuracy")
-SHARES += ("incomplete",)
+SHARES = {"sensitivity", "specificity", "precision", "npv", "accuracy", "balanced_accuracy"}
+SHARES |= {"incomplete"}
 _PLACES = {"positive_likelihood_ratio": 1, "tests_per_case": 1, "brier": 4}
 _PLACES |= dict.fromkeys(("auc", "average_precision", "f1", "kappa", "mcc"), 3)
 FEW, CI = "fewer than 5", "95% CI "

@@ -30,6 +30,7 @@ class Room:
     has_extras: bool = True  # Figures, and what the appendix explains again.
 
 
+_FEW_PREDICTORS = 8  # More are listed without their units.
 _ROOMS = {
     "first": [
         *(Room(text, 90, items) for text, items in ((2000, 12), (800, 8), (800, 6), (800, 4))),
@@ -80,7 +81,9 @@ def summary_words(subject: Subject) -> dict[str, Any]:
     return {
         "patients": _patients(subject),
         "validation": _validation(subject),
-        "predictors": list(map(subject.names, columns)),
+        "predictors": list(
+            map(subject.names if len(columns) <= _FEW_PREDICTORS else subject.names.bare, columns)
+        ),
         "calls": _calls(subject),
         "in_full": _in_full(subject),
         "calibration": _calibration(subject),
@@ -104,7 +107,8 @@ def _patients(subject: Subject) -> str:
     if "sex" in known and not is_small(counts := table[known["sex"]].value_counts()).any():
         level = counts.idxmax()
         level = f"coded {level:g}" if isinstance(level, float) else shortened(str(level), 20)
-        sentences.append(f"Sex: {percent(counts.max() / counts.sum())} {level}.")
+        name = shortened(subject.names.bare(known["sex"]), 40)
+        sentences.append(f"{name}: {percent(counts.max() / counts.sum())} {level}.")
     if lost := cohort.rows_read - n_rows:
         why = "; ".join(cohort.rows_left_out)
         sentences.append(f"Rows left out: {total_text(lost, cohort)} ({why}).")

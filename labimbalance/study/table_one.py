@@ -155,7 +155,7 @@ def characteristics(
     sizes = np.array([rows.sum() for rows in members])
     classes = {str(code): rows for code, rows in enumerate(members[1:] or members)}
     tests = describe_by_outcome(values, classes, means).drop_duplicates("column")
-    rows = {}
+    rows: dict[tuple[int, str, str], list[str]] = {}
     for test, (name, column) in zip(tests.itertuples(), values.items(), strict=True):
         is_measured = pd.isna(test.level)
         if name in means and not is_measured:

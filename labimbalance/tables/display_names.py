@@ -12,9 +12,8 @@ from labimbalance.tables.rules.schema import Schema, built_in
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 # The abbreviations that are not written in capitals.
-_MIXED_CASE = ("HBsAg", "HBeAg", "Anti-HBs", "Anti-HBc", "Anti-HBe", "Anti-HCV", "Anti-HAV")
-_MIXED_CASE += ("eGFR", "HbA1c", "pH", "IL-6", "D-dimer", "SARS-CoV-2")
-_SPELLINGS = {re.sub(r"\W", "", name).lower(): name for name in _MIXED_CASE}
+_MIXED_CASE = "HBsAg HBeAg Anti-HBs Anti-HBc Anti-HBe Anti-HCV Anti-HAV eGFR HbA1c pH SARS-CoV-2"
+_SPELLINGS = {re.sub(r"\W", "", name).lower(): name for name in _MIXED_CASE.split()}
 
 
 class DisplayName(NamedTuple):

@@ -71,7 +71,7 @@ def _says_more(level: pd.Index, frame: pd.DataFrame) -> bool:
     if level.name is None:
         return level.inferred_type not in ("integer", "empty")
     alike = (column for name, column in frame.items() if name == level.name)
-    return not any(level.equals(pd.Index(column)) for column in alike)
+    return not any(level.astype(str).equals(pd.Index(column).astype(str)) for column in alike)
 
 
 def _word_table(frame: pd.DataFrame, n_labels: int, note: str) -> bytes:
