@@ -76,10 +76,6 @@ class ReportRequest:
         return cls(target, title, asked, detail, *read_about(about), read_criteria(criteria))
 
 
-def write_report(study: StudyRecord, *arguments: Any) -> Path:
-    return write_study_report(study, ReportRequest.read(*arguments), None, None)
-
-
 def write_study_report(
     study: StudyRecord, request: ReportRequest, model: ModelRecord | None, fingerprint: str | None
 ) -> Path:
