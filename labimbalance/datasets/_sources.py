@@ -62,6 +62,13 @@ SOURCES = {
         _INSTALL,
         "regression/winequality_white/winequality-white.csv",
     ),
+    **{
+        f"mimic4_demo/{name}.csv.gz": Source(
+            "Johnson and others, on PhysioNet, as the MIMIC-IV Clinical Database Demo 2.2",
+            "Take it from the demo's folder hosp.",
+        )
+        for name in ("labevents", "d_labitems", "admissions", "patients")
+    },
     "new-thyroid1.dat": _keel("new_thyroid1/new-thyroid1"),
     "new-thyroid2.dat": _keel("new_thyroid2/new_thyroid2"),
     **{f"{name}.dat": _keel(f"{name}/{name}") for name in _KEEL_NAMES},
