@@ -122,7 +122,7 @@ def test_the_renderer_writes_a_whole_page_and_goes_on_after_a_failure():
 
 
 def test_all_use_only_public_names():
-    assert sorted(SCRIPTS) == [1, 2, 3, 4, 5, 6, 7, 8, 9]
+    assert sorted(SCRIPTS) == [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
     for path in SCRIPTS.values():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             names = (getattr(node, field, None) or "" for field in ("attr", "module", "name"))
