@@ -45,8 +45,6 @@ from labimbalance.study.analysis._practice import (
     MATERIAL_LOSS,
     against_baselines,
     against_practice,
-    best_against_baselines,
-    best_against_practice,
     practice_table,
     simplicity,
 )

@@ -25,7 +25,7 @@ from labimbalance.study.analysis._summary import (
     recipe_name,
     rivals_by,
 )
-from labimbalance.study.record import StudyRecord, remembered
+from labimbalance.study.record import StudyRecord
 
 MATERIAL_LOSS = 0.02
 _FEWEST_PATIENTS = 5  # Of each class. Among fewer, chance agreement passes for a narrow interval.
@@ -61,17 +61,6 @@ def against_practice(study: StudyRecord, recipe: str | Recipe | None = None) -> 
 def against_baselines(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.DataFrame:
     """With more than two classes, only AUCs are compared."""
     return _compared(study, recipe, comparators.baselines(study))
-
-
-@remembered
-def best_against_practice(study: StudyRecord) -> pd.DataFrame:
-    return _compared(study, None, comparators.practice(study))
-
-
-@remembered
-def best_against_baselines(study: StudyRecord) -> pd.DataFrame:
-    """With more than two classes, only AUCs are compared."""
-    return _compared(study, None, comparators.baselines(study))
 
 
 def _compared(
