@@ -32,8 +32,11 @@ class Completeness:
 
     def reach(self, names: Sequence[str], missing: Flags, n_classes: int) -> Matrix:
         """Row x class: the sum of the allowances of the results that a row lacks."""
-        none = (0.0,) * n_classes
-        return missing @ np.array([self.allowances.get(name, none) for name in names])
+        reach = np.zeros((len(missing), n_classes))
+        for place in np.flatnonzero(missing.any(axis=0)).tolist():
+            if allowance := self.allowances.get(names[place]):
+                reach[np.flatnonzero(missing[:, place])] += allowance
+        return reach
 
     def assured(self, names: Sequence[str], missing: Flags, score: Floats) -> Floats:
         """With two classes, the score that must reach the cut-off for a positive call.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Flags, Floats
 
@@ -12,6 +13,7 @@ from labimbalance._numeric.arrays import Flags, Floats
 Sample = tuple[Flags, Floats]
 
 _ROUNDING = 1e-11  # Risks that are closer than this, relatively, are tied.
+_HEAVILY_TIED = 0.02  # The chance that two rows have the same score.
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,27 @@ class OperatingPoints:
         columns = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
         taken: dict[str, Any] = {name: x[positions] for name, x in columns.items()}
         return replace(self, **taken)
+
+
+def are_heavily_tied(sizes: NDArray[Any], n_rows: float) -> bool:
+    """From the sizes of some groups of rows that share a score."""
+    return bool(sizes @ (sizes - 1) > _HEAVILY_TIED * n_rows * (n_rows - 1))
+
+
+def have_ties_of_their_own(folds: Sequence[Floats]) -> bool:
+    """Whether a recipe's models each have a few scores, which say little about another's.
+
+    That is so for a tree or a points score. The votes of a forest or of k-NN are tied too, but all
+    of those models count in the same steps.
+    """
+    if folds[0].ndim > 1:
+        return False
+    found = [np.unique(score.round(9), return_counts=True) for score in folds]
+    for i, (scores, sizes) in enumerate(found):
+        others = np.concatenate([each for j, (each, _) in enumerate(found) if j != i])
+        if len(scores) == 1 or are_heavily_tied(sizes[~np.isin(scores, others)], sizes.sum()):
+            return True
+    return False
 
 
 def _optimism(place: Floats, own: Sample, held_out: Sample) -> tuple[Floats, Floats]:

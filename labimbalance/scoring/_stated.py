@@ -3,14 +3,17 @@
 import numpy as np
 
 from labimbalance.pipeline import Calibrator, CutoffRule
-from labimbalance.stats import call_metrics
+from labimbalance.pipeline.operating import are_heavily_tied
+from labimbalance.stats import call_metrics, ratio_interval
 
 _DRAWS = 4000
 
 
 def has_tied_scores(calibrator: Calibrator) -> bool:
     """Then a study's figures for its calls are those of models with other operating points."""
-    return calibrator.operating is not None and calibrator.operating.is_corrected
+    if (points := calibrator.operating) is None:
+        return False
+    return points.is_corrected or are_heavily_tied(np.diff(points.flagged), points.flagged[-1])
 
 
 def call_figures(calibrator: Calibrator, patients_per_row: float = 1.0) -> dict[str, float]:
@@ -23,10 +26,20 @@ def call_figures(calibrator: Calibrator, patients_per_row: float = 1.0) -> dict[
     drawn, figures = call_metrics(draws), {}
     for name, estimate in call_metrics(counts).items():
         low, high = np.quantile(drawn[name], [0.025, 0.975])
-        figures[name] = float(estimate)
-        figures[f"{name}_low"] = float(np.minimum(low, estimate))
-        figures[f"{name}_high"] = float(np.maximum(high, estimate))
-    return figures
+        ends = estimate, np.minimum(low, estimate), np.maximum(high, estimate)
+        figures[name] = float(ends[0]), float(ends[1]), float(ends[2])
+    found, cleared = figures["sensitivity"], figures["specificity"]
+    missed, alarms = ((1 - x, 1 - high, 1 - low) for x, low, high in (found, cleared))
+    figures |= {
+        "positive_likelihood_ratio": ratio_interval(found, alarms),
+        "negative_likelihood_ratio": ratio_interval(missed, cleared),
+        "tests_per_case": ratio_interval((1, 1, 1), figures["precision"]),
+    }
+    return {
+        name + end: value
+        for name, figure in figures.items()
+        for end, value in zip(("", "_low", "_high"), figure, strict=True)
+    }
 
 
 def cutoff_cautions(calibrator: Calibrator, rule: CutoffRule) -> list[str]:

@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier
 from tables_for_tests import base_table
 
 import labimbalance as li
@@ -68,3 +70,72 @@ def test_an_equivocal_zone_lies_just_below_the_cut_off():
 def test_a_rule_is_never_ignored():
     with pytest.raises(li.InputError, match="need calibrate=True"):
         run(cutoff="cost=5", calibrate=False)
+
+
+def tied_table(n_rows, seed):
+    """Simulated, with dates in order."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.lognormal(3, 0.5, (n_rows, 3)).round(), columns=["a", "b", "c"])
+    odds = np.log(table) @ [3, 1.5, 0] - 16
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(n_rows) // 4, "D")
+    return table.assign(day=days, y=(rng.random(n_rows) < 1 / (1 + np.exp(-odds))).astype(int))
+
+
+TIED, FRESH = tied_table(4000, 0), tied_table(20_000, 1)
+SMALL_TREE = li.models.C45Tree(class_weight="balanced", min_leaf=150)
+
+
+def tied_study(model, cv=2, **settings):
+    options = {"exclude": "day" if cv == 2 else (), "n_jobs": 1, "progress": False}
+    recipes = [li.Recipe(model=model)]
+    return li.run_study(TIED, "y", recipes=recipes, cv=cv, imprecision=0, **options | settings)
+
+
+def rates(model, table, calls=("1",)):
+    flagged, truth = model.score_table(table)["call"].isin(calls), table["y"] == 1
+    found, cleared = flagged[truth].mean(), 1 - flagged[~truth].mean()
+    return {"budget": flagged.mean(), "sensitivity": found, "specificity": cleared}
+
+
+def assert_as_stated(model, fresh):
+    """Within twice the stated margin, which is about four standard errors."""
+    for name in ("sensitivity", "specificity"):
+        estimate, low, high = model.performance.loc[name]
+        assert abs(estimate - fresh[name]) <= high - low < 0.09
+
+
+@pytest.mark.parametrize("cv", [2, li.ByDate("day")], ids=["folds", "date"])
+@pytest.mark.parametrize("kind", [SMALL_TREE, "points"], ids=["tree", "points"])
+@pytest.mark.parametrize("rule", ["budget=0.2", "sensitivity=0.8", "specificity=0.9", "youden"])
+def test_tied_scores_meet_their_rule_and_perform_as_stated(rule, kind, cv):
+    model = tied_study(kind, cv, cutoff=rule, equivocal="sensitivity=0.95").final_model()
+    own, fresh, (name, _, target) = rates(model, TIED), rates(model, FRESH), rule.partition("=")
+    if target:
+        assert 0 < own[name] <= float(target) if name == "budget" else own[name] >= float(target)
+    assert rates(model, TIED, ("1", "Equivocal"))["sensitivity"] >= 0.95
+    assert_as_stated(model, fresh)
+
+
+@pytest.mark.parametrize(
+    "kind", [DecisionTreeClassifier(), "knn", li.models.RandomForest(20, oob_score=False)], ids=str
+)
+def test_a_model_that_memorises_its_rows_is_not_believed(kind):
+    model = tied_study(kind, cutoff="sensitivity=0.35").final_model()
+    fresh = rates(model, FRESH)
+    assert fresh["sensitivity"] > 0.3
+    assert_as_stated(model, fresh)
+
+
+def test_a_budget_below_the_highest_tie_flags_nobody_and_says_so():
+    stump = DecisionTreeClassifier(max_depth=1, class_weight="balanced")
+    model = tied_study(stump, cutoff="budget=0.05").final_model()
+    assert rates(model, TIED)["budget"] == model.performance.loc["sensitivity", "estimate"] == 0
+    assert any("flags nobody. Its nearest cut-off flags" in each for each in model.cautions)
+
+
+def test_a_test_part_too_small_to_show_ties_changes_no_cut_off():
+    train, cutoffs = np.arange(3000), []
+    pair = [TIED[3000:].query("y == 0")["a"].idxmin(), TIED[3000:].query("y == 1")["a"].idxmax()]
+    for test in (np.arange(3000, 4000), np.array(pair)):
+        cutoffs.append(tied_study("points", [(train, test)], exclude="day").scores["cutoff"].item())
+    assert cutoffs[0] == cutoffs[1]

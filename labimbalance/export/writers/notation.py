@@ -35,12 +35,18 @@ class Export(NamedTuple):
         derived = "; ".join(f"{name} = {formula.text}" for name, formula in model.derived.items())
         causes = [f"{' or '.join(model.required)} is missing"] * bool(model.required)
         causes += ["missing results could change the call"] * bool(model.completeness.allowances)
+        updates = {
+            f"Update {number}": f"{x.day}, from model {x.parent}: {x.change}"
+            + (f", on data {x.data_fingerprint}" if x.data_fingerprint else "")
+            for number, x in enumerate(made.updates, 1)
+        }
         return {
             "Fingerprint": self.fingerprint,
             "Recipe": model.recipe,
             "Trained on": f"{made.rows:,} rows, {made.class_counts[1]:,} of them "
             f"{model.positive_label}",
             "Made": f"{made.day}, by labimbalance {made.versions['labimbalance']}",
+            **updates,
             "Cut-off": "; ".join([*limits, f"otherwise {calls[-1][1]}"]),
             **({"Incomplete": "If " + ", or if ".join(causes)} if causes else {}),
             "Censored": f"As in training, enter <10 as {below:.7g}, and >10 as {above:.7g}",
@@ -50,7 +56,7 @@ class Export(NamedTuple):
     def cautions(self) -> list[str]:
         made = self.described.model.provenance
         simulated = "Simulated data: this model says nothing about real patients."
-        return [simulated] * made.simulated + list(made.cautions)
+        return [simulated] * made.simulated + self.described.model.cautions
 
     def comment(self, mark: str, usage: Iterable[str]) -> str:
         """The head of a script. No text can end its line early."""

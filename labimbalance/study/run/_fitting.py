@@ -1,13 +1,13 @@
 """Fitting recipes on one training part, and scoring its test part."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from labimbalance._numeric.arrays import Codes, Floats
+from labimbalance._numeric.arrays import Codes
 from labimbalance.formulas import Formula
 from labimbalance.impute import KNNImputer
 from labimbalance.models import SVM, MultipleDownsizing
@@ -27,7 +27,6 @@ from labimbalance.study.run._imprecision import remeasured
 from labimbalance.study.run._stopping import stop_if_abandoned
 from labimbalance.study.splits import Split
 
-_HEAVILY_TIED = 0.02  # The chance that two rows have the same score.
 # Of each class. A study needs allowances for every split and recipe, and averages their noise.
 _ROWS_BLANKED, _ROWS_BLANKED_FOR_SAVING = 30, 300
 
@@ -39,9 +38,8 @@ class Wanted(NamedTuple):
     pipeline: bool
     imprecision: dict[str, float]
     derived: dict[str, Formula]  # They follow their disturbed inputs.
-    analytes: tuple[str, ...] = ()  # Those that need allowances.
-    #: The training rows' scores: never, always, or if the test rows' are heavily tied.
-    training_score: Literal["never", "always", "if tied"] = "never"
+    analytes: tuple[str, ...]  # Those that need allowances.
+    training_score: bool
 
 
 def fit_fold(
@@ -77,10 +75,8 @@ def fit_fold(
     if wanted.imprecision:
         again = remeasured(test, wanted.imprecision, wanted.derived, noise_seed)
         noisy = ask(score_together, scores, again, False, stop_if_abandoned)
-    tied = [i for i in scores if wanted.training_score == "always"]
-    if wanted.training_score == "if tied":
-        tied = [i for i, each in scores.items() if _is_tied(each.score)]
-    own_scores = ask(score_together, tied, train, False, stop_if_abandoned)
+    asked = scores if wanted.training_score else ()
+    own_scores = ask(score_together, asked, train, False, stop_if_abandoned)
     n_blanked = _ROWS_BLANKED_FOR_SAVING if wanted.pipeline else _ROWS_BLANKED
     blanking = train, known, wanted.analytes, wanted.derived, n_blanked
     allowances = ask(learn_allowances, scores if wanted.analytes else (), *blanking)
@@ -97,13 +93,6 @@ def fit_fold(
         return _as_fit(scores[i], facts)
 
     return [failed.get(i) or as_fit(i) for i in range(len(pipelines))]
-
-
-def _is_tied(score: Floats) -> bool:
-    if score.ndim > 1:
-        return False
-    sizes = np.unique(score, return_counts=True)[1]
-    return bool(sizes @ (sizes - 1) > _HEAVILY_TIED * len(score) * (len(score) - 1))
 
 
 def _failure(step: str, error: Exception) -> Failure:

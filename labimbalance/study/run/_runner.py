@@ -10,6 +10,7 @@ import pandas as pd
 
 from labimbalance._numeric.arrays import Codes, Flags, Positions
 from labimbalance.pipeline import Chain, Recipe
+from labimbalance.pipeline.operating import have_ties_of_their_own
 from labimbalance.stats import mean_over_classes
 from labimbalance.study.protocol import Protocol, Purpose
 from labimbalance.study.record import Failure, Fit
@@ -88,21 +89,16 @@ class Runner:
         def variant_of(number: int, position: int) -> _Variant:
             return _Variant(position, chosen.get((number, position), 0))
 
-        # The inner folds alone decide whether scores count as tied. Where they do, and the test
-        # rows' did not, the fit is repeated for its training rows' scores.
+        # No fit is kept, so the few recipes that need their training rows' scores are repeated.
         positions, repeats = range(len(self.recipes)), {}
         for number, folds in enumerate(inner_folds if self.protocol.calibrated else []):
-            parts[repeat := _Fold(number, 0, is_repeat=True)] = splits[number]
-            if lacking := [
-                v
-                for v in (variant_of(number, position) for position in positions)
-                if _scored_itself(results[_Fold(number, 0), v]) is False
-                and any(_scored_itself(results[fold, v]) for fold in folds)
-            ]:
-                repeats[repeat] = lacking
-        if repeats:
-            repeated = self._run(repeats, parts, chains)[0]
-            results |= {(_Fold(fold.number, 0), v): fit for (fold, v), fit in repeated.items()}
+            variants = (variant_of(number, position) for position in positions)
+            if tied := [v for v in variants if _have_own_ties([results[f, v] for f in folds])]:
+                for fold in (_Fold(number, 0), *folds):
+                    repeat = fold._replace(is_repeat=True)
+                    parts[repeat], repeats[repeat] = parts[fold], tied
+        for (fold, v), fit in (self._run(repeats, parts, chains)[0] if repeats else {}).items():
+            results[fold._replace(is_repeat=False), v] = fit
 
         def finished(number: int, position: int) -> Result:
             variant = variant_of(number, position)
@@ -157,12 +153,9 @@ class Runner:
         protocol, is_outer = self.protocol, not fold.inner_number
         imprecision = protocol.imprecision if is_outer and fold.number < TRIAL_SPLITS else {}
         own_calls = is_outer and not protocol.calibrated
-        wanted = Wanted(own_calls, is_outer and self.keep_pipelines, imprecision, protocol.derived)
-        if protocol.calibrated:
-            wanted = wanted._replace(
-                analytes=self._analytes if is_outer else (),
-                training_score="always" if fold.is_repeat else "if tied",
-            )
+        is_kept = is_outer and self.keep_pipelines
+        analytes = self._analytes if is_outer and protocol.calibrated else ()
+        wanted = Wanted(own_calls, is_kept, imprecision, protocol.derived, analytes, fold.is_repeat)
         seeds = (protocol.seed_for(x, *fold[:2]) for x in (Purpose.FITS, Purpose.NOISE))
         recipes = list(batch.values())
         arguments = self.table, self.labels, split, recipes, wanted, *seeds
@@ -197,8 +190,9 @@ def _key(fold: _Fold, variant: _Variant) -> str:
     return f"{fold} {variant}"
 
 
-def _scored_itself(result: Result) -> bool | None:
-    return result.training_score is not None if isinstance(result, Fit) else None
+def _have_own_ties(inner: list[Result]) -> bool:
+    scores = [fit.score for fit in inner if isinstance(fit, Fit)]
+    return len(scores) == len(inner) and have_ties_of_their_own(scores)
 
 
 def _merit(inner: list[tuple[Codes, Result]], metric: str) -> float:
