@@ -295,6 +295,7 @@ def test_bad_arguments_are_named(model, options, message):
         model.monitor(rows, **options)
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_the_page_holds_no_patient_and_no_small_count(model, tmp_path):
     rows = months(3, 300)[:603]
     rows.loc[in_month(rows, 2), "y"] = ["Positive"] * 2 + [None] * 280 + ["Negative"] * 18

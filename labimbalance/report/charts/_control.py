@@ -50,6 +50,11 @@ def _draw(
     axes.plot(places, value, "o-", color=BLUE, linewidth=1.1, markersize=size)
     alarmed = alarms.to_numpy()
     axes.plot(places[alarmed], value[alarmed], "D", color=ORANGE, markersize=size + 2)
+    unseen = places[alarmed & np.isnan(value)]  # Withheld, so marked at the top edge.
+    edge = {"transform": axes.get_xaxis_transform(), "markersize": size + 2}
+    axes.plot(
+        unseen, np.full(len(unseen), 0.95), "D", color=ORANGE, markerfacecolor="white", **edge
+    )
     if len(inside := places[np.isin(periods, baseline)]):
         axes.axvspan(inside[0] - 0.5, inside[-1] + 0.5, color=GREY, alpha=0.12, linewidth=0)
     ticks = places[::-1][:: -(-len(places) // _MOST_TICKS)]

@@ -143,7 +143,7 @@ def parts(found: MonitoringRecord) -> dict[str, Any]:
     return {
         "heading": f"Monitoring of the model for {outcome}",
         "verdict": verdict(found),
-        "current": sentences(alarms[alarms["current"]]),
+        "current": sentences(alarms[alarms["current"]].drop_duplicates(["chart", "measure"])),
         "facts": facts,
         "periods": period_table(found, charts),
         "cautions": [_SIMULATED] * (found.simulated or model.provenance.simulated) + found.cautions,
