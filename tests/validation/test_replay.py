@@ -126,6 +126,7 @@ def test_a_missing_package_is_named(live_r, plain, tmp_path):
         ("table.csv", setting(0, "hbsag", lambda x: str(3 - int(x))), "auc"),
         ("folds.csv", setting(0, "part", lambda _: "test"), "The predictions are of"),
         ("folds.csv", setting(159, "part", lambda _: "train"), "No patient"),
+        ("figures.csv", setting(0, "auc_low", lambda x: str(float(x) + 1e-5)), "auc_low"),
         ("figures.csv", setting(1, "auc", lambda x: str(float(x) + 1e-5)), "auc"),
     ],
 )

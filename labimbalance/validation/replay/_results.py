@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from labimbalance.study.analysis import held_out, summary
+from labimbalance.study.analysis import Estimates, held_out, summary
 from labimbalance.study.privacy import RARE, pool_rare_levels
 from labimbalance.study.record import StudyRecord
 from labimbalance.study.splits import patient_codes
@@ -12,6 +12,8 @@ from labimbalance.validation._tables import as_numbers
 
 _FIGURES = [
     "auc",
+    "auc_low",
+    "auc_high",
     "average_precision",
     "sensitivity",
     "specificity",
@@ -28,6 +30,8 @@ def result_tables(study: StudyRecord) -> dict[str, pd.DataFrame]:
     cohort = study.cohort
     recipes = pd.DataFrame({"recipe": range(1, len(study.fits) + 1), "name": list(study.fits)})
     figures = summary(study)[_FIGURES].set_axis(recipes["recipe"])
+    allowances = {n: Estimates(held_out(study, n))["auc"].allowance for n in study.completed}
+    figures["allowance"] = recipes["name"].map(allowances).to_numpy()
     return {
         "table.csv": coded(cohort.predictors, cohort.labels, cohort.outcome),
         "codebook.csv": _codebook(cohort),

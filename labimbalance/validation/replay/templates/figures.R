@@ -81,6 +81,29 @@ figures_of <- function(case, score, risk, called, splits, weight) {
     } else NA)
 }
 
+# DeLong's variance, summed by patient, then widened by labimbalance's allowance for the training
+# rows. The 95% CI is Wilson's, at the sample size that has this variance.
+auc_interval <- function(truth, scores, splits, patient, auc, allowance) {
+  influence <- 0
+  trials <- NULL
+  for (i in seq_along(judged)) {
+    case <- truth == judged[i]
+    peers <- ave(splits, splits, case, FUN = length)
+    beaten <- ave(scores[, i], splits, FUN = rank) - ave(scores[, i], splits, case, FUN = rank)
+    placement <- abs(beaten / (tabulate(splits)[splits] - peers) - !case)
+    weight <- 1 / (max(splits) * peers)
+    n <- sapply(split(data.frame(weight, patient), case), with, 1 / sum(rowsum(weight, patient)^2))
+    deviation <- placement - sum((weight * placement)[case])
+    influence <- influence + weight * deviation * sqrt(n / pmax(n - 1, 1))[case + 1]
+    trials <- c(trials, 3 / sum(1 / n))
+  }
+  trials <- length(judged)^2 / sum(1 / trials)
+  variance <- sum(rowsum(influence / length(judged), patient)^2) * (1 + allowance)
+  size <- (auc * (1 - auc) + 0.5 / trials) / (variance + 0.5 / trials^2)
+  ends <- suppressWarnings(prop.test(auc * size, size, correct = FALSE))$conf.int
+  c(auc_low = ends[1], auc_high = ends[2])
+}
+
 for (number in recipes$recipe) {
   cat("\n", number, ". ", recipes$name[number], "\n", sep = "")
   if (!is.na(recipes$failure[number])) {
@@ -88,8 +111,9 @@ for (number in recipes$recipe) {
     next
   }
   held <- subset(predictions, recipe == number)
-  check("The predictions are of the test rows",
-        identical(paste(held$split, held$row), paste(tested$split, tested$row)))
+  is_whole <- identical(paste(held$split, held$row), paste(tested$split, tested$row))
+  check("The predictions are of the test rows", is_whole)
+  if (!is_whole) next
   if (nrow(calibration)) {
     follow <- sapply(split(held, held$split), function(part) {
       curves <- subset(calibration, recipe == number & split == part$split[1])
@@ -105,10 +129,18 @@ for (number in recipes$recipe) {
                held$call == judged[i], held$split, weight)
   })
   in_r <- c(rowMeans(by_class, na.rm = TRUE), accuracy = weighted.mean(held$call == truth, weight))
-  ours <- unlist(reported[number, -1])
+  in_r <- c(in_r, auc_interval(truth, columns(held, "score"), held$split, tested$patient,
+                               in_r[["auc"]], reported$allowance[number]))
+  ours <- unlist(reported[number, setdiff(names(reported), c("recipe", "allowance"))])
   ours <- append(ours, c(cvAUC = ours[["auc"]]), 1)
   cat(sprintf("  %56s%12s\n", "labimbalance", "R"))
   for (name in names(ours)[!is.na(ours) | !is.na(in_r[names(ours)])]) {
     check(name, near(ours[name], in_r[name]), sprintf("%12.6f%12.6f", ours[name], in_r[name]))
+  }
+  once <- held$split < min(tested$split[duplicated(tested$patient)], Inf)  # No patient recurs.
+  if (n_classes == 2 && any(once)) {
+    own <- cvAUC::ci.cvAUC(held$score[once], truth[once], folds = held$split[once])$ci
+    cat(sprintf("  For comparison, cvAUC's own 95%% CI from %d of the splits is %.3f to %.3f.\n",
+                max(held$split[once]), own[1], own[2]))
   }
 }
