@@ -23,6 +23,7 @@ from labimbalance.tables.rules.settings import Settings
 
 #: Fewer results than these may be a few very ill patients.
 FEWEST_FAR, _FEWEST_FOR_SHAPE = 3, 10
+_GLANCE = 2000  # More results than these add nothing to the evidence for a change.
 _MOST_FAR = 0.8
 _CASE_MIX = 0.25  # How far a median moves between ordinary batches, in training SDs.
 _LEAST_SD, _SD_AMONG_ZEROS = 0.02, 0.7  # Of logarithms.
@@ -89,7 +90,10 @@ class UnitCheck:
     ) -> str | None:
         """A sentence, if the column's results seem to be in another unit."""
         for unit, rows in self._groups(column, np.isfinite(values)):
-            found = self._judge(values[rows], unit)
+            results = values[rows]
+            found = self._judge(results[:: len(results) // _GLANCE + 1], unit)
+            if found and len(results) >= _GLANCE:
+                found = self._judge(results, unit)
             # One ill patient's many results are one piece of evidence.
             if found and (ids := patients()) is not None:
                 each = pd.Series(values[rows]).groupby(ids[rows]).median()

@@ -59,10 +59,8 @@ class Cells:
             written = pa.array(np.asarray(distinct)).cast(pa.string())
             return cls(codes.astype(np.int32), written, np.ones(len(written), bool))
         if isinstance(values.dtype, pd.CategoricalDtype):
-            codes, found = (
-                pd.Series(values).array.codes.astype(np.intp),
-                [*levels_of(values.dtype), ""],
-            )
+            labels = values.array if isinstance(values, pd.Series) else values
+            codes, found = labels.codes.astype(np.intp), [*levels_of(values.dtype), ""]
         else:
             try:
                 codes, distinct = pd.factorize(values)
@@ -71,11 +69,14 @@ class Cells:
             found = [*distinct.tolist(), ""]
         stored = [isinstance(value, Real) and not isinstance(value, bool) for value in found]
         written = pa.array([as_text(value) for value in found], pa.string())
-        return cls(codes % len(found), written, np.array(stored)).take(slice(None))
+        codes += (codes < 0) * len(found)  # A missing value takes the last place.
+        return cls(codes, written, np.array(stored)).take(slice(None))
 
     def take(self, rows: np.ndarray | slice) -> "Cells":
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.written)) > 0
+        if used.all():
+            return Cells(codes.astype(np.int32), self.written, self.stored_number)
         renumbered = (np.cumsum(used, dtype=np.int32) - 1)[codes]
         return Cells(renumbered, self.written.filter(used), self.stored_number[used])
 

@@ -24,9 +24,7 @@ class Written:
         self.stored: Floats | None = None
         if isinstance(source, pd.Series) and source.dtype.kind in "iuf":
             is_plain = source.dtype == np.float64
-            self.stored = (
-                np.asarray(source) if is_plain else source.to_numpy(float, na_value=np.nan)
-            )
+            self.stored = source.to_numpy() if is_plain else source.to_numpy(float, na_value=np.nan)
 
     @cached_property
     def cells(self) -> Cells:
