@@ -125,10 +125,30 @@ class Columns:
             return values, np.arange(len(self.names))
         widths = np.where(self.is_nominal, [len(levels) for levels in self.levels], 1)
         origins = np.repeat(np.arange(len(widths)), widths)
-        expanded, marked = values.T[origins], np.flatnonzero(self.is_nominal[origins])
-        codes, own_levels = expanded[marked], marked - (widths.cumsum() - widths)[origins[marked]]
-        expanded[marked] = (codes == own_levels[:, None]) + 0 * codes  # A gap stays a gap.
+        expanded, starts = np.empty((len(origins), len(values))), widths.cumsum() - widths
+        expanded[starts] = values.T
+        for position in np.flatnonzero(self.is_nominal).tolist():
+            codes, start, width = values[:, position], starts[position], widths[position]
+            marks = expanded[start : start + width]
+            np.equal(codes, np.arange(width)[:, None], out=marks)
+            marks[:, np.isnan(codes)] = np.nan
         return expanded.T, origins
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A table as its matrix. A step that `_takes_encoded` is spared the trip there and back."""
+
+    values: Matrix
+    columns: Columns
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.columns.decode(self.values)
+
+    def for_step(self, step: Any) -> "Encoded | pd.DataFrame":
+        takes_it = vars(type(step)).get("_takes_encoded") and step.columns_ == self.columns
+        return self if takes_it else self.table
 
 
 def has_two_values(values: Matrix) -> Flags:
@@ -189,6 +209,9 @@ def learn_columns(estimator: Any, X: Any) -> tuple[Matrix, Columns]:
 
 def encode_new_rows(estimator: Any, X: Any) -> Matrix:
     """Check input against the `columns_` of a fitted estimator."""
+    if isinstance(X, Encoded):
+        _check_finite(estimator, X, X.values, X.columns)
+        return X.values
     check_is_fitted(estimator, "columns_")
     columns: Columns = estimator.columns_
     if not isinstance(X, pd.DataFrame) and not columns.is_category.any():

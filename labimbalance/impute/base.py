@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from labimbalance._core.bases import LabTransformer
-from labimbalance._core.columns import Columns, encode_new_rows, learn_columns
+from labimbalance._core.columns import Columns, Encoded, encode_new_rows, learn_columns
 from labimbalance._core.frames import as_category, frame_of, levels_of, unwrapped
 from labimbalance._numeric.arrays import Flags, Frame, Labels, Matrix, Positions, Rows, Table
 from labimbalance.errors import InputError, arg
@@ -84,6 +84,10 @@ class Imputer(LabTransformer):
         return self.columns_.take(self.kept_) if self.empty_columns_ else self.columns_
 
     def _output(self, X: Rows, values: Matrix, filled: Matrix) -> Any:
+        if isinstance(X, Encoded):
+            if not len(self.indicated_):
+                return Encoded(filled, self._kept_columns())
+            X = X.table
         marks = np.isnan(values[:, self.indicated_]).astype(np.float64)
         if not isinstance(X, pd.DataFrame):
             return np.hstack([filled, marks]) if len(self.indicated_) else filled

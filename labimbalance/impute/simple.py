@@ -35,6 +35,8 @@ class SimpleImputer(Imputer):
     _: KW_ONLY
     add_indicator: bool = False
 
+    _takes_encoded = True
+
     def _learn(self, values: Matrix, columns: Columns) -> None:
         check_choice("strategy", self.strategy, ("median", "mean"))
         self.fills_ = typical_values(values, columns.is_discrete(values), self.strategy)

@@ -42,10 +42,14 @@ def _add_leaves(
     for first in range(0, columns.shape[1], _ROWS_PER_BATCH):
         size = unsigned(min(_ROWS_PER_BATCH, columns.shape[1] - first))
         for tree in range(len(roots)):
+            # Every row meets the same first cut, so that step runs in vector instructions.
+            root = roots[tree]
+            column, cut = columns[variables[root], first:], cuts[root]
+            left, right = children[root, 0], children[root, 1]
             for i in range(size):
-                nodes[i] = roots[tree]
+                nodes[i] = right if column[i] > cut else left
             # All rows descend one level at a time, so that no step waits on a branch.
-            for _ in range(depths[tree]):
+            for _ in range(1, depths[tree]):
                 for i in range(size):
                     node = nodes[i]
                     value = columns[variables[node], unsigned(first) + i]

@@ -12,7 +12,7 @@ from imblearn.pipeline import Pipeline
 from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
-from labimbalance._core.columns import learn_names
+from labimbalance._core.columns import Encoded, learn_names
 from labimbalance._core.estimators import class_scores, favoured_codes
 from labimbalance._core.tags import lab_tags
 from labimbalance._numeric.arrays import Codes, Floats, Labels, Matrix, Rows
@@ -96,7 +96,7 @@ class RecipePipeline(Pipeline):
         finally:
             self.steps = [(name, x.step if isinstance(x, _Blind) else x) for name, x in self.steps]
 
-    def scores(self, X: Rows) -> Floats:
+    def scores(self, X: Rows | Encoded) -> Floats:
         """What is ranked and calibrated: log-odds or decision values, by class if over two."""
         return _raised(score_together([self], X)[0]).score
 
@@ -192,6 +192,8 @@ def _fit_transform(step: Any, X: Any, y: Any, **params: Any) -> Any:
 
 
 def _apply(ask: Callable[[Any, Any], Any], X: Any, _: str, step: Any, is_last: bool) -> Any:
+    if isinstance(X, Encoded):
+        X = X.for_step(step)
     if is_last:
         return ask(step, X)
     return X if hasattr(step, "fit_resample") else step.transform(X)

@@ -52,6 +52,9 @@ class DerivingReader(RowReader):
             table[name] = worked_out[name].fillna(usual) if fill else worked_out[name]
         return table
 
+    def for_pipeline(self, values: Matrix, fill: bool) -> pd.DataFrame:
+        return self.as_predictors(values, fill)
+
     def notes(self, rows: NewRows, filled: str, to_add: Flags) -> pa.Array:
         is_filled = self.columns.decode(rows.values)[list(self._usual)].isna().to_numpy()
         kinds, kind_of_row = np.unique(

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labimbalance._core.columns import Columns
+from labimbalance._core.columns import Columns, Encoded
 from labimbalance._numeric.arrays import Flags, Floats, Matrix
 from labimbalance.scoring._new_table import NewTable
 from labimbalance.scoring._unit_changes import FEWEST_FAR, UnitCheck, refusal
@@ -85,12 +85,15 @@ class RowReader:
             self._check_units(
                 table, columns, values, reported, far | (remarks == Remark.IMPOSSIBLE.value)
             )
-        absurd = far & (np.abs(values) > ABSURD)
-        remarks[far] = Remark.FAR
-        remarks[absurd], values[absurd] = Remark.IMPOSSIBLE, np.nan
+        for i in np.flatnonzero(far.any(axis=0)):
+            rows = np.flatnonzero(far[:, i])
+            absurd = rows[np.abs(values[rows, i]) > ABSURD]
+            remarks[rows, i] = Remark.FAR
+            remarks[absurd, i], values[absurd, i] = Remark.IMPOSSIBLE, np.nan
         filled = ~np.isnan(values)
-        remarks[~filled & (remarks <= Remark.NONE)] = Remark.EMPTY
-        n_results = filled[:, self.is_counted].sum(axis=1)
+        is_empty = ~filled & (remarks <= Remark.NONE.value)
+        remarks += is_empty * (np.int8(Remark.EMPTY) - remarks)  # Much quicker than a mask.
+        n_results = filled[:, self.is_counted].sum(axis=1, dtype=np.int32)
         has_enough = (n_results >= self.results_needed) & filled[:, self.is_test].any(axis=1)
         is_short = table.is_short
         is_shifted = is_short.copy()
@@ -113,7 +116,9 @@ class RowReader:
             if rule.is_measured and (may_show[i] or (not rule.unit and column.states_a_unit)):
                 check = UnitCheck(rule, table.settings, (self._far_below[i], self._far_above[i]))
                 # A schema's limits would hide the very results that show it.
-                results = np.where(np.isnan(values[:, i]), reported[i], values[:, i])
+                results = values[:, i]
+                if column.stored is None or odd[:, i].any():
+                    results = np.where(np.isnan(results), reported[i], results)
                 if change := check.change_in(column, results, patients):
                     changes[rule.name] = change
         if changes:
@@ -121,23 +126,33 @@ class RowReader:
 
     def as_predictors(self, values: Matrix, fill: bool) -> pd.DataFrame:
         """A table like training's. Unused columns, and gaps if `fill`, take typical values."""
-        block = np.full((len(values), len(self._typical)), self._typical, order="F")
-        block[:, self._is_used] = values
-        return self._all_columns.decode(
-            np.where(np.isnan(block), self._typical, block) if fill else block
-        )
+        return self._encoded(values, fill).table
+
+    def for_pipeline(self, values: Matrix, fill: bool) -> Encoded | pd.DataFrame:
+        """The same, in the form that is quickest to score."""
+        return self._encoded(values, fill)
+
+    def _encoded(self, values: Matrix, fill: bool) -> Encoded:
+        block = np.asfortranarray(values)
+        if not self._is_used.all():
+            block = np.full((len(values), len(self._typical)), self._typical, order="F")
+            block[:, self._is_used] = values
+        block = np.where(np.isnan(block), self._typical, block) if fill else block
+        return Encoded(block, self._all_columns)
 
     def notes(self, rows: NewRows, filled: str, to_add: Flags) -> pa.Array:
         """A note for each row, or an empty one. `filled` is a gap's fate. None quotes a cell."""
         remarks = np.ascontiguousarray(rows.remarks)
-        remarks = np.where((remarks == Remark.EMPTY) & ~rows.has_enough[:, None], 0, remarks)
+        if not rows.has_enough.all():
+            remarks = np.where((remarks == Remark.EMPTY) & ~rows.has_enough[:, None], 0, remarks)
         sentences = [self._about_the_row(rows)]
         lists = [("Incomplete until these are added", to_add)]
         lists += [(words, remarks == remark.value) for remark, words in _WORDS.items()]
         for words, is_listed in lists:
             if is_listed.any():
-                ends = np.append(0, is_listed.sum(axis=1).cumsum())
-                named = self._names.take(np.flatnonzero(is_listed) % len(self.rules))
+                row, column = np.divmod(np.flatnonzero(is_listed), len(self.rules))
+                ends = np.append(0, np.bincount(row, minlength=len(remarks)).cumsum())
+                named = self._names.take(column)
                 names = pc.binary_join(pa.ListArray.from_arrays(ends, named), ", ")
                 leads = [f" {words.format(filled=ending)}: " for ending in ("", f", so {filled}")]
                 choice = np.where(ends[1:] > ends[:-1], 1 + rows.has_enough, 0)

@@ -53,13 +53,15 @@ class Calls(NamedTuple):
 
 def scores_of(model: ModelRecord, values: Matrix) -> Floats:
     blocks = np.split(values, range(_ROWS_PER_BLOCK, len(values), _ROWS_PER_BLOCK))
-    tables = (model.reader.as_predictors(block, not model.takes_gaps) for block in blocks)
+    tables = (model.reader.for_pipeline(block, not model.takes_gaps) for block in blocks)
     return np.concatenate([model.pipeline.scores(table) for table in tables])
 
 
 def risks_of(model: ModelRecord, rows: NewRows) -> Floats:
     per_row = () if len(model.classes) == 2 else (len(model.classes),)
     risk = np.full((len(rows.values), *per_row), np.nan)
+    if rows.has_enough.all():  # It spares a copy.
+        return model.calibrator.risks(scores_of(model, rows.values)) if len(risk) else risk
     if rows.has_enough.any():
         risk[rows.has_enough] = model.calibrator.risks(
             scores_of(model, rows.values[rows.has_enough])
@@ -71,12 +73,10 @@ def calls_of(model: ModelRecord, rows: NewRows, risk: Floats) -> Calls:
     """`risk` is from `risks_of`, for all of `rows`."""
     codes, completeness, names = model.calibrator.codes(risk), model.completeness, model.columns
     missing = np.isnan(rows.values)
-    if len(lacking := np.flatnonzero(missing.any(axis=1))):
-        missing = missing[lacking]
+    if missing.any():
         reach = completeness.reach(names, missing, len(model.classes))
-        could_change = model.calibrator.could_change(risk[lacking], reach)
-        is_incomplete = could_change | completeness.lacks_required(names, missing)
-        codes[lacking[is_incomplete]] = len(model.classes) + 1
+        could_change = model.calibrator.could_change(risk, reach)
+        codes[could_change | completeness.lacks_required(names, missing)] = len(model.classes) + 1
     codes[~rows.has_enough] = NOT_SCORED
     return Calls(codes, (*model.classes, EQUIVOCAL, INCOMPLETE))
 
@@ -98,13 +98,14 @@ def _with_required(model: ModelRecord, given: str | Iterable[str]) -> ModelRecor
 def _tests_to_add(model: ModelRecord, rows: NewRows, risk: Floats, calls: Calls) -> Flags:
     """Row x column. Beyond the required results, only those that could change the call."""
     completeness, names = model.completeness, model.columns
-    wanted = np.isnan(rows.values) & calls.is_incomplete[:, None]
-    is_required = np.array([name in completeness.required for name in names])
-    may_matter = np.array([name in completeness.allowances for name in names])
-    if is_required.any():
-        reach = completeness.reach(names, wanted, len(model.classes))
-        may_matter = may_matter & model.calibrator.could_change(risk, reach)[:, None]
-    return np.asarray(wanted & (is_required | may_matter))
+    wanted, marked = np.zeros(rows.values.shape, bool), np.flatnonzero(calls.is_incomplete)
+    if len(marked):
+        missing = np.isnan(rows.values[marked])
+        reach = completeness.reach(names, missing, len(model.classes))
+        could_change = model.calibrator.could_change(risk[marked], reach)[:, None]
+        may_matter = could_change & [name in completeness.allowances for name in names]
+        wanted[marked] = missing & (may_matter | [name in model.required for name in names])
+    return wanted
 
 
 def risks_by_class(model: ModelRecord, risk: Floats) -> dict[str, Floats]:

@@ -17,10 +17,15 @@ def has_tied_scores(calibrator: Calibrator) -> bool:
 
 
 def call_figures(calibrator: Calibrator, patients_per_row: float = 1.0) -> dict[str, float]:
+    """`figures_of_counts` at the cut-off; none if the model has no counts."""
+    counts = calibrator.counts_at_cutoff
+    return {} if counts is None else figures_of_counts(*counts, patients_per_row)
+
+
+def figures_of_counts(
+    tp: float, fp: float, fn: float, tn: float, patients_per_row: float = 1.0
+) -> dict[str, float]:
     """Each metric of the calls, and the `_low` and `_high` ends of Jeffreys' 95% interval."""
-    if calibrator.counts_at_cutoff is None:
-        return {}
-    tp, fp, fn, tn = calibrator.counts_at_cutoff
     counts = np.array([[tn, fp], [fn, tp]])
     draws = np.random.default_rng(0).gamma(counts * patients_per_row + 0.5, size=(_DRAWS, 2, 2))
     drawn, figures = call_metrics(draws), {}

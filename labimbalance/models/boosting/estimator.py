@@ -56,6 +56,8 @@ class Boosting(LogOddsClassifier):
     class_weight: ClassWeight = None
     random_state: Seed = None
 
+    _takes_encoded = True
+
     def fit(self, X: Rows, y: Labels) -> Self:
         """Bin the columns, and grow the trees."""
         check_count("n_estimators", self.n_estimators)

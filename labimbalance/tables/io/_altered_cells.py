@@ -77,7 +77,7 @@ def _may_be_altered(source: Decimals | pd.Series) -> bool:
             source.dtype.kind in "mM"
             and source.iloc[:: len(source) // _GLANCE + 1].nunique() <= MOST_LEVELS
         )
-    numbers = source.numbers if isinstance(source, Decimals) else np.asarray(source, float)
+    numbers = source.numbers if isinstance(source, Decimals) else np.asarray(source.values, float)
     if _are_serial(np.fmax.reduce(numbers, initial=0, keepdims=True))[0]:
         return not ((numbers >= 100) & (numbers < _FIRST_SERIAL)).any()
     first = numbers[:_GLANCE][numbers[:_GLANCE] > 0]

@@ -61,9 +61,11 @@ class RawTable:
         if any(map(names_a_test, self.sources)):  # A long export's results are of every kind.
             names = [name for name in names if not names_a_result(name)]
         has_units = [bool(self.unit_of(name)) for name in names]
-        found = in_parallel(
-            len(self.origin.index), restore, map(self.sources.get, names), names, has_units
-        )
+        sources = [self.sources[name] for name in names]
+        # A DataFrame's numbers need only a glance, which would not repay starting threads.
+        is_typed = all(isinstance(source, pd.Series) for source in sources)
+        n_rows = 0 if is_typed else len(self.origin.index)
+        found = in_parallel(n_rows, restore, sources, names, has_units)
         edits, altered = list(self.origin.edits), {}
         for name, outcome in zip(names, found, strict=True):
             if isinstance(outcome, Restored):

@@ -69,7 +69,9 @@ def apply_rules(
 
     for rule, column, each in zip(rules, columns, own, strict=True):
         if rule.levels:
-            yield Applied(*(x[column.cells.codes] for x in read_levels(rule, column.cells)))
+            values, remarks, _ = read_levels(rule, column.cells)
+            values = values.take(column.cells.codes)
+            yield Applied(values, remarks.take(column.cells.codes), values)
             continue
         found = Applied(*map(column.by_row, read_numbers(rule, column, each)))
         if column.stored is None and not each.decimal and _in_doubt(column.results).any():
