@@ -1,7 +1,7 @@
 """A final model, as users see it."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
@@ -68,6 +68,7 @@ class FinalModel(ModelRecord):
         data: TableLike,
         *,
         reasons: int = 0,
+        required: str | Sequence[str] = (),
         check_units: bool = True,
         **reading: Unpack[ScoringOptions],
     ) -> pd.DataFrame:
@@ -79,6 +80,8 @@ class FinalModel(ModelRecord):
             With the model's `columns`, in any order or letter case. Others are ignored.
         reasons : int, default 0
             Add a column `reasons`, with up to this many of `explain`'s contributions in words.
+        required : str or list of str
+            Predictors without which a row is called Incomplete, beside the model's own `required`.
         check_units : bool, default True
             Stop if a column's results, or a newly stated unit, fit a change of unit. A unit that
             differs from the one stated in training is always an error.
@@ -97,11 +100,12 @@ class FinalModel(ModelRecord):
         -------
         DataFrame
             The ids come first, and for a file its `source_row`. A nearly empty row has no risk or
-            call, and its note says why. With three or more classes, `risk` is that of the class
-            that is called, and each class has a `risk_` column.
+            call, and its note says why. A row whose missing results could change its call is
+            Incomplete, and its note names the tests to add. With three or more classes, `risk` is
+            that of the class that is called, and each class has a `risk_` column.
         """
         table = NewTable.open(data, self.rules, reading)
-        scores = score_table(self, table, check_units)
+        scores = score_table(self, table, check_units, required)
         if reasons != 0:
             scores["reasons"] = reasons_for(self, table, reasons)
         return scores

@@ -80,6 +80,7 @@ def _add_reading_options(command: argparse.ArgumentParser) -> None:
 def _score(command: argparse.ArgumentParser) -> None:
     add_model_and_file(command)
     add_output(command, "a .csv, .tsv or .xlsx file (default: FILE-scores.csv)")
+    add_required(command.add_argument)
     purpose = "add each row's N largest reasons in words (3 if N is left out)"
     command.add_argument("--reasons", type=int, nargs="?", const=3, metavar="N", help=purpose)
     add_unit_check(command)

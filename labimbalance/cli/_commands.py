@@ -75,7 +75,7 @@ def score(arguments: Namespace) -> int:
     output = arguments.output or named_after(arguments.file, "scores.csv")
     check_outputs([arguments.file, arguments.model], {"--output": output})
     model = li.load_model(arguments.model)
-    options = scoring_options(arguments, "check_units", "reasons")
+    options = scoring_options(arguments, "check_units", "reasons", "required")
     scores = model.score_table(arguments.file, **options)
     written = li.write_table(scores, output)
     counts = scores["call"].fillna("not scored").value_counts()
