@@ -14,6 +14,7 @@ from labimbalance._core.frames import levels_of
 
 # Spreadsheets and exports wrap text as ="007", '007 or '007' to protect it.
 _WRAPPED = r"""^(?:="(.*)"|"(.*)"|'(.*)'|'([^']*|[=+@-].*))$"""
+_GLANCE = 1000
 
 
 def flags(array: pa.Array) -> np.ndarray:
@@ -73,10 +74,11 @@ class Cells:
         return cls(codes, written, np.array(stored)).take(slice(None))
 
     def take(self, rows: np.ndarray | slice) -> "Cells":
-        codes = self.codes[rows]
-        used = np.bincount(codes, minlength=len(self.written)) > 0
-        if used.all():
-            return Cells(codes.astype(np.int32), self.written, self.stored_number)
+        codes, used = self.codes[rows], np.zeros(len(self.written), bool)
+        for part in (codes[:_GLANCE], codes):
+            used[part] = True
+            if used.all():
+                return Cells(codes.astype(np.int32, copy=False), self.written, self.stored_number)
         renumbered = (np.cumsum(used, dtype=np.int32) - 1)[codes]
         return Cells(renumbered, self.written.filter(used), self.stored_number[used])
 
@@ -92,7 +94,9 @@ class Cells:
 
     @cached_property
     def counts(self) -> np.ndarray:
-        return np.bincount(self.codes, minlength=len(self.written))
+        counts = np.zeros(len(self.written), np.intp)
+        np.add.at(counts, self.codes, 1)  # Unlike bincount, it makes no wider copy of the codes.
+        return counts
 
     @cached_property
     def blank(self) -> np.ndarray:

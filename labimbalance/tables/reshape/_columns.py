@@ -11,10 +11,11 @@ from labimbalance.errors import InputError, arg
 from labimbalance.tables.cells.distinct import Cells
 from labimbalance.tables.cells.headings import find_name, name_words, names_a_patient
 from labimbalance.tables.cells.identifiers import identifier_keys
-from labimbalance.tables.cells.sources import Source, as_cells
+from labimbalance.tables.cells.sources import Source, as_cells, in_parallel
 from labimbalance.tables.rules.column import Column
 from labimbalance.tables.rules.schema import find_analytes
 
+_BLOCK = 2**17
 # Any other word may date the age after the moment of prediction, as "Age at death" does.
 _QUALIFIERS = word_set(
     """patient, pt, anchor, at, on, in, admission, admit, baseline, entry, collection, test, years,
@@ -71,8 +72,8 @@ def shared_owners(*tables: list[Source]) -> list[np.ndarray]:
     """One code per patient (and episode) across the tables, or -1 where an id is blank."""
     codes, sizes = None, []
     for sources in zip(*tables, strict=True):
-        parts = _id_codes(sources)
-        own, sizes = np.concatenate(parts, dtype=np.int64), [*map(len, parts)]
+        own = _id_codes(sources)
+        sizes = [len(x) if isinstance(x, pd.Series) else len(as_cells(x).codes) for x in sources]
         codes = own if codes is None else combined(codes, own)
     assert codes is not None
     return np.split(codes, np.cumsum(sizes)[:-1])
@@ -85,27 +86,45 @@ def combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return codes
 
 
-def _id_codes(sources: Sequence[Source]) -> list[np.ndarray]:
-    numbers = [x for x in sources if isinstance(x, pd.Series) and x.dtype.kind == "i"]
-    if len(numbers) == len(sources):  # They have only one spelling.
-        codes, sizes = pd.factorize(pd.concat(numbers, ignore_index=True))[0], [*map(len, numbers)]
-    else:
-        keys = [identifier_keys(as_cells(source)) for source in sources]
-        codes, sizes = pd.api.types.union_categoricals(keys).codes, [*map(len, keys)]
-    return np.split(codes, np.cumsum(sizes)[:-1])
+def _id_codes(sources: Sequence[Source]) -> np.ndarray:
+    if all(isinstance(x, pd.Series) and x.dtype.kind == "i" for x in sources):  # One spelling each.
+        return pd.factorize(pd.concat(sources, ignore_index=True))[0]
+    keys = [identifier_keys(as_cells(source)) for source in sources]
+    return pd.api.types.union_categoricals(keys).codes.astype(np.int64)
 
 
 def taken(source: Source, rows: np.ndarray) -> Cells | pd.Series:
     """These rows, where -1 gives a blank."""
-    is_blank = rows < 0
+    has_blanks = bool(rows.min(initial=0) < 0)
     if isinstance(source, pd.Series):
-        return pd.Series(source.array.take(rows, allow_fill=bool(is_blank.any())), copy=False)
+        if source.dtype == np.float64 and not has_blanks:
+            return pd.Series(gathered(source.to_numpy(), rows), copy=False)
+        return pd.Series(source.array.take(rows, allow_fill=has_blanks), copy=False)
     cells = as_cells(source)
-    if not is_blank.any():
+    if not has_blanks:
         return cells.take(rows)
     written = pa.concat_arrays([cells.written, pa.array([""], cells.written.type)])
     codes = np.append(cells.codes, len(cells.written))
     return Cells(codes, written, np.append(cells.stored_number, False)).take(rows)
+
+
+def in_blocks(work: Callable[[slice], np.ndarray], size: int) -> np.ndarray:
+    """`work(slice(size))`, done on threads in pieces that stay in the processor's cache."""
+    first = work(slice(_BLOCK))
+    if size <= _BLOCK:
+        return first
+    whole = np.empty(size, first.dtype)
+    whole[:_BLOCK] = first
+
+    def fill(start: int) -> None:
+        whole[start : start + _BLOCK] = work(slice(start, start + _BLOCK))
+
+    list(in_parallel(size, fill, range(_BLOCK, size, _BLOCK)))
+    return whole
+
+
+def gathered(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return in_blocks(lambda block: array.take(rows[block]), len(rows))
 
 
 def about_the_person(columns: Iterable[Column]) -> list[str]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from labimbalance.errors import InputError, arg
-from labimbalance.tables.reshape._periods import END_OF_TIME, Periods, Results
+from labimbalance.tables.reshape._columns import in_blocks
+from labimbalance.tables.reshape._periods import END_OF_TIME, Periods, Results, by_owner
 from labimbalance.tables.reshape._times import DAY, Times
 
 _PAIRS_AT_ONCE = 2_000_000
@@ -31,7 +32,6 @@ class Stretches:
 
     periods: np.ndarray
     order: np.ndarray
-    at: np.ndarray
     since: np.ndarray
     start: np.ndarray
     stop: np.ndarray
@@ -50,28 +50,30 @@ class History:
         """Every result must be one that `Periods.holding` found."""
         self.results, self.periods, self._file_order = results, periods, file_order
         real = np.flatnonzero(periods.owner >= 0)
-        self._real = real[np.lexsort((periods.start[real], periods.owner[real]))]
+        self._real = real[by_owner(periods.owner[real], periods.start[real])]
         self._owner = periods.owner[self._real].astype(np.int64)
         most = max(len(real), self._owner.max(initial=0)) + 1
         self._clock = _Clock(results.times.at, END_OF_TIME // most)
         self._width = self._clock.n_places + 2
-        self._keys = self._clock.places(results.times.at)
-        self._keys += np.multiply(results.owner, self._width, dtype=np.int64)
         firsts = (periods.since, periods.start, periods.end + 1, periods.target + 1)
         self._bounds = [self._clock.first_from(x[self._real]) for x in firsts]
         self._looks_back = not np.array_equal(self._bounds[0], self._bounds[1])
-        # With one period each, a result that was not known in time is not here at all.
-        self._latest = None
-        if (self._owner[1:] == self._owner[:-1]).any():
+        # With one period each, every result of an owner is in it, and was known in time.
+        self._latest, self._only = None, None
+        if (self._owner[1:] != self._owner[:-1]).all():
+            self._only = np.empty(most, np.intp)
+            self._only[self._owner] = np.arange(len(real))
+        else:
             slack = results.is_vague * (DAY - 1) if periods.is_timed.any() else 0
             if ((latest := results.known + slack) > results.times.at).any():
                 self._latest = latest
 
     def stretches(self, rows: np.ndarray, ranking: Ranking, near: bool) -> Iterator[Stretches]:
         """For these results of one test. `Stretches.order` and `ranking` count within `rows`."""
-        keys = self._keys[rows]
+        keys = self._clock.places(self.results.times.at.take(rows))
+        keys += self.results.owner.take(rows) * self._width
         order = np.argsort(keys, kind="stable" if self._file_order else None)
-        keys, chosen = keys[order], np.arange(len(self._real))
+        keys, chosen = keys.take(order), np.arange(len(self._real))
         if self._latest is not None and len(rows):
             since, stop = (
                 keys.searchsorted(self._owner * self._width + self._bounds[i]) for i in (0, 2)
@@ -105,14 +107,24 @@ class History:
         if not self._file_order and (keys[1:] == keys[:-1]).any():
             kept = _settle_ties(self.results.times, rows, order, keys, ranking, marks)
             order, keys, marks = order[kept], keys[kept], marks[:, kept]
-        base = owner * self._width
-        start, stop = (keys.searchsorted(base + self._bounds[i][chosen]) for i in (1, 2))
-        some = np.flatnonzero(start < stop)
-        chosen, base, start, stop = chosen[some], base[some], start[some], stop[some]
-        since = keys.searchsorted(base + self._bounds[0][chosen]) if self._looks_back else start
-        following = keys.searchsorted(base + self._bounds[3][chosen]) if near else None
-        at = self.results.times.at[rows[order]]
-        return Stretches(self._real[chosen], order, at, since, start, stop, following, *marks)
+
+        def search(bound: int) -> np.ndarray:
+            return keys.searchsorted(owner * self._width + self._bounds[bound][chosen])
+
+        if self._only is None:
+            since, stop = search(0), search(2)
+        else:
+            owner = keys // self._width
+            edges = np.flatnonzero(np.diff(owner, prepend=-1, append=-1) != 0)
+            since, stop = edges[:-1], edges[1:]
+            chosen = self._only[owner := owner[since]]
+        start = search(1) if self._looks_back else since
+        if not (some := start < stop).all():
+            chosen, owner, since, start, stop = (
+                x[some] for x in (chosen, owner, since, start, stop)
+            )
+        following = search(3) if near else None
+        return Stretches(self._real[chosen], order, since, start, stop, following, *marks)
 
 
 class _Clock:
@@ -124,7 +136,7 @@ class _Clock:
         if self._last - self._first + 3 > most:
             self._tick = _SECOND
         self.n_places = (self._last - self._first) // self._tick + 1
-        if self._tick > 1 and (self.n_places + 2 > most or (at // _SECOND * _SECOND != at).any()):
+        if self._tick > 1 and (self.n_places + 2 > most or _has_fractions(at)):
             self._distinct = np.unique(at)
             self.n_places = len(self._distinct)
 
@@ -137,6 +149,10 @@ class _Clock:
         """The first place that is no earlier than each of these times."""
         at = np.clip(at, self._first, self._last + 1)
         return self.places(at + self._tick - 1 if self._distinct is None else at)
+
+
+def _has_fractions(at: np.ndarray) -> bool:
+    return bool(in_blocks(lambda rows: at[rows] // _SECOND * _SECOND != at[rows], len(at)).any())
 
 
 def _settle_ties(
@@ -181,6 +197,8 @@ def reduced(how: np.ufunc, values: np.ndarray, start: np.ndarray, stop: np.ndarr
     """Over each stretch. They may overlap, but none is empty and their starts are in order."""
     if not len(start):
         return values[:0]
+    if stop[-1] == len(values) and np.array_equal(start[1:], stop[:-1]):
+        return how.reduceat(values, start)
     return how.reduceat(np.append(values, values[-1]), np.column_stack([start, stop]).ravel())[::2]
 
 

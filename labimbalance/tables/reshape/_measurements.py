@@ -42,7 +42,9 @@ def numbers_series(
 ) -> tuple[Series, np.ndarray]:
     """Also gives the places among `rows` of those that are results."""
     places = np.flatnonzero(~np.isnan(numbers))
-    return Series(name, rows[places], Ranking(numbers[places]), keep), places
+    if len(places) < len(rows):
+        rows, numbers = rows[places], numbers[places]
+    return Series(name, rows, Ranking(numbers), keep), places
 
 
 def words_series(
@@ -93,20 +95,24 @@ def read_measurements(
     keep: list[str],
 ) -> tuple[list[Read], Settings]:
     """`numbers` are the places in the export of the rows in `values`."""
-    raws = {}
-    for measurement, rows in measured:
-        if len(rows):
-            name, (source, unit) = measurement.name, values.take(rows, measurement.units.values())
-            own = Origin(pd.RangeIndex(len(rows)), numbers[rows], True)
-            raws[name] = RawTable(None, False, own, {name: source}, {name: unit}).as_typed()
+
+    def as_typed(part: Measured) -> tuple[str, RawTable]:
+        measurement, rows = part
+        name, (source, unit) = measurement.name, values.take(rows, measurement.units.values())
+        own = Origin(pd.RangeIndex(len(rows)), numbers[rows], True)
+        return name, RawTable(None, False, own, {name: source}, {name: unit}).as_typed()
+
+    raws = dict(in_parallel(len(numbers), as_typed, (x for x in measured if len(x.rows))))
     sources, units, altered = (
         {name: x for raw in raws.values() for name, x in getattr(raw, part).items()}
         for part in ("sources", "units", "altered")
     )
     origin = Origin(pd.RangeIndex(0))
     columns, settings = read_raw(RawTable(None, False, origin, sources, units, altered), settings)
-    by_name, reads = dict(zip(raws, columns, strict=True)), []
-    for measurement, rows in measured:
+    by_name = dict(zip(raws, columns, strict=True))
+
+    def read(part: Measured) -> Read:
+        measurement, rows = part
         name, log = measurement.name, None
         column = by_name.get(name) or _numbers(name, np.empty(0), None)
         if name in raws and (column.changes or raws[name].origin.edits):
@@ -121,8 +127,9 @@ def read_measurements(
         else:
             rule = ColumnRule(column.name, name, gaps=column.rule.gaps if column.rule else ())
             series, places = words_series(rule, rows, Written(column.written()), settings, keep)
-        reads.append(Read(replace(measurement, rule=rule), column, series, places, log))
-    return reads, settings
+        return Read(replace(measurement, rule=rule), column, series, places, log)
+
+    return list(in_parallel(len(numbers), read, measured)), settings
 
 
 def summary_columns(read: Read, found: Summarised, day: str, are_named: bool) -> dict[str, Column]:

@@ -25,7 +25,13 @@ from labimbalance.tables.reshape._matching import (
     results_alone,
     up_to_the_latest,
 )
-from labimbalance.tables.reshape._periods import END_OF_TIME, Periods, Results, next_of_owner
+from labimbalance.tables.reshape._periods import (
+    END_OF_TIME,
+    Periods,
+    Results,
+    by_owner,
+    next_of_owner,
+)
 from labimbalance.tables.reshape._summaries import one_result
 from labimbalance.tables.reshape._times import DAY, NO_TIME, PER_UNIT, read_times
 from labimbalance.tables.rules.pivot import Pivot, Window
@@ -221,7 +227,7 @@ def _specimens(
         raise InputError(f"No row has both a '{plan.keys[0]}' and a time in '{times.name}'.")
     known = np.full(len(first) + 1, NO_TIME)
     np.maximum.at(known, groups, results.known + results.is_vague * (DAY - 1))
-    order = np.lexsort((times.at[first], results.owner[first]))
+    order = by_owner(results.owner[first], times.at[first])
     rows, known = first[order], known[order]
     owner, at = results.owner[rows], times.take(rows)
     periods, found = Periods.around(owner, at, plan.window, at), None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import timedelta
+from functools import partial
 from numbers import Real
 from typing import TypeAlias
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from labimbalance.errors import InputError, arg, listed, must_be
+from labimbalance.tables.reshape._columns import gathered, in_blocks
 from labimbalance.tables.reshape._times import DAY, NO_TIME, PER_UNIT, Times
 from labimbalance.tables.rules.pivot import Pivot, Window
 
@@ -103,8 +105,9 @@ class Results:
 
     def take(self, rows: np.ndarray) -> "Results":
         times = self.times.take(rows)
-        known = times.at if self.known is self.times.at else self.known[rows]
-        return Results(self.owner[rows], times, known, self.is_vague[rows])
+        known = times.at if self.known is self.times.at else gathered(self.known, rows)
+        is_vague = times.no_clock if self.is_vague is self.times.no_clock else self.is_vague[rows]
+        return Results(gathered(self.owner, rows), times, known, is_vague)
 
 
 @dataclass(frozen=True)
@@ -149,7 +152,13 @@ class Periods:
         known, is_vague = results.known[rows], results.is_vague[rows]
         if is_vague.any():
             known = known + (is_vague & self.is_timed[periods]) * (DAY - 1)
-        return known <= self.known_by[periods]
+        return known <= self.known_by.take(periods)
+
+    def _stages(self, results: Results, rows: slice) -> np.ndarray:
+        """Given a period for each owner: 1 for a result collected in it, and 2 if also known."""
+        owner, at = results.owner[rows], results.times.at[rows]
+        is_within = (at >= self.since.take(owner)) & (at <= self.end.take(owner))
+        return is_within.view(np.int8) + (is_within & self.were_known(results, rows, owner))
 
     def holding(self, results: Results) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Which results have a period, which were collected in one, and which also known in it."""
@@ -157,20 +166,22 @@ class Periods:
         if not len(order):
             return (nothing := np.zeros(len(results.owner), bool)), nothing, nothing
         own, at = (
-            self.take(order[np.lexsort((self.end[order], self.owner[order]))]),
+            self.take(order[by_owner(self.owner[order], self.end[order])]),
             results.times.at,
         )
-        n_owners = (
-            max(own.owner[-1], results.owner.max(initial=0)) + 2
-        )  # The last is for a blank id.
-        counts = np.bincount(own.owner, minlength=n_owners)
+        # The last place is for a blank id.
+        counts = np.bincount(
+            own.owner, minlength=max(own.owner[-1], results.owner.max(initial=0)) + 2
+        )
         stops = counts.cumsum()
-        has_period = (counts > 0)[results.owner]
-        first = np.minimum(stops - counts, len(order) - 1)[results.owner]
+        firsts, has_period = (
+            np.minimum(stops - counts, len(order) - 1),
+            gathered(counts > 0, results.owner),
+        )
         if counts.max() == 1:
-            is_within = has_period & (at >= own.since[first]) & (at <= own.end[first])
-            return has_period, is_within, is_within & own.were_known(results, slice(None), first)
-        last = np.maximum(stops - 1, 0)[results.owner]
+            stages = in_blocks(partial(own.take(firsts)._stages, results), len(at))
+            return has_period, has_period & (stages > 0), has_period & (stages > 1)
+        first, last = firsts[results.owner], np.maximum(stops - 1, 0)[results.owner]
         rows = np.flatnonzero(has_period & (at <= own.end[last]) & (at != NO_TIME))
         period = _first_reaching(own.end, first[rows], last[rows], at[rows])
         earliest = pd.Series(own.since[::-1]).groupby(own.owner[::-1]).cummin().to_numpy()[::-1]
@@ -186,11 +197,18 @@ class Periods:
         return has_period, is_within, is_known
 
 
+def by_owner(owner: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """The order by owner and then by time. Rows are often in it already."""
+    steps = np.diff(owner)
+    is_in_order = ((steps > 0) | ((steps == 0) & (at[1:] >= at[:-1]))).all()
+    return np.arange(len(owner)) if is_in_order else np.lexsort((at, owner))
+
+
 def next_of_owner(
     owner: np.ndarray, at: np.ndarray, event_owner: np.ndarray, event_at: np.ndarray
 ) -> np.ndarray:
     """For each time, the position of its owner's first event that is no earlier; or -1."""
-    order = np.lexsort((event_at, event_owner))
+    order = by_owner(event_owner, event_at)
     first, stop = (event_owner[order].searchsorted(owner, side) for side in ("left", "right"))
     rows = np.flatnonzero((first < stop) & (at <= event_at[order][stop - 1]))
     found = np.full(len(owner), -1)

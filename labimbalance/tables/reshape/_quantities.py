@@ -14,6 +14,7 @@ from labimbalance.tables.cells.headings import tidy_name
 from labimbalance.tables.cells.units import same_unit, unit_key
 from labimbalance.tables.cells.words import is_comment
 from labimbalance.tables.cells.written import Written
+from labimbalance.tables.reshape._columns import gathered
 from labimbalance.tables.reshape._specimens import is_another_fluid, is_from_blood
 from labimbalance.tables.rules.settings import Settings
 
@@ -37,19 +38,21 @@ class Labels:
         by_count = sorted(zip(cells.counts, texts, of_cell, strict=True))
         names = {code: text for _, text, code in by_count}
         return cls(
-            of_cell.astype(np.min_scalar_type(len(keys)))[cells.codes],
+            gathered(of_cell.astype(np.min_scalar_type(len(keys))), cells.codes),
             list(keys),
             [names[code] for code in range(len(keys))],
         )
 
     def groups(self, rows: np.ndarray) -> dict[int, np.ndarray]:
         """These rows by their label, the commonest first."""
-        codes = self.codes[rows]
+        codes = self.codes.take(rows)
+        if len(codes) and codes.min() == codes.max():
+            return {int(codes[0]): rows}
         counts = np.bincount(codes)
         present = sorted(
             np.flatnonzero(counts).tolist(), key=lambda code: (-counts[code], self.keys[code])
         )
-        return {code: rows if len(present) == 1 else rows[codes == code] for code in present}
+        return {code: rows[codes == code] for code in present}
 
 
 class Part(NamedTuple):

@@ -23,25 +23,44 @@ from labimbalance.tables.reshape._times import DAY, PER_UNIT, Times
 class _Series:
     """One test's results in some periods. Each summary has an entry for each period."""
 
-    def __init__(self, found: Stretches, numbers: np.ndarray, history: History, name: str) -> None:
+    def __init__(
+        self, found: Stretches, rows: np.ndarray, numbers: np.ndarray, history: History, name: str
+    ) -> None:
         self._found, self._history, self._name = found, history, name
-        self._numbers = numbers[found.order]
+        self._rows, self._numbers = rows, numbers.take(found.order)
         self._day = PER_UNIT if history.results.times.scale == "numbers" else DAY
-        self.is_used = np.zeros(len(found.order), bool)
+        self._taken_places: list[np.ndarray] = []
+        self._uses_all = False
+
+    @cached_property
+    def _at(self) -> np.ndarray:
+        return self._history.results.times.at[self._rows[self._found.order]]
 
     def _taken(self, places: np.ndarray) -> np.ndarray:
-        real = places[places >= 0]
-        if self._found.unordered[real].any():
+        found = self._found
+        if found.unordered.any() and found.unordered[places[places >= 0]].any():
             raise unordered(self._name, self._history.results.times)
-        self.is_used[real] = True
-        return np.where(self._found.void[places], -1, places) if self._found.void.any() else places
+        self._taken_places.append(places)
+        return np.where(found.void[places], -1, places) if found.void.any() else places
 
     @cached_property
     def _whole(self) -> tuple[np.ndarray, np.ndarray]:
-        start, stop, size = self._found.start, self._found.stop, len(self.is_used) + 1
-        depth = np.bincount(start, minlength=size) - np.bincount(stop, minlength=size)
-        self.is_used |= depth.cumsum()[:-1] > 0
-        return start, stop
+        self._uses_all = True
+        return self._found.start, self._found.stop
+
+    def unused(self) -> np.ndarray:
+        """Which results none of the summaries so far has used."""
+        start, stop, size = self._found.start, self._found.stop, len(self._numbers) + 1
+        if self._uses_all and np.array_equal(np.append(0, stop), np.append(start, size - 1)):
+            return np.zeros(size - 1, bool)
+        is_used = np.zeros(size, bool)
+        if self._uses_all:
+            is_used = (
+                np.bincount(start, minlength=size) - np.bincount(stop, minlength=size)
+            ).cumsum() > 0
+        for places in self._taken_places:
+            is_used[places] = True
+        return ~is_used[:-1]
 
     @cached_property
     def first(self) -> np.ndarray:
@@ -61,7 +80,7 @@ class _Series:
         found, target = self._found, self._history.periods.target[self._found.periods]
         assert found.following is not None
         before, after = (np.clip(found.following - x, found.start, found.stop - 1) for x in (1, 0))
-        is_before = np.abs(found.at[before] - target) <= np.abs(found.at[after] - target)
+        is_before = np.abs(self._at[before] - target) <= np.abs(self._at[after] - target)
         return self._taken(np.where(is_before, before, after))
 
     @cached_property
@@ -76,12 +95,12 @@ class _Series:
 
     @property
     def rate(self) -> np.ndarray:
-        at = self._found.at
+        at = self._at
         return _ratio(self.delta, (at[self.last] - at[self.previous]) / self._day)
 
     @property
     def slope(self) -> np.ndarray:
-        (start, stop), at = self._whole, self._found.at
+        (start, stop), at = self._whole, self._at
         slopes = np.empty(len(start))
         for part, which, places in expanded(start, stop):
             first = start[part][which]
@@ -111,8 +130,8 @@ class _Series:
     @property
     def time_since_last(self) -> np.ndarray:
         found = self._found
-        self.is_used[found.stop - 1] = True
-        return (self._history.periods.end[found.periods] - found.at[found.stop - 1]) / self._day
+        self._taken_places.append(found.stop - 1)
+        return (self._history.periods.end[found.periods] - self._at[found.stop - 1]) / self._day
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
@@ -216,7 +235,7 @@ def summarise(
         columns["count"][:] = 0
     has_results, (is_used, is_tied) = np.zeros(size, bool), np.zeros((2, len(rows)), bool)
     for found in history.stretches(rows, ranking, "nearest" in keep):
-        series = _Series(found, ranking.ranks, history, name)
+        series = _Series(found, rows, ranking.ranks, history, name)
         for each, column in columns.items():
             with np.errstate(invalid="ignore", over="ignore"):
                 values = getattr(series, each.replace(" ", "_"))
@@ -224,8 +243,9 @@ def summarise(
                 values = np.where(values < 0, -1, found.order[values])
             column[found.periods] = values
         has_results[found.periods] = True
-        is_used[found.order[series.is_used & ~found.void]] = True
-        is_tied[found.order[series.is_used & found.tied]] = True
+        used = ~series.unused()
+        is_used[found.order[used & ~found.void]] = True
+        is_tied[found.order[used & found.tied]] = True
     return Summarised(columns, has_results, is_used, int(is_tied.sum()))
 
 

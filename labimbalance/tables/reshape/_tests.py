@@ -191,10 +191,11 @@ def read_dictionary(tests: Any) -> Iterable[Any] | Mapping[Any, str] | None:
 
 def rows_by_test(labels: Labels) -> dict[str, np.ndarray]:
     """Each test's rows, in the order in which the tests first appear."""
-    order, counts = np.argsort(labels.codes, kind="stable"), np.bincount(labels.codes)
-    groups = [
-        (rows, code) for code, rows in enumerate(np.split(order, counts.cumsum())) if len(rows)
-    ]
+    order = np.argsort(labels.codes, kind="stable")
+    ends = labels.codes.searchsorted(
+        np.arange(len(labels.keys), dtype=labels.codes.dtype), "right", order
+    )
+    groups = [(rows, code) for code, rows in enumerate(np.split(order, ends)) if len(rows)]
     groups.sort(key=lambda group: group[0][0])
     return {labels.names[code]: rows for rows, code in groups if labels.keys[code]}
 

@@ -13,7 +13,7 @@ from labimbalance.errors import InputError, arg, listed, must_be
 from labimbalance.tables.cells.dates import dates_from_numbers, read_clocks, stated_in_time
 from labimbalance.tables.cells.headings import find_name, name_words
 from labimbalance.tables.reshape._clocks import clock_beside, is_clock, numbers_as_clocks
-from labimbalance.tables.reshape._columns import find_column
+from labimbalance.tables.reshape._columns import find_column, gathered
 from labimbalance.tables.rules.column import Column
 from labimbalance.tables.rules.pivot import TimeHeadings
 from labimbalance.tables.table import LabTable
@@ -63,7 +63,8 @@ class Times:
     def take(self, rows: np.ndarray) -> "Times":
         arrays = (self.at, self.zoned, self.no_clock, self.other)
         at, zoned, no_clock, other = (
-            array[rows] if array.any() else np.zeros(len(rows), array.dtype) for array in arrays
+            gathered(array, rows) if array.any() else np.zeros(len(rows), array.dtype)
+            for array in arrays
         )
         return replace(self, at=at, zoned=zoned, no_clock=no_clock, other=other)
 
@@ -113,7 +114,7 @@ def read_times(
 def _moments(column: Column) -> np.ndarray:
     values = column.values
     values = values if values.dt.tz is None else values.dt.tz_convert(None)
-    return values.to_numpy("datetime64[us]").view(np.int64)
+    return values.dt.as_unit("us").to_numpy().view(np.int64)
 
 
 def _holds_days(column: Column) -> bool:
@@ -153,7 +154,12 @@ def _one_column(table: LabTable, column: Column) -> Times:
         column = replace(column, values=dates, cells=None)
     at, values = _moments(column), column.values
     zoned = np.full(len(at), values.dt.tz is not None)
-    no_clock = np.full(len(at), _holds_days(replace(column, values=values.dt.tz_localize(None))))
+    local = (
+        at
+        if values.dt.tz is None
+        else _moments(replace(column, values=values.dt.tz_localize(None)))
+    )
+    no_clock = np.full(len(at), _whole(local, DAY))
     if column.cells is not None and column.rule and column.rule.kind == "date":
         timed, zoned = (x[column.cells.codes] for x in stated_in_time(column.cells.texts))
         no_clock = (no_clock & ~zoned) | (~timed & (at % DAY == 0))
