@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from labimbalance._display.pages import percent, whole
-from labimbalance.report._names import FEW, count_text, listed, quoted
+from labimbalance.report._names import FEW, count_text, listed, quoted, total_text
 from labimbalance.report._subject import Subject
 from labimbalance.study import analysis
 
@@ -90,9 +90,9 @@ def _about_rows(subject: Subject) -> Iterator[Caution]:
     if (lost := cohort.rows_read - len(cohort.labels)) >= _LARGE_LOSS * cohort.rows_read:
         yield Caution(
             "Rows left out",
-            f"{percent(lost / cohort.rows_read)} of the rows were "
-            f"left out ({'; '.join(cohort.rows_left_out)}). The findings apply only to patients "
-            "like the rest.",
+            f"Of {total_text(cohort.rows_read, cohort)} rows, {percent(lost / cohort.rows_read)} "
+            f"were left out ({'; '.join(cohort.rows_left_out)}). The findings apply only to "
+            "patients like the rest.",
         )
 
 

@@ -95,12 +95,13 @@ def _about_auc(subject: Subject) -> str:
 def _in_practice(subject: Subject) -> str:
     figures = subject.pooled | subject.figures
     ill = analysis.held_out(subject.study, subject.name).prevalence
+    flags = "It would flag" if subject.model else "In validation it flagged"
     scale = 1000 if ill >= 0.02 else 10_000
     caught, false_alarms = ill * figures["sensitivity"], (1 - ill) * (1 - figures["specificity"])
     cases, flagged, found = (round(scale * each) for each in (ill, caught + false_alarms, caught))
     return (
-        f"Of every {whole(scale)} patients like these, about {whole(cases)} are cases. It would "
-        f"flag {whole(flagged)} for follow-up, finding {whole(found)} of the cases and "
+        f"Of every {whole(scale)} patients like these, about {whole(cases)} are cases. {flags} "
+        f"{whole(flagged)} for follow-up, finding {whole(found)} of the cases and "
         f"missing {whole(cases - found)}."
     )
 

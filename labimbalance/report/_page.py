@@ -87,7 +87,9 @@ def write_study_report(
 
     @cache
     def figure(kind: str) -> str:
-        picture = drawing().draw_for_report(study, kind, recipe=subject.name, names=subject.names)
+        picture = drawing().draw_for_report(
+            study, kind, recipe=subject.name, names=subject.names, stated=subject.figures
+        )
         return str(picture.as_data_url("png" if is_word else "svg"))
 
     data = data_fingerprint(cohort.predictors, cohort.labels)

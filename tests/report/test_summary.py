@@ -162,6 +162,15 @@ def test_a_lab_may_report_another_model_but_only_one_that_the_study_tested(study
         summary(study, tmp_path, model=model.with_cutoff("risk=0.5"))
 
 
+def test_a_points_score_is_signed_for_at_its_own_cutoff(tmp_path):
+    found = run(table(), recipes=li.Recipe(model="points"), cutoff="budget=0.2")
+    shown, own = summary(found, tmp_path), found.final_model(n_jobs=1).performance["estimate"]
+    assert own["sensitivity"] != found.summary()["sensitivity"].item()
+    assert f"Sensitivity {own['sensitivity']:.0%} (" in shown
+    assert f"Tests per case found {1 / own['precision']:.1f}" in shown
+    assert "are its own at this cut-off" in shown
+
+
 def test_the_command_takes_the_same_options(study, tmp_path):
     about = tmp_path / "about.toml"
     about.write_text('\ufeffdates = 2024-01-31\n[labels]\nalt_U_L = "Transaminase, U/L"', "utf-8")

@@ -166,6 +166,6 @@ def test_an_unresolved_leak_and_a_large_loss_of_rows_lead_the_report():
     table["y"] = table["y"].astype(float).mask(np.arange(400) % 3 == 0)
     study = li.run_study(table, "y", recipes=li.Recipe(model="logistic"), cv=3, progress=False)
     text = " ".join(repr(study).split())
-    assert "No conclusion about y yet: “Titre” may give away the outcome." in text
+    assert "No conclusion about y yet: “Titre” may reveal the outcome." in text
     assert "These results" not in text
-    assert "134 of the 400 rows (34%) were left out: 134 untested." in text
+    assert "Of 400 rows, 34% were left out (untested)." in text

@@ -26,7 +26,7 @@ _DRAWINGS: dict[str, tuple[Callable[..., None], str]] = {
     "calibration": (risks.calibration, "recipe"),
     "risk_distribution": (risks.risk_distribution, "recipe"),
     "decision_curve": (risks.decision_curve, "recipe prevalence"),
-    "workload": (risks.workload, "recipe"),
+    "workload": (risks.workload, "recipe stated"),
     "subgroups": (risks.subgroups, "recipe names"),
     "confusion_matrix": (risks.confusion_matrix, "recipe"),
 }

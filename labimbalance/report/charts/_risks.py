@@ -146,7 +146,13 @@ def draw_decision_curve(figure: Figure, curves: pd.DataFrame, prevalence: float)
     _legend(figure)
 
 
-def workload(study: StudyRecord, figure: Figure, recipe: str | None = None) -> None:
+def workload(
+    study: StudyRecord,
+    figure: Figure,
+    recipe: str | None = None,
+    stated: dict[str, float] | None = None,
+) -> None:
+    """`stated` has the final model's own sensitivity and specificity, which place its mark."""
     cutoffs = analysis.risk_distribution(study, recipe, bins=80)["risk_from"].tolist()
     table = analysis.workload(study, recipe, cutoffs=cutoffs).set_index("kind")
     axes = _half_panel(
@@ -158,6 +164,9 @@ def workload(study: StudyRecord, figure: Figure, recipe: str | None = None) -> N
     curve = table.loc[["fixed"]]
     axes.plot(curve["tests"], curve["missed"], color=BLUE, linewidth=2.2, label="Any cut-off")
     cases = table.loc["chosen", ["found", "missed"]].sum()
+    if stated:
+        missed, alarms = cases * (1 - stated["sensitivity"]), 1 - stated["specificity"]
+        table.loc["chosen", ["tests", "missed"]] = cases - missed + (1000 - cases) * alarms, missed
     axes.plot([0, 1000], [cases, 0], color=GREY, linewidth=0.8, label="Guessing")
     for kind, name, mark in (("chosen", "Chosen", "o"), ("equivocal", "With equivocal", "s")):
         if kind in table.index:
