@@ -9,6 +9,7 @@ from labimbalance._core.files import write_atomically
 from labimbalance.errors import InputError, arg
 from labimbalance.report import evaluation_as_html, evaluation_as_text, evaluation_page
 from labimbalance.scoring import EvaluationRecord
+from labimbalance.storage.fingerprint import fingerprint
 from labimbalance.study import analysis
 from labimbalance.study.analysis import FEWEST_CASES, HeldOut, Shares
 
@@ -61,8 +62,11 @@ class Evaluation(EvaluationRecord):
         )
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> Path:
-        """Write the evaluation as one self-contained HTML page, and give its path."""
-        return write_atomically(path, evaluation_page(self, title).encode())
+        """Write the evaluation as `.html` or `.docx`, by the suffix, and give its path."""
+        is_word = Path(path).suffix.lower() == ".docx"
+        return write_atomically(
+            path, evaluation_page(self, title, fingerprint(self.model), is_word)
+        )
 
     def _of_two_classes(self, what: str) -> HeldOut:
         if not self.model.positive_label:

@@ -258,7 +258,7 @@ class FinalModel(ModelRecord):
             NewTable.open(data, self.rules, reading),
         )
         found = Labelled.read(self, table, outcome, patient_id, check_units)
-        return recalibrate(self, self.fingerprint, found, method, rules)
+        return recast(recalibrate(self, self.fingerprint, found, method, rules), FinalModel)
 
     def with_cutoff(
         self,
@@ -287,7 +287,7 @@ class FinalModel(ModelRecord):
         if data is not None:
             table = NewTable.open(data, self.rules, reading)
             found = Labelled.read(self, table, outcome, patient_id, check_units)
-        return with_cutoff(self, self.fingerprint, found, rules)
+        return recast(with_cutoff(self, self.fingerprint, found, rules), FinalModel)
 
     def monitor(
         self,

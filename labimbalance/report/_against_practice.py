@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import pandas as pd
+
 from labimbalance._display.pages import DASH, fixed, whole
 from labimbalance._display.paper import shortened
-from labimbalance.report._names import CI, FEW, count_text, listed, quoted, with_ci
+from labimbalance.report._names import CI, FEW, ColumnNames, count_text, listed, quoted, with_ci
 from labimbalance.report._subject import Subject
 from labimbalance.study.analysis import AGE_AND_SEX
 from labimbalance.study.privacy import is_small
@@ -19,10 +21,14 @@ _LONGEST_NAMES = 130  # Letters, in a headline. Beyond that, the rules are count
 
 
 def comparison_rows(subject: Subject) -> list[dict[str, Any]]:
+    return as_rows(subject.comparisons, subject.names, not subject.study.cohort.is_multiclass)
+
+
+def as_rows(table: pd.DataFrame, names: ColumnNames, has_counts: bool) -> list[dict[str, Any]]:
     """Each comparison as text, without counts of 1 to 4 or figures that would give one away."""
     rows = []
-    for name, row in subject.comparisons.iterrows():
-        definition = _definition(subject, row)
+    for name, row in table.iterrows():
+        definition = _definition(names, row)
         shown = {
             "name": name,
             "definition": "" if definition.casefold() == str(name).casefold() else definition,
@@ -33,16 +39,16 @@ def comparison_rows(subject: Subject) -> list[dict[str, Any]]:
             "raw": row,
         }
         shown |= {key: row[key] for key in ("verdict", "is_rule", "is_score")}
-        if row["verdict"] != "too few" and not subject.study.cohort.is_multiclass:
+        if row["verdict"] != "too few" and has_counts:
             shown |= _counts(row)
         rows.append(shown)
     return rows
 
 
-def _definition(subject: Subject, row: Any) -> str:
+def _definition(names: ColumnNames, row: Any) -> str:
     if row["is_rule"]:
-        return subject.names.in_formula(row["definition"])
-    return " or ".join(subject.names.each(row["definition"].split(" or ")))
+        return names.in_formula(row["definition"])
+    return " or ".join(names.each(row["definition"].split(" or ")))
 
 
 def _counts(row: Any) -> dict[str, str]:
@@ -108,7 +114,7 @@ def paragraphs(subject: Subject) -> list[str]:
     """One for each of the first rules; or, with none, one on the baselines."""
     rows = comparison_rows(subject)
     if rules := [row for row in rows if row["is_rule"]]:
-        return [_about_rule(row) for row in rules[:2]]
+        return [about_rule(row) for row in rules[:2]]
     gains = [
         f"{with_ci(row['raw'], 'auc_gain', 3, CI)} on {row['called']}"
         for row in rows
@@ -117,7 +123,7 @@ def paragraphs(subject: Subject) -> list[str]:
     return [f"In AUC, it gains {listed(gains)}."] if gains else []
 
 
-def _about_rule(shown: dict[str, Any]) -> str:
+def about_rule(shown: dict[str, Any]) -> str:
     row, called = shown["raw"], shown["called"]
     known = "all but a few" if is_small(row["unknown"]) else count_text(row["rows"], FEW)
     known = f"could be worked out for {known} of {whole(row['rows'] + row['unknown'])} rows"

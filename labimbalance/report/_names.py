@@ -6,6 +6,7 @@ from typing import Any
 
 from labimbalance._display.pages import DASH, fixed, percent, significant, whole
 from labimbalance._display.paper import shortened
+from labimbalance.scoring import ModelRecord
 from labimbalance.study.privacy import is_small
 from labimbalance.tables import Cohort, find_name
 from labimbalance.tables.cells.units import split_unit
@@ -82,18 +83,20 @@ def total_text(count: int, cohort: Cohort) -> str:
 
 
 class ColumnNames:
-    """A cohort's columns as a reader knows them. Call it with a heading for the name and unit."""
+    """A table's columns as a reader knows them. Call it with a heading for the name and unit."""
 
-    def __init__(self, cohort: Cohort, labels: Mapping[str, str] | None = None) -> None:
-        rules = cohort.rules
-        units: dict[str, str | None] = dict.fromkeys([*rules.headings, cohort.outcome])
+    def __init__(
+        self, source: Cohort | ModelRecord, labels: Mapping[str, str] | None = None
+    ) -> None:
+        rules = source.rules
+        units: dict[str, str | None] = dict.fromkeys([*rules.headings, source.outcome])
         units |= {rule.name: rule.unit for rule in rules.columns}
         self._names = display_names(units, rules.schema)
         for heading, label in (labels or {}).items():
-            name = find_name(heading, dict.fromkeys([*units, *cohort.predictors]), "about")
+            name = find_name(heading, units, "about")
             self._names[name] = DisplayName(*split_unit(label))
-        self._cohort = cohort
-        self.outcome = shortened(self.bare(cohort.outcome), _LONGEST_NAME)
+        self._source = source
+        self.outcome = shortened(self.bare(source.outcome), _LONGEST_NAME)
 
     def __call__(self, heading: object) -> str:
         return str(self._names.get(str(heading), heading))
@@ -125,7 +128,7 @@ class ColumnNames:
     @property
     def case(self) -> str:
         """What makes a row a case, in an outcome with two classes."""
-        rule, label = self._cohort.rules.outcome, self._cohort.positive_label
+        rule, label = self._source.rules.outcome, self._source.positive_label
         if rule.cut_off:
             return f"{self.outcome} {label} {rule.unit or ''}".strip()
         return f"{self.outcome} recorded as {quoted(label)}"

@@ -13,8 +13,7 @@ from labimbalance.scoring._new_table import NewTable, PatientId
 from labimbalance.scoring._rows import NewRows
 from labimbalance.scoring._scores import Calls, calls_of, scores_of
 from labimbalance.study.analysis import HeldOut
-from labimbalance.study.record import Fit
-from labimbalance.study.splits import Split, patient_labels
+from labimbalance.study.splits import patient_labels
 
 
 @dataclass(frozen=True)
@@ -66,16 +65,17 @@ class Labelled:
         calls = calls_of(model, self.rows, risk)
         return risk[self.kept], calls._replace(codes=calls.codes[self.kept])
 
-    def fit(self, model: ModelRecord, rows: Positions) -> Fit:
-        """Some of the rows, as a study would record them in a test part."""
+    def held_out(self, model: ModelRecord) -> HeldOut:
         risk, calls = self.predicted(model)
         call = calls.is_positive if model.positive_label else model.calibrator.calls(risk)
-        return Fit(self.score[rows], call[rows], risk[rows], incomplete=calls.is_incomplete[rows])
-
-    def held_out(self, model: ModelRecord) -> HeldOut:
-        rows = np.arange(len(self.labels))
-        fits = [self.fit(model, rows)]
-        return HeldOut.pool(self.labels, self.patients, [Split(rows[:0], rows)], fits)
+        return HeldOut.of(
+            self.labels,
+            risk,
+            call,
+            patients=self.patients,
+            score=self.score,
+            incomplete=calls.is_incomplete,
+        )
 
     def table(self, model: ModelRecord) -> pd.DataFrame:
         return model.reader.columns.decode(self.rows.values[self.kept])

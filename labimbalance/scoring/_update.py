@@ -74,10 +74,10 @@ def with_cutoff(
         return _recorded(new, "Cut-off reset", parent, _FOLDS, found)
     new = _with_rules(model, model.calibrator.with_rules(*rules), rules)
     kept = {k: x for k, x in model.held_out.items() if k.startswith(_WHATEVER_THE_CUTOFF)}
-    n_patients = next(iter(model.reference.values())).patients
-    patients_per_row = min(n_patients / sum(new.calibrator.counts_at_cutoff or [1]), 1)
-    new = replace(new, held_out=kept | call_figures(new.calibrator, patients_per_row))
-    return _recorded(new, "Cut-off reset", parent, _OWN_ROWS, None)
+    if counts := new.calibrator.counts_at_cutoff:
+        n_patients = next(iter(model.reference.values())).patients
+        kept |= call_figures(counts, min(n_patients / sum(counts), 1))
+    return _recorded(replace(new, held_out=kept), "Cut-off reset", parent, _OWN_ROWS, None)
 
 
 def cutoff_rules(model: ModelRecord, cutoff: object, equivocal: object) -> Rules:
@@ -148,11 +148,29 @@ def _learned(
         for repeat in range(_REPEATS)
         for split in inner_splits(everyone, found.labels, found.patients, repeat, _N_FOLDS)
     ]
-    fits = [found.fit(updated(train), test) for train, test in splits]
-    held = HeldOut.pool(found.labels, found.patients, splits, fits)
-    # No curve reorders the rows, so the whole table measures their ranking.
-    ranking = figures(found.held_out(model), ("auc", "average_precision"))
-    return replace(updated(everyone), held_out=figures(held) | ranking)
+    whole = found.held_out(new := updated(everyone))
+    folds = [(found.held_out(updated(train)), train, test) for train, test in splits]
+    tested = np.concatenate([test for _, test in splits])
+    risk, call, incomplete = (
+        np.concatenate([getattr(each, name)[test] for each, _, test in folds])
+        for name in ("risk", "call", "incomplete")
+    )
+    about = {"patients": found.patients[tested], "score": found.score[tested], "rows": tested}
+    stated = figures(HeldOut.of(found.labels[tested], risk, call, incomplete=incomplete, **about))
+    stated |= figures(whole, ("auc", "average_precision"))  # No curve reorders the rows.
+    if model.positive_label:
+        # The folds' cut-offs may lie far from this model's, so they only measure its optimism.
+        optimism = np.mean([_flagged(x, train) - _flagged(x, test) for x, train, test in folds], 0)
+        totals = np.bincount(found.labels)
+        alarms, cases = np.clip(_flagged(whole, everyone) - optimism, 0, 1) * totals
+        counts = cases, alarms, totals[1] - cases, totals[0] - alarms
+        stated |= call_figures(counts, (found.patients.max() + 1) / len(score))
+    return replace(new, held_out=stated)
+
+
+def _flagged(held: HeldOut, rows: Positions) -> Floats:
+    """The share of each class that is called positive."""
+    return np.bincount(held.labels[rows], held.call[rows]) / np.bincount(held.labels[rows])
 
 
 def _with_rules(model: ModelRecord, calibrator: Calibrator, rules: Rules) -> ModelRecord:
