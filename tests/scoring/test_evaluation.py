@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
+from docx import Document
 from sklearn.metrics import roc_auc_score
 from tables_for_tests import base_table
 
@@ -70,7 +72,7 @@ def test_the_page_escapes_text_and_names_no_patient(tmp_path):
     for page in (found.report(tmp_path / "e.html").read_text("utf-8"), found._repr_html_()):
         assert "<script>" not in page
         assert "SECRET" not in page
-        assert "60 C, from 300 patients" in page
+        assert "60 “C”, from 300 patients" in page
 
 
 def test_the_analyser_change_in_nhanes_shows_up(real_data):
@@ -83,3 +85,44 @@ def test_the_analyser_change_in_nhanes_shows_up(real_data):
     leading = {"chloride_mmol_L": "lower", "ldh_U_L": "higher", "bilirubin_umol_L": "lower"}
     assert drift["reason"][:3].to_dict() == leading
     assert not drift.loc[["sex", "haemoglobin_g_dL"], "drifted"].any()
+
+
+def test_a_gross_overprediction_leads_the_page(model, tmp_path):
+    rare = base_table(5000, 100, seed=3)
+    found = model.evaluate(rare)
+    fold = found.predictions["risk"].sum() / 100
+    page = BeautifulSoup(found.report(tmp_path / "page.html").read_text("utf-8"), "html.parser")
+    assert page.h2.text == f"Recalibrate before use: the risks are {fold:.1f} times too high."
+    assert "no clear fault" in repr(model.evaluate(base_table(4000, 400, seed=4)))
+    assert "Do not use" in repr(model.evaluate(rare.assign(y=np.arange(5000) % 9 == 0)))
+    words = Document(found.report(tmp_path / "page.docx")).paragraphs
+    assert page.h2.text in [each.text for each in words]
+
+
+def test_practice_subgroups_and_net_benefit_are_those_of_the_new_rows(model):
+    new = base_table(2000, 200, seed=5).assign(Ward=np.resize(["East", "West"], 2000))
+    found = model.evaluate(new, practice={"High a": "a > 1", "Low b": "-b"}, subgroups="Ward")
+    rule, flagged = found.against_practice().loc["High a"], new["a"] > 1
+    assert (rule["tests"], rule["cases"]) == (flagged.sum(), new["y"][flagged].sum())
+    auc = found.against_practice().loc["Low b", "auc"]
+    assert auc == pytest.approx(max(roc_auc_score(new["y"], x * new["b"]) for x in (1, -1)))
+    east = found.subgroups().set_index("group").loc["East", "auc"]
+    assert east == pytest.approx(roc_auc_score(new["y"][::2], model.predict_risk(new[::2])))
+    called = model.predict_risk(new) >= 0.2
+    benefit = (new["y"][called].sum() - (1 - new["y"])[called].sum() / 4) / 2000
+    assert found.decision_curve(thresholds=0.2)["net_benefit"][0] == pytest.approx(benefit)
+
+
+def test_the_studys_rules_follow_the_model_to_other_headings_and_units():
+    def table(seed):
+        rows = base_table(600, 120, seed=seed)
+        return rows.assign(**{"Hb (g/dL)": (13 + rows.pop("a")).round(1), "Ward": rows["b"] > 0})
+
+    rules = {"High Hb": "Hb > 14", "On the ward": "Ward == 1"}
+    model = li.run_study(table(0), "y", exclude="Ward", practice=rules, **QUICK).final_model()
+    ours = table(1)
+    theirs = ours.assign(HGB=10 * ours["Hb (g/dL)"]).drop(columns=["Hb (g/dL)", "Ward"])
+    found = model.evaluate(theirs, columns={"HGB": "Hb"}, units={"HGB": "g/L"})
+    expected = model.evaluate(ours).against_practice().loc[["High Hb"]]
+    pd.testing.assert_frame_equal(found.against_practice(), expected)
+    assert "“On the ward” cannot be worked out" in found.cautions[-1]
