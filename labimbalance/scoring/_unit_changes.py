@@ -157,6 +157,9 @@ class UnitCheck:
         if not len(ordered) or not (training := _Training.of(self.rule)):
             return None
         quartiles = quantiles_of_sorted(ordered, [0.25, 0.5, 0.75])
+        if training.quartiles is None:  # Its `median` is an upper percentile, so take ours too.
+            upper = quantiles_of_sorted(values, [0.75 if self.rule.at(75) else 0.99])[0]
+            quartiles = np.full(3, upper or quartiles[1])
         # Copies of one row say no more than it does.
         n = min(len(ordered), (1 + int(np.count_nonzero(np.diff(values)))) ** 2)
         as_it_stands, ratio = training.misfit(quartiles, n), quartiles[1] / training.median

@@ -15,7 +15,7 @@ from labimbalance.pipeline import Calibrator, CutoffRule
 from labimbalance.scoring._evaluation import ENOUGH_CASES
 from labimbalance.scoring._labelled import Labelled
 from labimbalance.scoring._model import ModelRecord, Update
-from labimbalance.scoring._stated import call_figures
+from labimbalance.scoring._stated import figures_of_counts
 from labimbalance.stats import (
     RiskCurve,
     against_the_rest,
@@ -76,7 +76,7 @@ def with_cutoff(
     kept = {k: x for k, x in model.held_out.items() if k.startswith(_WHATEVER_THE_CUTOFF)}
     if counts := new.calibrator.counts_at_cutoff:
         n_patients = next(iter(model.reference.values())).patients
-        kept |= call_figures(counts, min(n_patients / sum(counts), 1))
+        kept |= figures_of_counts(*counts, min(n_patients / sum(counts), 1))
     return _recorded(replace(new, held_out=kept), "Cut-off reset", parent, _OWN_ROWS, None)
 
 
@@ -164,7 +164,7 @@ def _learned(
         totals = np.bincount(found.labels)
         alarms, cases = np.clip(_flagged(whole, everyone) - optimism, 0, 1) * totals
         counts = cases, alarms, totals[1] - cases, totals[0] - alarms
-        stated |= call_figures(counts, (found.patients.max() + 1) / len(score))
+        stated |= figures_of_counts(*counts, (found.patients.max() + 1) / len(score))
     return replace(new, held_out=stated)
 
 

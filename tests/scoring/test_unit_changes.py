@@ -129,3 +129,15 @@ def test_one_result_in_another_unit_is_found_among_many(read):
     rows.loc[7, "Hb"] = 138
     with pytest.raises(li.InputError, match=r"'Hb' seems to mix units.* g/L .* row 8"):
         read(rows)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_results_that_are_mostly_zero_stop_only_for_a_real_change(seed):
+    rng = np.random.default_rng(seed)
+    table = results(4400, seed).assign(Blasts=rng.lognormal(0, 1.2, 4400).round(1))
+    table.loc[rng.random(4400) < 0.85, "Blasts"] = 0
+    read = reader_of(table[:400])
+    assert len(read(table[400:])) == 4000
+    for factor in 1000, 0.001:
+        with pytest.raises(li.InputError, match="'Blasts' seems to have changed"):
+            read(table[400:].assign(Blasts=factor * table["Blasts"]))
