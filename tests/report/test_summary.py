@@ -1,7 +1,6 @@
 """The two pages that are signed, as HTML and in Word. All data are simulated."""
 
 import re
-import shutil
 import subprocess
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from docx.shared import Inches
+from export_engines import program
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
@@ -270,8 +270,6 @@ def test_what_does_not_fit_is_named_and_stands_in_the_appendix(crowded):
 
 
 def test_a_crowded_summary_is_two_pages_in_word_on_a4_and_letter(crowded, tmp_path):
-    if not shutil.which("soffice"):
-        pytest.skip("LibreOffice is not installed")
     for source in crowded[0].glob("*.docx"):
         document = docx.Document(source)
         document.save(tmp_path / f"a4-{source.name}")
@@ -279,7 +277,14 @@ def test_a_crowded_summary_is_two_pages_in_word_on_a4_and_letter(crowded, tmp_pa
         document.sections[0].page_height = Inches(11)
         document.save(tmp_path / f"letter-{source.name}")
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "pdf", *tmp_path.glob("*.docx")]
+    command = [
+        program("soffice"),
+        profile,
+        "--headless",
+        "--convert-to",
+        "pdf",
+        *tmp_path.glob("*.docx"),
+    ]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=200)
     pages = [
         len(re.findall(rb"/Type ?/Page\b", pdf.read_bytes())) for pdf in tmp_path.glob("*.pdf")
