@@ -112,7 +112,7 @@ class RSession:
 
 def _request(code: str, tables: dict[str, pd.DataFrame]) -> str:
     """The line that bridge.R reads. Numbers go in hexadecimal, which R reads without rounding."""
-    sent, lines = [], []
+    sent, lines = list[str](), list[str]()
     for name, table in tables.items():
         columns = []
         for heading, column in table.items():

@@ -28,7 +28,7 @@ def case_named(family, start):
 
 def test_every_file_of_cases_is_listed():
     files = {REFERENCE / "cases" / f"{name}.py" for name in FAMILY_NAMES}
-    assert files == set(REFERENCE.glob("cases/**/*.py"))
+    assert files == set(REFERENCE.glob("cases/**/[a-z]*.py"))
     assert len({load_family(name).method for name in FAMILY_NAMES}) == len(FAMILY_NAMES)
 
 

@@ -156,6 +156,21 @@ def test_r_fits_the_whole_study_again(replay, like_r, tmp_path):
     assert any("scores" in line for line in found)
 
 
+def test_the_call_to_dmwr_with_a_stand_in_that_returns_our_rows(replay, like_r, tmp_path):
+    stand_in = """(function(form, rows, perc.over, perc.under) {
+      stopifnot(is.factor(rows[[ncol(rows)]]), !sapply(rows, is.ordered), !anyNA(rows))
+      drawn <- setNames(read("smote")[-1], names(data))[names(rows)]
+      with_factors(drawn, c("outcome", "ordered", "unordered"))
+    })"""
+    script = like_r.to_r(tmp_path) / "replay.R"
+    code = script.read_text().replace("DMwR::SMOTE", stand_in)
+    code = code.replace('requireNamespace("DMwR", quietly = TRUE)', "TRUE")
+    script.write_text(code.replace('read("steps")', 'subset(read("steps"), recipe == 5)'))
+    printed = replay(tmp_path)
+    assert agrees(printed), printed
+    assert "SMOTE was run by DMwR" in printed
+
+
 def test_three_classes_by_date_with_a_collinear_column(replay, tmp_path):
     table = awkward_table("stage").assign(day=pd.date_range("2024-01-01", periods=160))
     table["twice"] = (2 * table["ast"] + table.index % 2 / 10).mask(table.index % 9 == 0)

@@ -45,7 +45,7 @@ def refitting_tables(study: StudyRecord) -> dict[str, pd.DataFrame]:
         return {}
     table, rows = study.cohort.predictors, defaultdict[str, list[Any]](list)
     for number in range(1, len(study.splits) + 1):
-        seed, by_kind = study.protocol.seed_for(Purpose.FITS, number - 1, 0), {}
+        seed, by_kind = study.protocol.seed_for(Purpose.FITS, number - 1, 0), dict[type, Any]()
         pipelines = build_pipelines([recipe.chains() for recipe in recipes], seed)
         for recipe, pipeline in zip(recipes, pipelines, strict=True):
             name = str(recipe.name)

@@ -36,7 +36,7 @@ def result_tables(study: StudyRecord) -> dict[str, pd.DataFrame]:
         "table.csv": coded(cohort.predictors, cohort.labels, cohort.outcome),
         "codebook.csv": _codebook(cohort),
         "folds.csv": _folds(study),
-        "recipes.csv": recipes.assign(failure=recipes["name"].map(study.failures.get)),
+        "recipes.csv": recipes.assign(failure=[study.failures.get(n, "") for n in study.fits]),
         "predictions.csv": pd.concat([_predictions(study, name) for name in study.completed]),
         "calibration.csv": _calibration(study),
         "figures.csv": figures.rename(columns={"precision": "ppv"}).reset_index(),

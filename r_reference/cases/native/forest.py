@@ -3,6 +3,7 @@
 import numpy as np
 
 from labimbalance.models import ForestSelector, RandomForest
+from labimbalance.models.forest.estimator import SampleSize
 from labimbalance.validation._cases import N_SEEDS, Case, Family, Outputs, r_arguments
 from labimbalance.validation._tables import HOLD_OUT, hold_out, simulated_panel
 
@@ -41,7 +42,7 @@ def ours(case: Case) -> Outputs:
                 fit.importances_[fit.transform(X).columns].sum() for fit in fits
             ],
         }
-    size = "balanced" if "sampsize" in case.arguments else None
+    size: SampleSize = "balanced" if "sampsize" in case.arguments else None
     forests = [
         RandomForest(N_TREES, sample_size=size, permutation_importance=True, random_state=s)
         for s in seeds
