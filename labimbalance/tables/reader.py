@@ -146,7 +146,10 @@ def read_table(
     origin = replace(raw.origin, edits=[*raw.origin.edits, *renamed])
     table = LabTable.of(columns, raw.name, raw.simulated, origin, settings, earlier)
     if isinstance(source, LabTable):
-        table.pivot, table.withheld = source.pivot_for(table.as_read), source.withheld
+        table.pivot = source.pivot_for(table.as_read)
+        table.withhold(source.withheld)
+    elif isinstance(source, pd.DataFrame):
+        table.withhold(source.attrs.get("withheld", ()))
     if settings.schema and not any(map(settings.declared, table.as_read)):
         raise InputError(
             f"No column matches the schema. The columns are {list(table.as_read)[:12]}.",

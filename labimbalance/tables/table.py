@@ -135,8 +135,23 @@ class LabTable:
             for name in self.data
         }
 
+    def withhold(self, names: Iterable[str]) -> None:
+        """Keep these columns from being predictors, even in a study of `data` alone.
+
+        Parameters
+        ----------
+        names : list of str
+        """
+        if names := tuple(names):
+            self.withheld, self.data.attrs["withheld"] = names, list(names)
+
     def pivot_for(self, predictors: Iterable[str]) -> Pivot | None:
-        """How to derive these columns again. Any that were edited since cannot be."""
+        """How to derive these columns again. Any that were edited since cannot be.
+
+        Parameters
+        ----------
+        predictors : list of str
+        """
         return self.pivot and self.pivot.for_predictors(self._unedited().keys() & set(predictors))
 
     def refusal(self, column: Column, ending: str = ".") -> InputError:

@@ -177,10 +177,10 @@ def test_the_saved_model_names_no_patient_and_no_date(saved):
 def test_an_export_says_how_each_input_is_derived(model, suffix, tmp_path):
     text = model.export(tmp_path / f"aki{suffix}").read_text("utf-8")
     assert (
-        "The last result minus the previous one, among results where Test is Creatinine and "
-        "Specimen is serum and the unit is umol/L, collected from Admitted to 24 hours after "
-        "Admitted, and reported by then (Reported). The previous result may be from as early as "
-        "30 days before Admitted."
+        "The last result minus the previous one. It uses results where Test is Creatinine and "
+        "Specimen is serum or plasma and the unit is umol/L, collected from Admitted to 24 hours "
+        "after Admitted, and reported by then (Reported). The previous result may be from as "
+        "early as 30 days before Admitted."
     ) in text
 
 
@@ -204,6 +204,10 @@ def test_without_its_outcome_test_a_patient_is_scored_at_the_latest_specimen():
     expected = model.score_table(table).set_index("MRN")["risk"].to_dict()
     for new in (export, RESULTS):
         assert model.score_table(new).set_index("MRN")["risk"].to_dict() == pytest.approx(expected)
+    unstated = RESULTS.drop(columns="Unit")
+    unstated.loc[IS_SERUM, "Result"] = RESULTS["Result"][IS_SERUM].astype(float) / 88.4
+    with pytest.raises(InputError, match="'Creatinine' seems to have changed its unit"):
+        model.score_table(unstated)  # The deltas alone would only look small.
     assert figures(model.evaluate(export)) == figures(model.evaluate(table))
 
 

@@ -279,7 +279,7 @@ def test_the_outcome_table_s_other_columns_are_predictors_only_when_named(is_wid
         table = pivot_results(
             wide.melt("MRN", var_name="Test"), outcomes=outcomes, predictors="ward"
         )
-    for each in (table, read_table(table, censored="half")):
+    for each in (table, table.data, read_table(table, censored="half")):
         cohort = prepare_cohort(each, "Died")
         assert set(cohort.predictors) == {"ALT", "anchor_age", "Kjønn", "Ward"}
         assert "not named" in cohort.columns_left_out["Destination"]

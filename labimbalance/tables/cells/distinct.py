@@ -60,7 +60,7 @@ class Cells:
             written = pa.array(np.asarray(distinct)).cast(pa.string())
             return cls(codes.astype(np.int32), written, np.ones(len(written), bool))
         if isinstance(values.dtype, pd.CategoricalDtype):
-            labels = values.array if isinstance(values, pd.Series) else values
+            labels: pd.Categorical = values.array if isinstance(values, pd.Series) else values
             codes, found = labels.codes.astype(np.intp), [*levels_of(values.dtype), ""]
         else:
             try:

@@ -127,14 +127,10 @@ class Stamps:
 
     def about_reports(self, rows: np.ndarray) -> list[str]:
         """What to tell a reader, given the rows that were used."""
-        if self.reported is None:
+        if self.reported is None or not (n_blank := int((self.reported.at[rows] == NO_TIME).sum())):
             return []
-        note = f"A result counted from when it was known, by '{self.reported.name}'."
-        if n_blank := int((self.reported.at[rows] == NO_TIME).sum()):
-            note += (
-                f" Where that was blank ({counted(n_blank, 'result')}), it counted from collection."
-            )
-        return [note]
+        blank = f"'{self.reported.name}' was blank for {counted(n_blank, 'result')}"
+        return [f"{blank}, which counted as known from collection."]
 
 
 def day_orders(*tables: LabTable) -> dict[str, bool]:

@@ -28,6 +28,7 @@ from labimbalance.tables.rules.pivot import Pivot
 from labimbalance.tables.table import LabTable
 
 EVENTS = ("near", "outcome_time", "discharge_time")
+UNTIMED = "The outcomes have no time"
 TOO_EARLY = "outcome or discharge before the moment of prediction"
 
 
@@ -168,10 +169,10 @@ def match_outcomes(results: Results, outcomes: Outcomes, is_new: bool = False) -
     is_fixed = near is not None and window.end is not None
     if end is None:
         notes.append(
-            "The outcomes have no time, so patients whose outcome came before the moment of "
+            f"{UNTIMED}, so patients whose outcome came before the moment of "
             "prediction could not be left out."
             if is_fixed and window.is_pair
-            else "The outcomes have no time, so results from after them may have been used."
+            else f"{UNTIMED}, so results from after them may have been used."
         )
     is_pending = np.zeros(len(owner), bool)
     if is_new and results.times.name and not (is_fixed and end is None):

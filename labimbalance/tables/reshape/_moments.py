@@ -16,6 +16,7 @@ from labimbalance.tables.reshape._export import Opened, Stamps
 from labimbalance.tables.reshape._history import History, Ranking
 from labimbalance.tables.reshape._matching import (
     EVENTS,
+    UNTIMED,
     Matching,
     Outcomes,
     left_out,
@@ -60,7 +61,11 @@ class Moments:
         at = np.where(is_real & (at != END_OF_TIME), at, NO_TIME)
         if scale == "numbers":
             return pd.Series(np.where(at == NO_TIME, np.nan, at / PER_UNIT))
-        return pd.Series(at.view("datetime64[us]" if scale == "dates" else "timedelta64[us]"))
+        times = pd.Series(at.view("datetime64[us]" if scale == "dates" else "timedelta64[us]"))
+        if self.plan.timezone and self.matching.results.times.zoned.any():
+            times = times.dt.tz_localize("UTC").dt.tz_convert(self.plan.timezone)
+            return times.dt.tz_localize(None)
+        return times
 
     def carry(self, export: Opened, headings: Iterable[str], usable: np.ndarray) -> None:
         """Columns such as age, each from the latest result that states it."""
@@ -257,9 +262,7 @@ def _give_outcomes(moments: Moments, outcomes: Outcomes, is_new: bool) -> None:
     periods, at = matching.periods, np.full(len(outcomes.owner), END_OF_TIME)
     matching.notes += outcomes.notes
     if end is None:
-        matching.notes.append(
-            "The outcomes have no time, so some specimens may be from after them."
-        )
+        matching.notes.append(f"{UNTIMED}, so some specimens may be from after them.")
     else:
         whole_days = end.no_clock & matching.results.times.no_clock[matching.rows].all()
         at = np.where(end.at == NO_TIME, END_OF_TIME, end.at + whole_days * (DAY - 1))

@@ -270,4 +270,4 @@ def _in_utc(times: Times, zone: ZoneInfo, late: bool) -> Times:
         for summer in (True, False)
     ]
     at = (np.max if late else np.min)(np.array(readings, "datetime64[us]").astype(np.int64), axis=0)
-    return replace(times, at=np.where(times.zoned, times.at, at))
+    return replace(times, at=np.where(times.zoned, times.at, at), zoned=times.at != NO_TIME)

@@ -5,6 +5,7 @@ from labimbalance.tables.reshape._summaries import SUMMARIES
 from labimbalance.tables.reshape._times import DAY, PER_UNIT
 from labimbalance.tables.rules.pivot import Measurement, Pivot, TimeHeadings
 
+_AS_WORDED = {"": "blank", "serum": "serum or plasma"}
 _UNITS = {"day": DAY, "hour": DAY // 24, "minute": DAY // 1440, "second": DAY // 86_400}
 
 
@@ -22,7 +23,7 @@ def derivations(pivot: Pivot | None) -> dict[str, str]:
     for name, (measurement, made_by) in pivot.columns.items():
         summary = SUMMARIES[made_by]
         words = summary.words.format(day=unit_of_time(pivot), origin=_origin(pivot))
-        found[name] = f"{words}, among {tests[measurement]}{_results(pivot)}."
+        found[name] = f"{words}. It uses {tests[measurement]}{_results(pivot)}."
         if summary.uses_previous and (back := pivot.window.look_back) is not None:
             found[name] += f" The previous result may be from as early as {_time(back, pivot)}."
     return found
@@ -38,6 +39,8 @@ def cautions(pivot: Pivot) -> list[str]:
             f"Each row has its {whose}'s results{_results(pivot)}. The end of that window is the "
             "moment of prediction."
         )
+    elif pivot.reported:
+        notes.append(f"A result counted from when it was known, by '{_named(pivot.reported)}'.")
     kept = dict.fromkeys(summary for _, summary in pivot.columns.values())
     if orders := [repr(summary) for summary in kept if SUMMARIES[summary].kind == "orders"]:
         notes.append(
@@ -61,7 +64,8 @@ def _test(measurement: Measurement, pivot: Pivot) -> str:
     marks = [f"{pivot.test} is {measurement.test}"]
     parts = [each for each in pivot.measurements if each.test == measurement.test]
     for heading, keys in [(pivot.specimen, measurement.specimens), *measurement.codes.items()]:
-        marks += [f"{heading} is {' or '.join(key or 'blank' for key in keys)}"] * bool(keys)
+        values = " or ".join(_AS_WORDED.get(key, key) for key in keys)
+        marks += [f"{heading} is {values}"] * bool(keys)
     if len({tuple(each.units) for each in parts}) > 1:
         marks.append(f"the unit is {' or '.join(unit or 'blank' for unit in measurement.units)}")
     return f"results where {' and '.join(marks)}{',' * bool(_results(pivot))}"
@@ -86,7 +90,9 @@ def _end(pivot: Pivot) -> str:
 
 def _results(pivot: Pivot) -> str:
     window, limits = pivot.window, []
-    if window.end is not None:
+    if window.start == window.end == 0:
+        limits.append(f"at the time of {_origin(pivot)}")
+    elif window.end is not None:
         start = "up" if window.start is None else f"from {_time(window.start, pivot)}"
         limits.append(f"{start} to {_time(window.end, pivot)}")
     elif not pivot.near and _origin(pivot):

@@ -29,6 +29,7 @@ from labimbalance.tables.reshape._quantities import Labels
 from labimbalance.tables.reshape._specimens import is_from_blood, specimen_column, specimen_key
 from labimbalance.tables.reshape._summaries import one_result
 from labimbalance.tables.reshape._times import TimeColumns, Times
+from labimbalance.tables.reshape.derivations import cautions
 from labimbalance.tables.rules.column import Column
 from labimbalance.tables.rules.pivot import Pivot
 from labimbalance.tables.rules.schema import built_in
@@ -96,7 +97,8 @@ def join_outcomes(
         if time is None:
             check_not_births(matching)
         unused = usable_rows(export, matching)
-        notes += stamps.about_reports(unused)
+        reports = stamps.reported.headings if stamps.reported else None
+        notes += [*cautions(replace(read.plan, reported=reports)), *stamps.about_reports(unused)]
         usable = np.flatnonzero(unused)
         history = History(stamped.take(usable), matching.periods, file_order)
         ranking = Ranking(_row_ranks(columns)[usable], must_agree=True)
@@ -116,7 +118,7 @@ def join_outcomes(
     barred, added = not_predictors(theirs, named), with_own_names(joined, theirs, notes)
     made = combine(joined + added, edits, notes, (table, others.table))
     withheld = (new.name for old, new in zip(theirs, added, strict=True) if old.name in barred)
-    made.withheld = (*table.withheld, *withheld)
+    made.withhold([*table.withheld, *withheld])
     return made
 
 

@@ -223,7 +223,8 @@ def pivot_results(
     earlier += [others.table] if others else []
     notes = [*cautions(plan), *stamps.notes, *stamps.about_reports(usable), *widening.notes]
     wide = combine([*first, *columns], matching.edits, notes + matching.notes, tuple(earlier))
-    wide.pivot, wide.withheld = plan, tuple(withheld)
+    wide.pivot = plan
+    wide.withhold(withheld)
     return wide
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,10 +25,19 @@ from labimbalance.tables.rules.pivot import Measurement
 from labimbalance.tables.rules.rule import ColumnRule
 
 
+class Numbers(NamedTuple):
+    """A measurement's results in training's unit, and their rows of the export."""
+
+    rule: ColumnRule
+    rows: np.ndarray
+    values: np.ndarray
+
+
 def new_columns(
     finder: Finder, moments: Moments, rows: np.ndarray
-) -> dict[str, tuple[Source, str]]:
+) -> tuple[dict[str, tuple[Source, str]], dict[str, Numbers]]:
     """Each column and its unit. A test that these rows lack gives missing values."""
+    results = {}
     plan, values = finder.plan, Values(finder.export, finder.plan, rows)
     found, series, held = finder.find(plan.measurements, rows, values), [], {}
     for measurement in plan.measurements:
@@ -43,6 +53,8 @@ def new_columns(
                 pd.Series(numbers),
                 numbers_series(name, places[order], numbers, keep),
             )
+            if len(kept):
+                results[name] = Numbers(rule, rows[own.rows], own.ranking.ranks)
         else:
             source, settings = values.typed(name, places[order]), finder.export.settings
             own, kept = words_series(rule, places[order], Written(source), settings, keep)
@@ -63,7 +75,7 @@ def new_columns(
         made = by_name[made_from].columns[made_by]
         column: Source = taken(source, kept[made]) if summary.kind == "result" else pd.Series(made)
         columns[name] = column, summary.in_unit(unit, unit_of_time(plan))
-    return columns
+    return columns, results
 
 
 def _numbers(

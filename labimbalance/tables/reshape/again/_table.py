@@ -1,7 +1,7 @@
 """The rows of a new export, and the columns that say whose they are."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,27 @@ from labimbalance.tables.cells.sources import Source
 from labimbalance.tables.io.raw import Origin, RawTable
 from labimbalance.tables.reshape._columns import taken
 from labimbalance.tables.reshape._export import Opened, Stamps
-from labimbalance.tables.reshape._matching import EVENTS, usable_rows
+from labimbalance.tables.reshape._matching import EVENTS, UNTIMED, usable_rows
 from labimbalance.tables.reshape._moments import Moments, find_moments
 from labimbalance.tables.reshape._signs import unit_column
 from labimbalance.tables.reshape._specimens import (
     specimen_column,
 )
 from labimbalance.tables.reshape.again._finding import Finder, OtherSite
-from labimbalance.tables.reshape.again._results import new_columns
+from labimbalance.tables.reshape.again._results import Numbers, new_columns
 from labimbalance.tables.rules.pivot import Pivot, TimeHeadings, Window
 from labimbalance.tables.rules.settings import Settings
 
 #: The new table's column with each row's moment of prediction.
 MOMENT = "predicted_at"
+
+
+@dataclass(frozen=True)
+class Pivoted(RawTable):
+    """A wide table, with the results that it was made from."""
+
+    results: dict[str, Numbers] = field(default_factory=dict)
+    owner: np.ndarray = field(default_factory=lambda: np.empty(0))  # Of each row of the export.
 
 
 def pivot_again(
@@ -36,12 +44,13 @@ def pivot_again(
     each_specimen: bool | None,
     outcome: str,
     others: Collection[str],
-) -> RawTable:
+) -> Pivoted:
     """The tables have training's headings. `others` are the predictors that are not results."""
     export = replace(Opened.of_cells(raw, settings), dayfirst=plan.dayfirst)
     second = None
     if outcomes is not None:
         second = replace(Opened.of_cells(outcomes, settings), dayfirst=plan.dayfirst)
+    had_reports = bool(plan.reported)
     plan = _for_these_tables(plan, raw, outcomes, each_specimen)
     roles = (*plan.keys, plan.test, plan.value, plan.unit)
     table = export.read(heading for heading in raw.sources if heading not in roles)
@@ -68,7 +77,8 @@ def pivot_again(
     moments.carry(export, [x for x in others if x in raw.sources and x not in theirs], usable)
 
     sources, units = _first_columns(export, moments)
-    for name, (source, unit) in new_columns(finder, moments, np.flatnonzero(usable)).items():
+    columns, results = new_columns(finder, moments, np.flatnonzero(usable))
+    for name, (source, unit) in columns.items():
         sources[name], units[name] = source, unit
     if plan.outcome_test and moments.tested is not None:
         sources[outcome] = taken(raw.sources[plan.value], moments.tested)
@@ -76,8 +86,13 @@ def pivot_again(
     if outcomes and not plan.each_specimen:
         index = outcomes.origin.index[moments.matching.rows]
     notes = [*raw.origin.notes, *stamps.notes, *finder.notes, *moments.matching.notes]
+    if outcome not in sources:  # These patients' outcomes are still to come.
+        notes = [note for note in notes if not note.startswith(UNTIMED)]
+    if had_reports and stamps.reported is None:
+        notes.append("The export has no reporting times, so results counted from collection.")
     units = {name: units.get(name, "") for name in sources}
-    return RawTable(raw.name, raw.simulated, Origin(index, notes=notes), sources, units)
+    origin, owner = Origin(index, notes=notes), moments.matching.results.owner
+    return Pivoted(raw.name, raw.simulated, origin, sources, units, {}, results, owner)
 
 
 def _for_these_tables(
