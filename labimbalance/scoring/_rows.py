@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from labimbalance._core.columns import Columns, Encoded
 from labimbalance._numeric.arrays import Flags, Floats, Matrix
+from labimbalance.scoring._long_units import check_tests
 from labimbalance.scoring._new_table import NewTable
 from labimbalance.scoring._unit_changes import FEWEST_FAR, UnitCheck, refusal
 from labimbalance.tables import find_analytes
@@ -110,9 +111,13 @@ class RowReader:
         odd: Flags,
     ) -> None:
         changes, patients = {}, cache(table.patients)
+        names = [rule.name for rule in self.rules]
+        checked = check_tests(table, names, lambda x: RowReader(x.rules, x.raw.sources).read(x))
         # One or two rows can only show a change by a far result, or by stating a unit.
         may_show = np.asarray(odd.any(axis=0)) | (len(values) >= FEWEST_FAR)
         for i, (rule, column) in enumerate(zip(self.rules, columns, strict=True)):
+            if rule.name in checked:
+                continue
             if rule.is_measured and (may_show[i] or (not rule.unit and column.states_a_unit)):
                 check = UnitCheck(rule, table.settings, (self._far_below[i], self._far_above[i]))
                 # A schema's limits would hide the very results that show it.
