@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labimbalance._numeric.arrays import Flags
+from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.errors import InputError, arg, counted, must_be
 from labimbalance.scoring._model import ModelRecord
 from labimbalance.scoring._new_table import NewTable, PatientId
+from labimbalance.scoring._scores import scores_of
 from labimbalance.scoring.monitor._alarms import Alarming
 from labimbalance.scoring.monitor._charts import Chart, Charting, Measure
 from labimbalance.scoring.monitor._limits import (
@@ -27,6 +28,7 @@ from labimbalance.tables.cohort.outcome import REASONS, Status
 
 _FEWEST_IN_BASELINE = 50
 _FOR_OUTPUTS = 1 / 3  # Of the false alarms, so that many analytes do not blunt those few charts.
+_STEPS = 5  # Across an analyte's usual range, since its effect may be U-shaped.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -77,11 +79,8 @@ def monitor(
     inputs = list(charting.of_columns(summaries))
     charts = outputs + inputs
     alarming = Alarming(data, summaries, charts)
-    points = [
-        chart.points(watched, FALSE_ALARMS * share / len(group))
-        for group, share in ((outputs, _FOR_OUTPUTS), (inputs, 1 - _FOR_OUTPUTS))
-        for chart in group
-    ]
+    allowed = FALSE_ALARMS * _false_alarm_shares(model, outputs, inputs)
+    points = [chart.points(watched, x) for chart, x in zip(charts, allowed, strict=True)]
     for chart, each in zip(charts, points, strict=True):
         other_unit = alarming.in_other_unit(chart) & watched
         each["alarm"] = each["beyond"] | each["ewma_beyond"] | other_unit
@@ -106,6 +105,22 @@ def monitor(
         table.raw.simulated,
         Day.today(),
     )
+
+
+def _false_alarm_shares(model: ModelRecord, outputs: list[Chart], inputs: list[Chart]) -> Floats:
+    """Half of the columns' part goes to analytes by how far each moves a typical patient's score.
+
+    The rows being judged have no say in that, so Bonferroni's bound still holds.
+    """
+    trials = np.tile([rule.typical for rule in model.reader.rules], (len(inputs), _STEPS, 1))
+    for trial, chart in zip(trials, inputs, strict=True):
+        if chart.measure == Measure.MEAN:
+            trial[:, model.columns.index(str(chart.column))] = np.linspace(*chart.ends, _STEPS)
+    scores = scores_of(model, np.vstack(trials)).reshape(len(inputs), _STEPS, -1)
+    swings = np.ptp(scores, axis=1).sum(axis=1).round(9)
+    weights = 1 + swings / (swings.mean() or 1)
+    of_outputs = np.full(len(outputs), _FOR_OUTPUTS / len(outputs))
+    return np.append(of_outputs, (1 - _FOR_OUTPUTS) * weights / weights.sum())
 
 
 def _check_baseline(data: Watched, chosen: Flags) -> None:
