@@ -42,7 +42,7 @@ def spell_out_the_column_rule(rule: State) -> State:
         "kind": "category" if rule["levels"] else "number",
         "flag": (int(marks[0]), int(marks[100])) if is_flag else (),
         "missing_codes": codes_below(marks[0]) if marks else (),
-        **{"gaps": (), "stated_order": (), "decimal": None, "marks": ()},
+        **{"gaps": (), "stated_order": (), "decimal": None, "marks": (), "aliases": {}},
     }
 
 

@@ -36,7 +36,7 @@ SHARED_FORMS = (
         "column_rule",
         ColumnRule,
         "name heading kind gaps levels ordered stated_order flag decimal marks unit written_unit "
-        "cell_units missing_codes limits typical percentiles",
+        "cell_units missing_codes limits typical percentiles aliases",
     ),
     record("outcome_rule", OutcomeRule, "name cut_off unit labels"),
     record("schema", Schema, "descriptor with_notation"),

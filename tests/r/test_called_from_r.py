@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 import labimbalance as li
 from labimbalance.r.bridge._parameters import Given, as_meant
+from labimbalance.tables.io.statistical.variables import Variable
 
 HERE = Path(__file__).parent
 
@@ -50,4 +51,4 @@ def test_a_study_from_r_gives_pythons_risks_in_ordinary_data_frames(live_r, tmp_
     ],
 )
 def test_a_parameters_type_says_what_a_vector_means(values, names, annotation, meant):
-    assert repr(as_meant(Given(pd.Series(values), names), annotation)) == repr(meant)
+    assert repr(as_meant(Given(Variable(pd.Series(values)), names), annotation)) == repr(meant)

@@ -1,9 +1,12 @@
 """Files that R and haven write at test time, from simulated rows."""
 
+import sqlite3
 import sys
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -36,12 +39,19 @@ save(codes, d, file = at("two.RData"))
 saveRDS(fit, at("fit.rds")); saveRDS(mtcars[3:1, ], at("named.rds"))
 saveRDS(data.frame(a = 1:2, b = I(list(1, 2:3))), at("nested.rds"))
 d$crp <- labelled(c(777, 777, d$crp[-(1:2)]), c("Sample lost" = 777))  # Stata labels whole numbers.
-write_dta(d, at("d.dta"))
+write_dta(d, at("d.dta")); saveRDS(d, at("zstd.rds"), compress = "zstd")
 write_dta(d[c(which(d$pain == 0)[2], which(d$pain == 10)[2]), ], at("ends.dta"))
 odd <- d; odd$sex[1:60] <- 3; write_dta(odd, at("odd.dta"))
 sas <- zap_labels(d[c("mrn", "alt", "born", "taken")]); sas$alt[2] <- tagged_na("A")
 write_xpt(sas, at("d.xpt")); suppressWarnings(write_sas(sas, at("d.sas7bdat"))); 1
 """
+QUICK = {
+    "recipes": li.Recipe(model="logistic"),
+    "cv": 2,
+    "n_jobs": 1,
+    "progress": False,
+    "imprecision": None,
+}
 LABELLED = [
     "d.sav",
     "d.zsav",
@@ -62,7 +72,7 @@ def folder(live_r, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", [*LABELLED, "d.xpt", "d.sas7bdat"])
+@pytest.mark.parametrize("name", [*LABELLED, "zstd.rds", "d.xpt", "d.sas7bdat"])
 def test_numbers_ids_dates_and_missing_values(folder, name):
     data = li.read_table(folder / name).data
     assert data["mrn"][0] == "00001"
@@ -110,10 +120,7 @@ def test_objects_in_r_files(folder):
 
 
 def test_scoring_reads_labels_as_training_did(folder):
-    study = li.run_study(
-        folder / "d.sav", "y", recipes=li.Recipe(model="logistic"), cv=2, n_jobs=1,
-        exclude=["crp", "grade"], progress=False, imprecision=None,
-    )  # fmt: skip
+    study = li.run_study(folder / "d.sav", "y", exclude=["crp", "grade"], **QUICK)
     model = study.final_model()
     table = li.read_table(folder / "d.sav").data
     risks = model.predict_risk(table)
@@ -126,7 +133,63 @@ def test_scoring_reads_labels_as_training_did(folder):
     assert len(model.evaluate(folder / "d.dta").predictions) == len(study.predictions)
 
 
-@pytest.mark.parametrize("name", ["d.sav", "d.dta", "d.sas7bdat", "ascii.rds", "one.RData"])
+def test_a_model_reads_the_codes_behind_its_labels(tmp_path):
+    """No is 1 here, where it would otherwise be taken for Yes."""
+    rng = np.random.default_rng(0)
+    codes = pd.DataFrame(
+        {
+            "smokes": rng.integers(1, 3, 90),
+            "pain": rng.integers(0, 11, 90),
+            "kg": rng.normal(80, 9, 90),
+        }
+    ).astype(float)
+    codes["y"] = 1.0 * (codes["pain"] + 4 * codes["smokes"] + rng.normal(size=90) < 13)
+    codes.loc[:2, "kg"], codes.loc[3, "pain"] = [998, 999, 777], 10
+    labels = {
+        "smokes": {1: "No", 2: "Yes"}, "pain": {0: "none", 10: "worst"},
+        "kg": {777: "Not done"}, "y": {0: "Positive", 1: "Negative"},
+    }  # fmt: skip
+    for name, rows in ("all.sav", codes), ("one.sav", codes[3:4]):
+        pyreadstat.write_sav(
+            rows, tmp_path / name, variable_value_labels=labels,
+            missing_ranges={"kg": [{"lo": 900, "hi": 999}]},
+        )  # fmt: skip
+    study = li.run_study(tmp_path / "all.sav", "y", **QUICK)
+    model = li.load_model(study.final_model().save(tmp_path / "a.model"))
+    risks = model.predict_risk(tmp_path / "all.sav")
+    for table in codes, li.write_table(codes, tmp_path / "codes.csv"):
+        assert model.predict_risk(table) == pytest.approx(risks)
+    assert model.predict_risk(li.read_table(tmp_path / "one.sav")) == pytest.approx(risks[3:4])
+    assert model.predict_risk(codes.assign(smokes=codes["smokes"] == 2)) == pytest.approx(risks)
+    truth = model.evaluate(codes).predictions["truth"]
+    assert truth.tolist() == codes["y"].map(labels["y"]).tolist()
+    with closing(sqlite3.connect(":memory:")) as lis:
+        codes.astype({"smokes": int}).astype({"smokes": str}).to_sql("results", lis)
+        model.export(tmp_path / "a.sql")
+        in_sql = pd.read_sql((tmp_path / "a.sql").read_text(encoding="utf-8"), lis)
+    assert in_sql["risk"].to_numpy() == pytest.approx(risks)
+
+
+@pytest.mark.parametrize(
+    ("amounts", "code", "is_amount"),
+    [([40, 1200], 999, False), ([-5, 3], -88, False), ([0, 98], 99, True), ([-8, 8], -9, True)],
+)
+def test_a_labelled_code_is_an_amount_only_at_the_end_of_a_scale(amounts, code, is_amount):
+    column = Variable(pd.Series([*amounts, code], dtype=float), {code: "Unsure"}).column()
+    assert column[2] == (code if is_amount else "Unsure")
+
+
+def test_the_order_of_unordered_levels_changes_no_result():
+    table = li.simulate_hepatitis(200, 50)[["Sex", "Age (years)", "HBsAg"]]
+    chosen = table.astype({"Sex": pd.CategoricalDtype(["Male", "Female"])})
+    assert li.read_table(chosen).data["Sex"].cat.categories.tolist() == ["Male", "Female"]
+    found, wanted = (li.tables.prepare_cohort(x, "HBsAg").predictors for x in (chosen, table))
+    pd.testing.assert_frame_equal(found, wanted)
+
+
+@pytest.mark.parametrize(
+    "name", ["d.sav", "d.dta", "d.xpt", "d.sas7bdat", "ascii.rds", "zstd.rds", "one.RData"]
+)
 def test_a_damaged_file_is_named(folder, name, tmp_path):
     whole = (folder / name).read_bytes()
     (tmp_path / name).write_bytes(whole[: len(whole) // 2])

@@ -123,10 +123,10 @@ def _labels(rule: ColumnRule, settings: Settings) -> Input:
     """The model's own reader says what each likely spelling means."""
     own = settings.for_column(rule.heading)
     texts = [*rule.levels, *rule.stated_order, *own.undetected, *sorted(_USUAL_LABELS)]
-    texts += [*rule.gaps, *own.missing]
+    texts += [*rule.gaps, *own.missing, *rule.aliases]
     texts += [fold(level).replace(" ", mark) for level in rule.levels for mark in " -"]
     texts += [f"{text}." for text in texts if text.isalpha() and len(text) <= 3]
-    texts += [f"{level}.0" for level in rule.levels if level.isdigit()]
+    texts += [f"{code}.0" for code in (*rule.levels, *rule.aliases) if code.isdigit()]
     keys = list(dict.fromkeys(key for text in texts for key in _keys(text)))
     found = _read(rule, settings, pd.Series(keys, dtype="str"))
     is_graded = bool((found.remarks == Remark.NEAREST).any())

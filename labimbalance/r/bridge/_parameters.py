@@ -4,20 +4,25 @@ import inspect
 import types
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 import pandas as pd
 
-from labimbalance.tables.io.statistical.variables import with_plain_nans
+from labimbalance.tables.io.statistical.variables import Variable, with_plain_nans
 
 
 @dataclass
 class Given:
     """An R vector."""
 
-    values: pd.Series
+    variable: Variable
     names: list[str]
+
+    @cached_property
+    def values(self) -> pd.Series:
+        return self.variable.column()
 
 
 def annotations_for(function: Callable[..., Any], names: list[str]) -> list[Any]:

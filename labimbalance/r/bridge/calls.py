@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from labimbalance.r.bridge._parameters import Given, annotations_for, as_meant
-from labimbalance.tables.io.statistical.variables import not_a_vector, r_variable
+from labimbalance.tables.io.statistical.variables import Dataset, Variable, not_a_vector, r_variable
 
 
 def connect() -> None:
@@ -33,18 +33,18 @@ def vector_from_r(values: Any, absent: Any, attributes: dict[str, Any], names: l
     if stored.dtype.kind != "f" and absent.any():
         wider = {"b": "boolean", "i": "float64"}.get(stored.dtype.kind, "str")
         stored = stored.astype(wider).mask(absent)
-    return Given(r_variable(stored, attributes).column(), names)
+    return Given(r_variable(stored, attributes), names)
 
 
 def table_from_r(names: list[str], columns: list[Given | None], rows: Given) -> pd.DataFrame:
     """Its index is R's row names, so a message counts rows as R does."""
-    values = {}
+    variables: list[Variable] = []
     for position, column in enumerate(columns):
         if column is None:
             raise not_a_vector(names[position])
-        values[position] = column.values
-    table = pd.DataFrame(values, rows.values.index)
-    return table.set_axis(names, axis=1).set_axis(pd.Index(rows.values))
+        variables.append(column.variable)
+    table = Dataset(names, variables).frame().reindex(rows.values.index)
+    return table.set_axis(pd.Index(rows.values))
 
 
 def call(function: Callable[..., Any], names: list[str], values: list[Any]) -> Any:

@@ -17,6 +17,7 @@ from labimbalance.tables.cells.distinct import Cells, as_text
 from labimbalance.tables.cells.results import COMPARATORS, split_result
 from labimbalance.tables.cells.units import same_unit
 from labimbalance.tables.cells.words import EQUIVOCAL, is_comment
+from labimbalance.tables.io.statistical.variables import Codebook
 from labimbalance.tables.rules.column import Column
 from labimbalance.tables.rules.reading import read_as_numbers
 from labimbalance.tables.rules.rule import MISSING_CODES
@@ -71,6 +72,12 @@ class OutcomeRule:
         }
         labels = {k: code for k, code in codes.items() if counts[k] > 1 or code or k in NEGATIVE}
         return replace(self, labels=labels)
+
+    def with_codes(self, codebook: Codebook | None) -> "OutcomeRule":
+        """So that it also knows the codes behind a file's value labels."""
+        keys = {level_key(x): level_key(y) for x, y in codebook.labels.items()} if codebook else {}
+        codes = {code: self.labels[key] for code, key in keys.items() if key in self.labels}
+        return replace(self, labels=codes | self.labels)
 
 
 class Outcome(NamedTuple):

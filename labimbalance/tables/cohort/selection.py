@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.labels import level_key
 from labimbalance.errors import InputError, arg, counted, listed
 from labimbalance.tables.cells.headings import find_name, tidy_name
 from labimbalance.tables.cohort import screening
@@ -243,7 +244,9 @@ def prepare_cohort(
         simulated=table.simulated,
         rules=ReadingRules(
             rules,
-            labelled.rule.for_rows(outcome_column.written(), kept, present),
+            labelled.rule.for_rows(outcome_column.written(), kept, present).with_codes(
+                table.origin.codebooks.get(outcome)
+            ),
             links.id_column if patient_id is None else patient_id,
             tuple(map(str, table.data.columns)),
             table.settings.censored,
@@ -310,7 +313,10 @@ def _predictors(
     for column in candidates:
         rule, values = column.rule, column.values.array[kept]
         if rule and column.kind == "category":
-            rule = replace(rule, levels=screening.shared_levels(values, patients))
+            levels = screening.shared_levels(values, patients)
+            # A factor's order is for display. Results must not depend on the file's format.
+            order = levels if rule.ordered else sorted(levels, key=level_key)
+            rule = replace(rule, levels=tuple(order))
             cells = column.written()
             numbers = read_levels(rule, cells).values[cells.codes[kept]]
             values = as_levels(rule, numbers)
@@ -329,6 +335,8 @@ def _predictors(
             raise table.refusal(column, ", or exclude the column.")
         else:
             chosen[column.name] = values
+            if codebook := table.origin.codebooks.get(rule.heading):
+                rule = codebook.added_to(rule, numbers)
             rules.append(described(rule, column.name, numbers))
     if not chosen:
         reasons = "; ".join(f"'{name}' is {why}" for name, why in list(left_out.items())[:8])

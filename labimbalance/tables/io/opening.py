@@ -25,7 +25,7 @@ from labimbalance.tables.io._text import with_code_page_noted
 from labimbalance.tables.io.grid import Grid, stacked
 from labimbalance.tables.io.layout import HEAD_ROWS, Edit, HiddenRows, find_layout
 from labimbalance.tables.io.raw import Origin, RawTable, name_columns
-from labimbalance.tables.io.statistical.variables import Dataset, with_plain_nans
+from labimbalance.tables.io.statistical.variables import CODEBOOKS, Dataset, with_plain_nans
 
 ShortCut: TypeAlias = Callable[[Grid, str, int, Positions], Decimals | None]
 
@@ -149,12 +149,12 @@ def _open_dataset(
     dataset: Dataset, name: str, keep_empty_rows: bool, expected: Expected | None
 ) -> RawTable:
     kinds = {stem_key(h): kind for h, kind in expected.is_category.items()} if expected else {}
-    columns, edits = [], []
-    for heading, variable in zip(*dataset, strict=True):
-        columns.append(variable.column(kinds.get(stem_key(tidy_name(heading)))))
-        if len(rows := np.flatnonzero(variable.is_declared_missing)):
-            edits.append(Edit("declared missing", tidy_name(heading), rows + 1))
-    frame = pd.DataFrame(dict(enumerate(columns))).set_axis(dataset.names, axis=1)
+    edits = [
+        Edit("declared missing", tidy_name(heading), rows + 1)
+        for heading, variable in zip(*dataset, strict=True)
+        if len(rows := np.flatnonzero(variable.is_declared_missing))
+    ]
+    frame = dataset.frame(lambda heading: kinds.get(stem_key(tidy_name(heading))))
     table = _open_frame(frame, name, keep_empty_rows)
     return replace(table, origin=replace(table.origin, edits=[*edits, *table.origin.edits]))
 
@@ -184,7 +184,8 @@ def _open_frame(frame: pd.DataFrame, name: str | None, keep_empty_rows: bool) ->
         edit = Edit(SUMMARY_ROW, source_rows=summaries + 1)
         origin = Origin(frame.index[kept], kept + 1, edits=[edit])
         sources = [as_source(values.iloc[kept].infer_objects()) for _, values in frame.items()]
-    columns = zip(names, units, sources, strict=True)
+    books = {tidy_name(heading): book for heading, book in frame.attrs.get(CODEBOOKS, {}).items()}
+    columns, origin = zip(names, units, sources, strict=True), replace(origin, codebooks=books)
     return name_columns(name, bool(frame.attrs.get("simulated")), origin, columns, keep_empty_rows)
 
 

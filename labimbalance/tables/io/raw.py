@@ -1,6 +1,6 @@
 """A table whose columns are named, but whose cells are still as they were written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +18,7 @@ from labimbalance.tables.cells.sources import Source, in_parallel
 from labimbalance.tables.cells.units import split_unit
 from labimbalance.tables.io._altered_cells import Altered, Restored, restore
 from labimbalance.tables.io.layout import Edit
+from labimbalance.tables.io.statistical.variables import Codebook
 from labimbalance.tables.io.unit_columns import absorb_unit_columns
 
 _MOST_SEARCHED = 100_000
@@ -35,6 +36,7 @@ class Origin:
     notes: Sequence[str] = ()
     encoding: str | None = None
     separator: str | None = None
+    codebooks: Mapping[str, Codebook] = field(default_factory=dict)
 
     @property
     def numbers(self) -> Positions:

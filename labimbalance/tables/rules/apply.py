@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from labimbalance._core.labels import level_key
@@ -53,7 +54,10 @@ def apply_rules(
 ) -> Iterator[Applied]:
     """Each predictor's rows. A row's decimal mark counts if it is new, or bears out training's."""
     own = [settings.for_column(rule.heading) for rule in rules]
-    columns = [as_listed(x, each)[0] for x, each in zip(columns, own, strict=True)]
+    columns = [
+        as_listed(_without_aliases(x, rule), each)[0]
+        for x, rule, each in zip(columns, rules, own, strict=True)
+    ]
     numeric = [
         (r, x) for r, x in zip(rules, columns, strict=True) if not r.levels and x.stored is None
     ]
@@ -83,6 +87,18 @@ def apply_rules(
                 for mine, theirs in zip(found, other, strict=True):
                     mine[rows] = column.by_row(theirs)[rows]
         yield found
+
+
+def _without_aliases(column: Written, rule: ColumnRule) -> Written:
+    if not rule.aliases or (column.stored is not None and not rule.levels):
+        return column
+    cells = column.cells
+    meant = [
+        None if text.lower() in ("true", "false") else rule.aliases.get(level_key(text))
+        for text in cells.texts.to_pylist()
+    ]  # True shares the key of 1, but is not that code.
+    written = pc.coalesce(pa.array(meant, cells.written.type), cells.written)
+    return Written(replace(cells, written=written), column.unit)
 
 
 def as_listed(column: Written, settings: Settings) -> tuple[Written, dict[str, Flags]]:
@@ -167,7 +183,7 @@ def read_numbers(rule: ColumnRule, column: Written, settings: Settings) -> Appli
     return Applied(np.where(refused, np.nan, values), remarks, reported)
 
 
-def _are_codes(numbers: Floats, codes: tuple[int, ...]) -> Flags | None:
+def _are_codes(numbers: Floats, codes: tuple[float, ...]) -> Flags | None:
     if not codes or not (max(codes) > 0 or np.fmin.reduce(numbers, initial=1) <= max(codes)):
         return None
     return np.isin(numbers, codes)

@@ -1,7 +1,7 @@
 """How one column is read. It is inferred from a training table, and applies to any rows."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from labimbalance._numeric.arrays import Flags
@@ -18,6 +18,8 @@ class ColumnRule:
     heading: str  # As written. A change of unit changes the name.
     kind: RuleKind = "text"
     gaps: tuple[str, ...] = ()  # Labels, such as "-", that could be a level but meant no result.
+    #: From value labels: the level that each code stands for, or the number that each label does.
+    aliases: dict[str, str] = field(default_factory=dict)
 
     levels: tuple[str, ...] = ()
     ordered: bool = False
@@ -29,7 +31,7 @@ class ColumnRule:
     unit: str | None = None
     written_unit: str | None = None  # If a schema converts from it.
     cell_units: tuple[str, ...] = ()
-    missing_codes: tuple[int, ...] = ()
+    missing_codes: tuple[float, ...] = ()
     limits: tuple[float, float] = (-math.inf, math.inf)
 
     dayfirst: bool | None = None

@@ -7,8 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from labimbalance.errors import InputError
 from labimbalance.tables.io import limits
 from labimbalance.tables.io.statistical.variables import Dataset, Variable
+
+_LINE = 80
 
 
 def read_with_readstat(
@@ -20,6 +23,8 @@ def read_with_readstat(
     # SPSS's missing values are ordinary numbers, kept for the log. Tagged ones come as NaN.
     options = {"user_missing": True} if function == "read_sav" else {}
     frame, about = read(io.BytesIO(raw), encoding=encoding, **options)
+    if function == "read_xport":
+        _check_whole_transport(raw, len(frame) * sum(about.variable_storage_width.values()), path)
     labels = about.variable_value_labels
     if function == "read_sas7bdat":
         formats = _sas_formats(pyreadstat, path, encoding)
@@ -39,6 +44,17 @@ def read_with_readstat(
         )
 
     return Dataset(list(frame), list(map(variable, frame)))
+
+
+def _check_whole_transport(raw: bytes, size_of_rows: int, path: Path) -> None:
+    """The format states no number of rows, but pads the last with blanks to a line of 80 bytes."""
+    if raw.count(b"HEADER RECORD*******MEMB") > 1:
+        raise InputError(f"'{path.name}' holds several data sets.", "Export one to each file.")
+    end = raw.index(b"HEADER RECORD*******OBS") + _LINE + size_of_rows
+    if len(raw) % _LINE or raw[end:].strip(b" \0"):
+        raise InputError(
+            f"'{path.name}' is cut short, so it cannot be read.", "Export or copy it again."
+        )
 
 
 def _typed(values: pd.Series) -> pd.Series:

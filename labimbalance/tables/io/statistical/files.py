@@ -50,7 +50,8 @@ def read_dataset(
         raise
     except Exception as error:  # On a damaged file, the libraries raise errors of every type.
         raise InputError(
-            f"'{path.name}' is in {kind.name} format, but cannot be read: {error!r}.",
+            f"'{path.name}' is in {kind.name} format, but cannot be read: "
+            f"{str(error) or type(error).__name__}.",
             f"If its text is at fault, give {arg('encoding')}. "
             "Otherwise save the table again, alone in its file.",
         ) from error

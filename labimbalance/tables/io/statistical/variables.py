@@ -1,21 +1,49 @@
 """A statistics package's columns: stored values, and what is declared about them."""
 
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from labimbalance._numeric.arrays import Flags
+from labimbalance._core.labels import UNDETECTED, level_key
+from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.errors import InputError, listed
+from labimbalance.tables.cells.distinct import as_text
 from labimbalance.tables.cells.results import split_result
 from labimbalance.tables.cells.words import is_comment
-from labimbalance.tables.rules.rule import is_rare
+from labimbalance.tables.rules.rule import ColumnRule, is_rare
 
 _QUIET = np.uint64(1 << 51)
 _USUAL_CODE = re.compile(r"-[1789]|-?(77+|88+|9+[6-9])")
+
+
+#: In a DataFrame's `attrs`, the `Codebook` of each column that has one.
+CODEBOOKS = "codebooks"
+
+
+class Codebook(NamedTuple):
+    """What a column's codes meant, so that a model reads both the codes and their labels."""
+
+    labels: dict[Any, str]
+    missing: tuple[Any, ...]
+
+    def added_to(self, rule: ColumnRule, values: Floats) -> ColumnRule:
+        if not rule.levels:
+            aliases = {level_key(label): as_text(code) for code, label in self.labels.items()}
+            codes = (x for x in self.missing if not isinstance(x, str) and x not in values)
+            return replace(
+                rule,
+                aliases={x: code for x, code in aliases.items() if not split_result(x)},
+                missing_codes=tuple(sorted({*rule.missing_codes, *map(float, codes)})),
+            )
+        # A label that is not among the levels may be a name, so it is not kept.
+        levels = {level_key(level): level for level in rule.levels}
+        labels = self.labels | dict.fromkeys(self.missing, "")
+        aliases = {level_key(code): levels.get(level_key(x), "") for code, x in labels.items()}
+        return replace(rule, aliases={x: level for x, level in aliases.items() if x not in levels})
 
 
 @dataclass(frozen=True)
@@ -32,6 +60,22 @@ class Variable:
             found |= self.stored.between(low, high).to_numpy(bool, na_value=False)
         return found
 
+    def codebook(self) -> Codebook | None:
+        """Of a range of missing values, it has the ends and the codes that are used or labelled."""
+        if not (self.labels or self.missing):
+            return None
+        labels = {code: label for code, label in self.labels.items() if pd.notna(code)}
+        missing = {*self.stored[self.is_declared_missing].unique().tolist()}
+        missing |= {end for ends in self.missing for end in ends if end not in (-np.inf, np.inf)}
+        missing |= {x for x in labels for low, high in self.missing if low <= x <= high}
+        if self.stored.dtype.kind in "fiu" and self.column().dtype != "category":
+            amounts = self.stored[~self.stored.isin([*labels, *missing])].dropna()
+            for code in [x for x in labels if _is_no_amount(x, labels[x], amounts)]:
+                label = labels.pop(code)
+                if not (split_result(label) or level_key(label) in UNDETECTED):
+                    missing.add(code)
+        return Codebook({x: labels[x] for x in labels if x not in missing}, (*sorted(missing),))
+
     def column(self, as_category: bool | None = None) -> pd.Series:
         """Without `as_category`, it is a category if its labels cover its values, bar a slip."""
         values = self.stored.mask(self.is_declared_missing) if self.missing else self.stored
@@ -47,7 +91,7 @@ class Variable:
             n_used = values.nunique() - others.nunique()
             as_category = others.nunique() < n_used and is_rare(len(others), values.count())
         if as_category or values.dtype.kind not in "fiu":
-            names = {code: _as_text(code) for code in others.unique()} | labels
+            names = {code: as_text(code) for code in others.unique()} | labels
             levels = dict.fromkeys(names[code] for code in sorted(names))
             return values.map(names).astype(pd.CategoricalDtype(list(levels), self.ordered))
         worded = {c: label for c, label in labels.items() if _is_no_amount(c, label, others)}
@@ -59,9 +103,13 @@ class Dataset(NamedTuple):
     names: list[str]
     variables: list[Variable]
 
-
-def _as_text(code: Any) -> str:
-    return code if isinstance(code, str) else f"{code:.15g}"
+    def frame(self, as_category: Callable[[str], bool | None] = lambda _: None) -> pd.DataFrame:
+        named = list(zip(self.names, self.variables, strict=True))
+        columns = {place: x.column(as_category(name)) for place, (name, x) in enumerate(named)}
+        frame = pd.DataFrame(columns).set_axis(self.names, axis=1)
+        if books := {name: book for name, x in named if (book := x.codebook())}:
+            frame.attrs[CODEBOOKS] = books
+        return frame
 
 
 def _is_no_amount(code: float, label: str, amounts: pd.Series) -> bool:
@@ -69,9 +117,12 @@ def _is_no_amount(code: float, label: str, amounts: pd.Series) -> bool:
     result = split_result(label)
     if is_comment(label) or (result and result.comparator):
         return True
-    is_apart = (amounts >= 0).all() if code < 0 else (amounts < code - 1).all()
-    text = _as_text(code)
-    return bool(is_apart and _USUAL_CODE.fullmatch(text) and text not in label)
+    if -10 < code < 0:
+        is_on_the_scale = (amounts < 0).any()
+    else:  # Only an end of a scale has a name.
+        is_on_the_scale = abs(code - (amounts.min() if code < 0 else amounts.max())) <= 1
+    text = as_text(code)
+    return bool(not is_on_the_scale and _USUAL_CODE.fullmatch(text) and text not in label)
 
 
 def r_variable(stored: pd.Series, attributes: Mapping[str, Any]) -> Variable:
