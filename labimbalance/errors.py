@@ -73,9 +73,18 @@ def check_choice(argument: str, value: object, choices: Collection[object]) -> N
         )
 
 
-def check_count(argument: str, value: object, minimum: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+def int_if_whole(value: Any) -> Any:
+    """5.0 as 5, since R, JSON and arithmetic all give floats. Anything else stays as it is."""
+    is_float = isinstance(value, Real) and not isinstance(value, Integral)
+    return int(value) if is_float and float(value).is_integer() else value
+
+
+def check_count(argument: str, value: object, minimum: int = 1) -> int:
+    """The count, as an integer."""
+    count = int_if_whole(value)
+    if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < minimum:
         raise must_be(argument, f"a whole number of at least {minimum}", value)
+    return int(count)
 
 
 def check_positive(argument: str, value: object) -> None:

@@ -1,9 +1,11 @@
 """What a recipe needs to know about an estimator, as scikit-learn tags."""
 
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, get_args
 
 from sklearn.utils import Tags, TargetTags
+
+from labimbalance.errors import int_if_whole
 
 
 @dataclass
@@ -29,6 +31,14 @@ class LabMixin:
     _column_by_column = False
     _calls_follow_score = False
     _row_limit: str | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A parameter that takes integers, and no floats, takes 5.0 as 5."""
+        if isinstance(value, float) and name in getattr(self, "__dataclass_fields__", ()):
+            (stated,) = (field.type for field in fields(self) if field.name == name)  # type: ignore[arg-type]
+            kinds = get_args(stated) or (stated,)
+            value = int_if_whole(value) if int in kinds and float not in kinds else value
+        super().__setattr__(name, value)
 
     @property
     def _allows_gaps(self) -> bool:

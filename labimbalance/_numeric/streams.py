@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Floats
 from labimbalance._numeric.jit import helper, inlined, kernel
-from labimbalance.errors import must_be
+from labimbalance.errors import int_if_whole, must_be
 
 Stream: TypeAlias = NDArray[np.uint32]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
@@ -31,7 +31,7 @@ def fixed_seed(random_state: Seed) -> int:
         return int(random_state.integers(2**32))
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**32, dtype=np.int64))
-    if not isinstance(random_state, Integral) or random_state < 0:
+    if not isinstance(int_if_whole(random_state), Integral) or random_state < 0:
         raise must_be("random_state", "a whole number from 0 up, or None", random_state)
     return int(random_state)
 

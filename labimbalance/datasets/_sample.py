@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 import pandas as pd
 
-from labimbalance.errors import InputError, arg, check_count
+from labimbalance.errors import InputError, arg, check_count, int_if_whole
 from labimbalance.tables import find_name
 
 
@@ -30,10 +30,10 @@ def sample_rows(
         The rows keep their order and their index.
     """
     outcome = find_name(outcome, list(data.columns), "outcome")
-    generator = np.random.default_rng(random_state)
+    generator = np.random.default_rng(int_if_whole(random_state))
     drawn = np.zeros(len(data), bool)
     for label, count in counts.items():
-        check_count(f"counts[{label!r}]", count)
+        count = check_count(f"counts[{label!r}]", count)
         rows = np.flatnonzero(data[outcome].isin([label]))
         if len(rows) < count:
             raise InputError(

@@ -55,7 +55,7 @@ def compare_imputers(
         and the `best` of them.
     """
     check_choice("hide", hide, ("cells", "panels"))
-    check_count("repeats", repeats)
+    repeats = check_count("repeats", repeats)
     check_fraction("share", share, 0.1)
     if imputers is None:
         imputers = {"median": SimpleImputer(), "knn": KNNImputer(), "mice": MICEImputer()}

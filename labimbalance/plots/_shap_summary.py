@@ -48,7 +48,7 @@ def shap_summary(
     -------
     matplotlib.figure.Figure
     """
-    check_count("max_columns", max_columns)
+    max_columns = check_count("max_columns", max_columns)
     labels, outputs = chosen_classes(model, positive)
     if len(outputs) > 1:
         raise InputError(

@@ -73,9 +73,9 @@ def shap_values(
         and `instance_names` holds the rows' labels. In `data` a category is its level's position.
     """
     shap = _import_shap()
-    check_count("n_permutations", n_permutations)
+    n_permutations = check_count("n_permutations", n_permutations)
     if max_background is not None:
-        check_count("max_background", max_background, minimum=2)
+        max_background = check_count("max_background", max_background, minimum=2)
     labels, outputs = chosen_classes(model, positive)
     table = model_columns(model, X)
     reference = table if background is None else model_columns(model, background)
@@ -86,7 +86,7 @@ def shap_values(
         )
     rng = np.random.default_rng(fixed_seed(random_state))
     if max_rows is not None:
-        check_count("max_rows", max_rows)
+        max_rows = check_count("max_rows", max_rows)
         table = _sample(table, max_rows, rng)
     method = next(name for name in _MEANINGS if hasattr(model, name))
     predict = _predictor(model, method, outputs)

@@ -16,7 +16,7 @@ _TICKS = 9
 
 def waterfall(model: ModelRecord, found: PatientExplanation, max_predictors: int) -> Picture:
     """A bar for each contribution, on a log-odds axis that is labelled with risks."""
-    check_count("max_predictors", max_predictors)
+    max_predictors = check_count("max_predictors", max_predictors)
     n_shown = min(max_predictors, int((np.abs(found.values) >= _SMALLEST_SHOWN).sum()))
     n_shown += len(found.values) == n_shown + 1  # One other would take a line anyway.
     names, values = found.results[:n_shown], found.values[:n_shown].tolist()

@@ -48,7 +48,7 @@ def knn_imputation(
         `data` with its gaps filled.
     """
     refuse_unsupported(knn_imputation, unsupported)
-    check_count("k", k)
+    k = check_count("k", k)
     check_flags(scale=scale)
     check_choice("meth", meth, _STRATEGIES)
     table = stacked = as_table(data)

@@ -25,7 +25,7 @@ def cmdscale(
         Give a dict of the `points`, the eigenvalues (`eig`) and the goodness of fit (`GOF`).
     """
     refuse_unsupported(cmdscale, unsupported)
-    check_count("k", k)
+    k = check_count("k", k)
     check_flags(eig=eig)
     table = pd.DataFrame(d)
     squares = table.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64) ** 2

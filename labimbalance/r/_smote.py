@@ -61,7 +61,7 @@ def smote(
     """
     refuse_unsupported(smote, unsupported)
     check_positive("perc_over", perc_over)
-    check_count("k", k)
+    k = check_count("k", k)
     check_number("perc_under", perc_under)
     call = ModelCall.of(form, y, data, None, outcome)
     table, outcome = call.source, call.outcome

@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from labimbalance._numeric.streams import Stream, stream_from_key
-from labimbalance.errors import must_be
+from labimbalance.errors import int_if_whole, must_be
 
 # R scrambles a seed by x -> 69069 x + 1. After n steps that is x * 69069^n + the lower powers.
 _POWERS = np.full(675, 69069, np.uint32).cumprod(dtype=np.uint32)
@@ -19,6 +19,7 @@ _session = threading.local()
 
 def r_stream(seed: int) -> Stream:
     """The stream that R has after `set.seed(seed)`."""
+    seed = int_if_whole(seed)
     if isinstance(seed, bool) or not isinstance(seed, Integral) or abs(int(seed)) >= 2**31:
         wanted = "a whole number that R's set.seed accepts, between -2147483647 and 2147483647"
         raise must_be("seed", wanted, seed)

@@ -23,7 +23,7 @@ def interval_text(
         p-value under 0.001 reads "<0.001".
     places : int, default 3
     """
-    check_count("places", places, 0)
+    places = check_count("places", places, 0)
     ends = {f"{name}_{end}" for name in table for end in ("low", "high")}
     choices = [name for name in table if name not in ends]
     names = choices if columns is None else [columns] if isinstance(columns, str) else columns

@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from labimbalance.errors import InputError, arg, check_count
+from labimbalance.errors import InputError, arg, check_count, int_if_whole
 
 # What moves analytes together. Each is a standard normal value per patient, apart from `male`.
 _TRAITS = [
@@ -76,13 +76,13 @@ def simulate_hepatitis(
         ``Patient ID`` (some patients have several rows), age, sex, 28 analytes and ``HBsAg``.
         ``attrs["simulated"]`` is True.
     """
-    check_count("n_rows", n_rows, 2)
-    check_count("n_positive", n_positive)
+    n_rows = check_count("n_rows", n_rows, 2)
+    n_positive = check_count("n_positive", n_positive)
     if n_positive >= n_rows:
         raise InputError(f"n_positive ({n_positive}) must be less than n_rows ({n_rows}).")
     if not isinstance(missing, Real) or not 0 <= missing <= 0.5:
         raise InputError(f"{arg('missing')} must be a share from 0 to 0.5, not {missing!r}.")
-    rng = np.random.default_rng(random_state)
+    rng = np.random.default_rng(int_if_whole(random_state))
 
     cases = _visits(n_positive, rng)
     patient = np.concatenate([cases, cases.max() + 1 + _visits(n_rows - n_positive, rng)])

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from labimbalance._numeric.arrays import Positions
-from labimbalance.errors import InputError, arg, listed
+from labimbalance.errors import InputError, arg, int_if_whole, listed
 from labimbalance.tables.cells.decimals import Decimals
 from labimbalance.tables.cells.distinct import as_text
 from labimbalance.tables.cells.headings import find_name, names_a_remark, names_an_identifier
@@ -126,8 +126,8 @@ def read_table(
         raw = source.reopened().as_typed(settings.text)
     else:
         options = FileOptions(
-            sheet=sheet,
-            header=header,
+            sheet=int_if_whole(sheet),
+            header=int_if_whole(header),
             separator=separator,
             encoding=encoding,
             hidden_rows=hidden_rows,

@@ -24,7 +24,7 @@ def coefficient_table(
     intercept : bool, optional
         Whether to show it. By default it is left out of a table of ratios.
     """
-    check_count("places", places, 0)
+    places = check_count("places", places, 0)
     if "confidence" not in getattr(pooled, "attrs", {}):
         raise InputError("This is not a table of pooled estimates.", "Pass what `pool` returns.")
     measure, confidence = pooled.attrs["measure"], pooled.attrs["confidence"]

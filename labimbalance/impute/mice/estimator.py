@@ -92,7 +92,7 @@ class MICEImputer(Imputer):
         -------
         Imputations
         """
-        check_count("m", m)
+        m = check_count("m", m)
         seed, imputer = fixed_seed(self.random_state), clone(self)
         X = as_frame(X)
         ignored = ignored_rows(ignore, X)

@@ -86,7 +86,7 @@ class Imputations:
 
     def complete(self, i: int = 1) -> pd.DataFrame:
         """Completed table number `i`, counted from 1."""
-        check_count("i", i)
+        i = check_count("i", i)
         if i > self.m:
             raise InputError(
                 f"{arg('i', i)} is too large: the tables are numbered from 1 to {self.m}."

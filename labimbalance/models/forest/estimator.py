@@ -123,8 +123,8 @@ class RandomForest(ClassifierMixin, LabMixin, BaseEstimator):
             limits = counts.tolist()
         else:
             sizes, limits = [self.sample_size], [n_rows]
+        sizes = [check_count("sample_size", size) for size in sizes]
         for size, limit in zip(sizes, limits, strict=True):
-            check_count("sample_size", size)
             if size > limit:
                 raise InputError(
                     f"{arg('sample_size')} asks for {size} rows out of {limit}.", "Lower it."

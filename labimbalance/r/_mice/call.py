@@ -74,9 +74,9 @@ def mice(
         `.complete(i)` gives table `i`, counted from 1.
     """
     refuse_unsupported(mice, unsupported)
-    check_count("m", m)
-    check_count("maxit", maxit, 0)
-    check_count("donors", donors)
+    m = check_count("m", m)
+    maxit = check_count("maxit", maxit, 0)
+    donors = check_count("donors", donors)
     if isinstance(data, np.ndarray) and data.ndim == 2:
         data = pd.DataFrame(data).rename(columns=lambda position: f"V{position + 1}")
     table = as_table(data).copy()
@@ -131,7 +131,7 @@ def mice_mids(
     refuse_unsupported(mice_mids, unsupported)
     if not isinstance(obj, Mids):
         raise InputError(f"{arg('obj')} must be the result of mice, not {type(obj).__name__}.")
-    check_count("maxit", maxit, 0)
+    maxit = check_count("maxit", maxit, 0)
     return obj._continued(None if newdata is None else as_table(newdata, "newdata").copy(), maxit)
 
 

@@ -117,8 +117,7 @@ class Mids(Imputations):
             numbers.insert(0, 0)
         if not numbers:
             raise InputError(f"{arg('i')} is an empty list.", "Give the tables' numbers.")
-        for number in numbers:
-            check_count("i", number, 0)
+        numbers = [check_count("i", number, 0) for number in numbers]
         tables = [self._table(number) for number in numbers]
         if mild or shape == "all":
             return dict(zip(numbers, tables, strict=True))

@@ -42,8 +42,8 @@ def tune_control(
     """
     refuse_unsupported(tune_control, unsupported)
     check_choice("sampling", sampling, ("cross", "fix", "bootstrap", "boot"))
-    check_count("cross", cross, 2)
-    check_count("nboot", nboot)
+    cross = check_count("cross", cross, 2)
+    nboot = check_count("nboot", nboot)
     check_fraction("fix", fix, 0.7)
     if boot_size != 1:
         check_fraction("boot_size", boot_size, 0.9)

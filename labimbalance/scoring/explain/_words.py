@@ -34,7 +34,7 @@ def reasons_for(
     model: ModelRecord, table: NewTable, count: int
 ) -> pd.api.extensions.ExtensionArray:
     """For each row of a table that has been scored, its largest contributions in words."""
-    check_count("reasons", count, minimum=0)
+    count = check_count("reasons", count, minimum=0)
     rows = model.reader.read(table, check_units=False)
     found, results = contributions(model, rows), WrittenResults(model, table, rows)
     texts = []

@@ -84,7 +84,7 @@ def subgroup_table(
     held: HeldOut, groups: pd.DataFrame, *, fewest_cases: int = FEWEST_CASES, overall: bool = False
 ) -> pd.DataFrame:
     """`subgroups`, of any held-out predictions. `held.rows` index the categorical `groups`."""
-    check_count("fewest_cases", fewest_cases)
+    fewest_cases = check_count("fewest_cases", fewest_cases)
     rows = [_group_row(EVERYONE, EVERYONE, held, 0)] if overall else []
     for column, values in groups.items():
         codes = values.cat.codes.to_numpy()[held.rows]

@@ -41,7 +41,7 @@ def calibration(
 
 def calibration_table(held: HeldOut, bins: int = 10) -> pd.DataFrame:
     """`calibration`, of any held-out predictions."""
-    check_count("bins", bins)
+    bins = check_count("bins", bins)
     order = held.risk.argsort()
     mass = held.weight * (1 + held.risk / held.mean_risk)
     edges = np.interp(
@@ -62,7 +62,7 @@ def risk_distribution(
 
     The bands are equal in log-odds. The outer two take in the most extreme risks.
     """
-    check_count("bins", bins)
+    bins = check_count("bins", bins)
     held = _risks(study, recipe, "A risk distribution")
     odds = logit(held.risk.clip(1e-4, 1 - 1e-4))
     edges = np.histogram_bin_edges(odds, bins)

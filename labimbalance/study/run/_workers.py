@@ -16,7 +16,7 @@ from numba.core import event
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from labimbalance.errors import must_be
+from labimbalance.errors import int_if_whole, must_be
 from labimbalance.study.run._stopping import abandon, as_part_of
 
 _RETRIES = 3
@@ -48,7 +48,7 @@ class Store(Protocol):
 
 class Workers:
     def __init__(self, n_jobs: int | None, bar: tqdm, checkpoint: Store | None) -> None:
-        self.n_jobs = n_jobs
+        self.n_jobs = int_if_whole(n_jobs)
         self.bar = bar
         self.checkpoint = checkpoint
         self.name = uuid.uuid4().hex
@@ -106,7 +106,7 @@ class Workers:
 
 
 def check_n_jobs(n_jobs: int | None) -> None:
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+    if n_jobs is not None and (not isinstance(int_if_whole(n_jobs), Integral) or n_jobs == 0):
         raise must_be("n_jobs", "a number of cores, or -1 for all", n_jobs)
 
 

@@ -18,7 +18,7 @@ from sklearn.model_selection import (
 )
 
 from labimbalance._numeric.arrays import Flags, Positions
-from labimbalance.errors import InputError, arg, check_count
+from labimbalance.errors import InputError, arg, check_count, int_if_whole
 from labimbalance.pipeline import INNER_FOLDS
 from labimbalance.study.splits._by_column import ByDate, BySite
 from labimbalance.tables import Cohort
@@ -52,10 +52,10 @@ def stratified_splitter(
 ) -> Any:
     """Repeated stratified folds or, given `test_size`, repeated random splits."""
     repeats = _DEFAULT_REPEATS if repeats is None else repeats
-    check_count("repeats", repeats)
+    repeats = check_count("repeats", repeats)
     if test_size is None:
         folds = _DEFAULT_FOLDS if folds is None else folds
-        check_count("folds", folds, minimum=2)
+        folds = check_count("folds", folds, minimum=2)
         return RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats)
     if folds is not None:
         raise InputError(f"Give either {arg('folds')} or {arg('test_size')}, but not both.")
@@ -68,9 +68,8 @@ def _as_splitter(cv: Any, seed: int) -> Any:
     """`cv` as a seeded splitter, or as a list of splits."""
     if cv is None:
         cv = stratified_splitter()
-    if isinstance(cv, Integral):
-        check_count("cv", cv, minimum=2)
-        return StratifiedKFold(int(cv), shuffle=True, random_state=seed)
+    if isinstance(int_if_whole(cv), Integral):
+        return StratifiedKFold(check_count("cv", cv, minimum=2), shuffle=True, random_state=seed)
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise InputError(
             f"{arg('cv', cv)} is not a splitter.",
