@@ -104,7 +104,8 @@ single, multiple, smote = plain
 pairs = [(multiple, single), (multiple, smote), *zip(selected, plain, strict=True)]
 for outcome, study in studies.items():
     print(f"Differences in AUC for {outcome}")
-    differences = li.compare_recipes(study, pairs).set_index(["recipe", "other"])
+    differences = li.compare_recipes(study, pairs, test="corrected_t")
+    differences = differences.set_index(["recipe", "other"])
     display(interval_text(differences, ["difference", "p_adjusted", "verdict"]))
 
 # %% [markdown]

@@ -98,7 +98,8 @@ QUESTIONS = {  # The two groups, and the paper's verdict for each classifier (it
 WORDS = {"b": "better", "s": "same", "w": "worse"}
 answers = {}
 for question, (group, other, letters) in QUESTIONS.items():
-    found = li.compare_recipes(study, zip(grid[group], grid[other], strict=True), "accuracy")
+    pairs = zip(grid[group], grid[other], strict=True)
+    found = li.compare_recipes(study, pairs, "accuracy", test="corrected_t")
     paper = pd.Series([WORDS[letter] for letter in letters], list(PAPER))
     answers[question] = found.set_axis(MODELS).assign(paper=paper)
 answers = pd.concat(answers)
@@ -112,7 +113,8 @@ print(f"In the paper: {(answers['paper'] != 'same').sum()}.")
 
 # %%
 winner, *others = grid["knn", "plain"]
-found = li.compare_recipes(study, [(other, winner) for other in others], "accuracy")
+pairs = [(other, winner) for other in others]
+found = li.compare_recipes(study, pairs, "accuracy", test="corrected_t")
 display(interval_text(found.set_index("recipe"), ["difference", "p_adjusted", "verdict"]))
 aucs = study.scores.set_index("recipe").loc[winner.name, "auc"]
 print(f"On single test parts, its AUC ran from {aucs.min():.2f} to {aucs.max():.2f}.")

@@ -123,7 +123,10 @@ counts = {}
 for rival in ["SMOTE", "ADASYN"]:
     pairs = [(f"Outlier-SMOTE {rate}%", f"{rival} {rate}%") for rate in RATES]
     for metric in ["sensitivity", "f1", "auc"]:
-        found = pd.concat(li.compare_recipes(study, pairs, metric) for study in studies.values())
+        found = pd.concat(
+            li.compare_recipes(study, pairs, metric, test="corrected_t")
+            for study in studies.values()
+        )
         counts[f"against {rival}", metric] = {
             **{word: (found["verdict"] == word).sum() for word in ["better", "same", "worse"]},
             "mean difference": found["difference"].mean(),

@@ -109,7 +109,8 @@ print(f"A test part has {n_cases} cases. Each is worth {100 / n_cases:.1f} point
 pairs = [(f"TRIM-SBR, {model}", f"{name}, {model}") for model in MODELS for name in NAMES[1:]]
 verdicts = {
     metric: interval_text(
-        li.compare_recipes(study, pairs, metric).set_index("other"), ["difference", "verdict"]
+        li.compare_recipes(study, pairs, metric, test="corrected_t").set_index("other"),
+        ["difference", "verdict"],
     )
     for metric in ["auc", "sensitivity"]
 }

@@ -68,7 +68,10 @@ def run_all(files, samplers):
             rows, OUTCOME, recipes=recipes, cv=2 if QUICK else 5, calibrate=False, progress=False
         )
         print(f"{file}: {studies[file].cohort}")
-    summaries = {file: study.summary().set_axis(index) for file, study in studies.items()}
+    columns, summaries = ["auc", "sensitivity", "specificity"], {}
+    for file, study in studies.items():  # Means over the folds, as in the paper.
+        means = study.scores.groupby("recipe", sort=False)[columns].mean(skipna=False)
+        summaries[file] = means.set_axis(index)
     figures = pd.concat(summaries, names=["file"])
     figures["auc_of_calls"] = (figures["sensitivity"] + figures["specificity"]) / 2
     return studies, figures[["auc", "auc_of_calls"]]
