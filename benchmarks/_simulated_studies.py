@@ -1,6 +1,6 @@
 """Small simulated studies whose fitted models' true performance is known.
 
-Each has a study's own splits, inner folds, calibration and cut-off, around quick models.
+Each has a study's own splits, inner folds and calibration, around quick models.
 """
 
 from dataclasses import dataclass
@@ -109,7 +109,8 @@ def simulate(design, seed):
             inner = inner_splits(train, y, patients, seed)
             scores = np.concatenate([learn(own[a], y[a])(own[b]) for a, b in inner])
             labels = np.concatenate([y[b] for _, b in inner])
-            calibrator = Calibrator.learn(labels, scores, CutoffRule(), None)
+            curves = Calibrator.learn(labels, scores).curves
+            calibrator = Calibrator.fitted(curves, labels, scores, CutoffRule(), None)
             risk = calibrator.risks(score)
             fits.append(Fit(score, calibrator.calls(risk), risk, calibrator))
         aucs.append(np.mean([Ranking.of(new_truth, each).auc for each in new_scores]))

@@ -39,7 +39,7 @@ from labimbalance.study.analysis._description import (
     lab_indices,
     missingness,
 )
-from labimbalance.study.analysis._estimates import FIGURES, Estimates, figures, lone_test_metrics
+from labimbalance.study.analysis._estimates import FIGURES, Estimates, figures
 from labimbalance.study.analysis._held_out import HeldOut
 from labimbalance.study.analysis._practice import (
     MATERIAL_LOSS,

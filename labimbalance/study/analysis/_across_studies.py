@@ -18,7 +18,7 @@ _TIE_PLACES = 12
 def compare_studies(studies: Mapping[str, StudyRecord], metric: str = "auc") -> pd.DataFrame:
     """Compare recipes over several data sets, by Wilcoxon's signed-rank test.
 
-    Each data set counts once, through its mean over the splits. With fewer than six data sets, no
+    Each data set counts once, through its summary's figure. With fewer than six data sets, no
     difference can reach p < 0.05.
 
     Parameters

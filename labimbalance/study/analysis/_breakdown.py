@@ -7,7 +7,7 @@ import pandas as pd
 
 from labimbalance.errors import check_count
 from labimbalance.pipeline import Recipe
-from labimbalance.stats import against_the_rest, confusion_cells
+from labimbalance.stats import confusion_cells
 from labimbalance.study.analysis._estimates import ENDS, figures
 from labimbalance.study.analysis._held_out import HeldOut
 from labimbalance.study.analysis._summary import held_out, need_two_classes
@@ -29,10 +29,10 @@ def per_class(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.Data
 
 def class_table(held: HeldOut, classes: Sequence[str]) -> pd.DataFrame:
     """`per_class`, of any held-out predictions."""
+    each = held.classes()
     rows = {
-        classes[code]: {"rows": round(held.count(truth))}
-        | figures(held.of_class(code) if held.n_classes > 2 else held, _ACCURACY)
-        for code, truth, _ in against_the_rest(held.labels, held.score)
+        name: {"rows": round(one.count(one.is_positive))} | figures(one, _ACCURACY)
+        for name, one in zip(classes[-len(each) :], each, strict=True)
     }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("class")
 

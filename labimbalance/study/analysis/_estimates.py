@@ -78,15 +78,18 @@ class Estimates:
             return self._of_risks(metric)
         if metric == "calibration_slope":  # It errs when the AUC does.
             return replace(self._of_risks(metric), allowance=self._auc.allowance)
-        found = self._of_ranks(metric) if metric == "average_precision" else self._of_calls(metric)
+        if metric == "average_precision":
+            found = Estimate.mean_of([_average_precision(each) for each in self.held.classes()])
+        else:
+            found = self._of_calls(metric)
         # Calls change between repeats mostly with the cut-off, which the influence holds already.
         most = USUAL_ALLOWANCE / (2 if metric in ("specificity", "accuracy") else 1)
         return replace(found, allowance=min(self.held.clusters.allowance(found), most))
 
     @cached_property
     def _auc(self) -> Estimate:
-        found = self._of_ranks("auc")
         held = self.held
+        found = Estimate.mean_of([_mean_auc(each) for each in held.classes()])
         # A subgroup's own patients are only a part of those who trained its models.
         part = min(held.share.sum() / held.n_classes / held.clusters.n_splits, 1.0)
         return replace(found, allowance=part * held.clusters.allowance(found, chance=0.5))
@@ -120,50 +123,6 @@ class Estimates:
         influence = observed.influence / observed.value - expected.influence / expected.value
         margin = held.clusters.margin(Estimate(math.log(ratio), influence, cases), level)
         return ratio, ratio * math.exp(-margin), ratio * math.exp(min(margin, 700))
-
-    @cached_property
-    def _parts(self) -> list[Positions]:
-        split = self.held.split
-        return np.split(split.argsort(kind="stable"), np.bincount(split).cumsum()[:-1])
-
-    @cached_property
-    def _rankings(self) -> dict[int, list[tuple[Positions, Ranking]]]:
-        """By class. Each split has its own model, so only rows of one split are ranked together."""
-        return {
-            code: [
-                (rows, Ranking.of(truth[rows], score[rows]))
-                for rows in self._parts
-                if 0 < np.count_nonzero(truth[rows]) < len(rows)
-            ]
-            for code, truth, score in against_the_rest(self.held.labels, self.held.score)
-        }
-
-    def _of_ranks(self, metric: str) -> Estimate:
-        classes = against_the_rest(self.held.labels, self.held.score)
-        return Estimate.mean_of([self._of_class(metric, code, truth) for code, truth, _ in classes])
-
-    def _of_class(self, metric: str, code: int, truth: Flags) -> Estimate:
-        """The mean over the splits. In a subgroup, a split counts for its share of their pairs."""
-        rankings, clusters, share = self._rankings[code], self.held.clusters, self.held.share
-        weight, gains = np.zeros(len(truth)), np.zeros(len(truth))
-        if not rankings:
-            return Estimate(math.nan, gains, 0)
-        pulls = np.array([(share[r] @ truth[r]) * (share[r] @ ~truth[r]) for r, _ in rankings])
-        value = float(np.average([getattr(each, metric) for _, each in rankings], weights=pulls))
-        for pull, (rows, ranking) in zip(pulls / pulls.sum(), rankings, strict=True):
-            own = truth[rows]
-            n_cases, n_others = ranking.true_positives[-1], ranking.false_positives[-1]
-            if metric == "auc":
-                weight[rows] = pull / np.where(own, n_cases, n_others)
-                gains[rows] = ranking.placements(own) - value
-            else:
-                weight[rows] = pull / n_cases
-                gains[rows] = ranking.precision_gains(own) - value * own
-        cases, others = (clusters.effective_patients(weight * x) for x in (truth, ~truth))
-        # As in a sample variance: the deviations are from a mean that the same patients gave.
-        widened = np.where(truth, *(math.sqrt(n / max(n - 1, 1)) for n in (cases, others)))
-        trials = 3 / (1 / cases + 1 / others) if metric == "auc" else cases
-        return Estimate(value, weight * gains * widened, min(cases, others), trials)
 
     @cached_property
     def _cells(self) -> Positions:
@@ -220,9 +179,41 @@ class Estimates:
         return mean_of(held, np.mean(errors, axis=0))
 
 
+def _mean_auc(held: HeldOut) -> Estimate:
+    """Each split has its own model, so only rows of one split are ranked against each other.
+
+    In a subgroup, a split counts for the share of its pairs that are left.
+    """
+    truth, aucs, pulls = held.is_positive, [], []
+    weight, placements = np.zeros((2, len(truth)))
+    for rows in np.split(held.split.argsort(kind="stable"), np.bincount(held.split).cumsum()[:-1]):
+        own, share = truth[rows], held.share[rows]
+        if own.any() and not own.all():
+            ranking = Ranking.of(own, held.score[rows])
+            aucs.append(ranking.auc)
+            pulls.append(round((share @ own) * (share @ ~own), 12))
+            weight[rows] = pulls[-1] / np.where(own, own.sum(), (~own).sum())
+            placements[rows] = ranking.placements(own)
+    if not aucs:
+        return Estimate(math.nan, weight, 0)
+    auc = float(np.average(aucs, weights=pulls))
+    cases, others = (held.clusters.effective_patients(weight * x) for x in (truth, ~truth))
+    # As in a sample variance: the deviations are from a mean that the same patients gave.
+    widened = np.where(truth, *(math.sqrt(n / max(n - 1, 1)) for n in (cases, others)))
+    influence = weight / sum(pulls) * (placements - auc) * widened
+    return Estimate(auc, influence, min(cases, others), 3 / (1 / cases + 1 / others))
+
+
+def _average_precision(held: HeldOut) -> Estimate:
+    """Of all splits together. Among one split's few cases it would be far too high."""
+    truth = held.is_positive
+    if truth.all() or not truth.any():
+        return Estimate(math.nan, np.zeros(len(truth)), 0)
+    ranking, cases = Ranking.of(truth, held.priority), held.effective_patients(truth)
+    value = ranking.average_precision
+    influence = (ranking.precision_gains(truth) - value * truth) / truth.sum()
+    return Estimate(value, influence, cases, cases)
+
+
 def _complement(share: Figure) -> Figure:
     return 1 - share[0], 1 - share[2], 1 - share[1]
-
-
-def lone_test_metrics(fit: Any, labels: Any, patients: Any, seed: int) -> dict[str, float]:
-    return figures(HeldOut.of(labels, fit.risk, fit.call, patients=patients, score=fit.score))

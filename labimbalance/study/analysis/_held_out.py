@@ -97,11 +97,20 @@ class HeldOut:
     def among(self, kept: Flags) -> "HeldOut":
         return HeldOut(*(getattr(self, field.name)[kept] for field in fields(self)))
 
-    def of_class(self, code: int) -> "HeldOut":
-        """One of three or more classes against the rest."""
-        labels, call = (self.labels == code).astype(np.intp), self.call == code
-        score, risk = self.score[:, code], self.risk[:, code]
-        return replace(self, labels=labels, score=score, risk=risk, call=call)
+    def classes(self) -> list["HeldOut"]:
+        """Each class against the rest. With two classes, the second alone."""
+        if self.n_classes == 2:
+            return [self]
+        return [
+            replace(
+                self,
+                labels=(self.labels == code).astype(np.intp),
+                score=self.score[:, code],
+                risk=self.risk[:, code],
+                call=self.call == code,
+            )
+            for code in range(self.n_classes)
+        ]
 
     @cached_property
     def clusters(self) -> Clusters:

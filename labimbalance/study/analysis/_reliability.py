@@ -18,7 +18,7 @@ from labimbalance.stats import (
 )
 from labimbalance.study.analysis._comparison import test_to_train, winner
 from labimbalance.study.analysis._estimates import ENDS, with_ends
-from labimbalance.study.analysis._summary import beats_chance, need_calibration, recipe_name
+from labimbalance.study.analysis._summary import aucs, beats_chance, need_calibration, recipe_name
 from labimbalance.study.privacy import pool_rare_levels
 from labimbalance.study.record import StudyRecord
 from labimbalance.study.splits import patient_codes
@@ -68,12 +68,15 @@ def panel_sizes(study: StudyRecord, tolerance: float = PANEL_TOLERANCE) -> pd.Da
     check_positive("tolerance", tolerance)
     need_calibration(study, "The trial of smaller panels")
     assert study.panels is not None
-    aucs = study.panels.pivot(index="split", columns="size", values="auc").ffill(axis=1)
-    overlap = test_to_train(study.splits[: len(aucs)])
+    by_size = study.panels.pivot(index="split", columns="size", values="auc").ffill(axis=1)
+    overlap = test_to_train(study.splits[: len(by_size)])
     rows = {}
     for size, tried in study.panels.groupby("size"):
         row: dict[str, object] = {}
-        for name, values in (("auc", aucs[size]), ("auc_lost", aucs.iloc[:, -1] - aucs[size])):
+        for name, values in (
+            ("auc", by_size[size]),
+            ("auc_lost", by_size.iloc[:, -1] - by_size[size]),
+        ):
             tested = corrected_t_test(values, overlap)
             figure = np.clip([tested[f"difference{end}"] for end in ENDS], -(name != "auc"), 1)
             row |= with_ends(name, tuple(figure))
@@ -90,8 +93,8 @@ def robustness(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.Dat
     Returns
     -------
     DataFrame
-        One row: `auc` as measured, `noisy_auc` once the held-out results are disturbed,
-        `auc_lost`, and the share of `calls_changed`.
+        One row: the summary's `auc`; `auc_lost` once the held-out results are disturbed, which
+        leaves `noisy_auc`; and the share of `calls_changed`.
     """
     need_calibration(study, "The trial of assay imprecision")
     if not study.protocol.imprecision:
@@ -107,9 +110,10 @@ def robustness(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.Dat
             calls, risks = fit.calibrator.calls, fit.calibrator.risks
             changed = calls(risks(fit.noisy_score)) != calls(risks(fit.score))
             auc, noisy = (mean_over_classes("auc", truth, x) for x in (fit.score, fit.noisy_score))
-            rows.append((auc, noisy, auc - noisy, changed.mean()))
-    columns = ["auc", "noisy_auc", "auc_lost", "calls_changed"]
-    return pd.DataFrame([np.mean(rows, axis=0)], pd.Index([name], name="recipe"), columns)
+            rows.append((auc - noisy, changed.mean()))
+    (lost, changed), auc = np.mean(rows, axis=0), aucs(study)[name]
+    row = {"auc": auc, "noisy_auc": min(auc - lost, 1), "auc_lost": lost, "calls_changed": changed}
+    return pd.DataFrame(row, pd.Index([name], name="recipe"))
 
 
 def drift(study: StudyRecord) -> pd.DataFrame:

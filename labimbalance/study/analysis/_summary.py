@@ -20,8 +20,8 @@ USUAL_LEVEL = 0.95
 def summary(study: StudyRecord, level: float = 0.95) -> pd.DataFrame:
     """One row for each recipe: each figure of its held-out predictions, with its interval.
 
-    The AUC and average precision are means over the splits. The rest pool the held-out rows, each
-    row once. A failed recipe has its reason under `error`.
+    The AUC is the mean over the splits. The rest pool the held-out rows, each row once. A failed
+    recipe has its reason under `error`.
     """
     check_level(level)
     rows = {
