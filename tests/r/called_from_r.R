@@ -1,4 +1,5 @@
 # Run by test_called_from_r.py, after the vignette, whose objects it uses.
+Filter <- function(...) stop("A user's own name was taken for base R's.")
 source(commandArgs(TRUE)[1])
 
 is_ordinary <- function(x) {
@@ -16,6 +17,14 @@ for (table in list(scores, opened$drift(later), opened$explain(later),
                    li$read_table(later)$columns, li$read_table(later)$log, study[["scores"]])) {
   stopifnot(is_ordinary(table))
 }
+
+# Alone, this row's label covers its column, but the model learned the scale as numbers.
+scored <- data.frame(age = 1:88 %% 13)
+scored$pain <- haven::labelled(rep(0:10, 8) + 0, c(none = 0, worst = 10))
+scored$y <- as.numeric(scored$pain) + scored$age > 13 - 1:88 %% 5
+model <- li$run_study(scored, "y", recipes = li$Recipe(model = "logistic"), cv = 2, n_jobs = 1,
+                      progress = FALSE, imprecision = NULL)$final_model()
+stopifnot(all.equal(model$predict_risk(scored[11, ]), model$predict_risk(scored)[11]))
 
 # Every kind of column survives the trip, with its NA. complete(0) gives its input back.
 given <- data.frame(
@@ -42,6 +51,11 @@ stopifnot(all.equal(as.matrix(ours$err_rate), theirs$err.rate, check.attributes 
 theirs <- e1071::svm(Species ~ . - Sepal.Width, iris, class.weights = c(virginica = 5))
 ours <- li$r$svm(Species ~ . - Sepal.Width, data = iris, class.weights = c(virginica = 5))
 stopifnot(identical(ours$index, theirs$index))
+values <- attr(ours$predict(iris, decision.values = TRUE), "decision.values")
+stopifnot(all.equal(as.matrix(values), theirs$decision.values, check.attributes = FALSE))
+filled <- li$r$random_forest(factor(Month) ~ ., airquality, ntree = 1,
+                             na.action = randomForest::na.roughfix)
+stopifnot(length(filled$oob_times) == nrow(airquality))
 
 # Estimators, splitters and functions.
 machine <- li$models$SVM(degree = 2, kernel = "polynomial")
@@ -59,3 +73,10 @@ stopifnot(grepl("n_jobs", refusal))
 
 # Other Python packages are left as they were.
 stopifnot(reticulate::import_builtins()$repr(1) == "1.0")
+reticulate::py_run_string("
+class Proxy:
+    def __getattribute__(self, name):
+        if name == '__module__': raise RuntimeError('touched')
+        return object.__getattribute__(self, name)
+")
+stopifnot(identical(class(reticulate::py_eval("Proxy()"))[1], "__main__.Proxy"))

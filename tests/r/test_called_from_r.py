@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 import labimbalance as li
 from labimbalance.r.bridge._parameters import Given, as_meant
+from labimbalance.r.bridge.calls import connect
 from labimbalance.tables.io.statistical.variables import Variable
 
 HERE = Path(__file__).parent
@@ -21,7 +22,7 @@ HERE = Path(__file__).parent
 def test_a_study_from_r_gives_pythons_risks_in_ordinary_data_frames(live_r, tmp_path):
     (rscript,) = live_r.run('file.path(R.home("bin"), "Rscript")')
     done = subprocess.run(
-        [rscript, HERE / "called_from_r.R", HERE.parents[1] / "vignettes/09_called_from_r.R"],
+        [rscript, HERE / "called_from_r.R", HERE.parents[1] / "vignettes/11_called_from_r.R"],
         cwd=tmp_path,
         env=os.environ | {"RETICULATE_PYTHON": sys.executable},
         capture_output=True,
@@ -33,6 +34,12 @@ def test_a_study_from_r_gives_pythons_risks_in_ordinary_data_frames(live_r, tmp_
     rows = li.simulate_hepatitis(600, 80).iloc[in_r.index - 1]
     risks = li.load_model(tmp_path / "hbsag.model").predict_risk(rows)
     assert in_r.to_numpy() == pytest.approx(risks, abs=1e-12, nan_ok=True)
+
+
+def test_the_import_survives_a_variable_named_r(monkeypatch):
+    monkeypatch.setattr(sys.modules["__main__"], "r", 0.5, raising=False)
+    with pytest.warns(UserWarning, match="import it before assigning to r"):
+        connect()
 
 
 @pytest.mark.parametrize(

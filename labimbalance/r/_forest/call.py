@@ -112,7 +112,7 @@ def random_forest(
     do_trace, keep_forest, keep_inbag, nPerm, corr_bias
         Accepted, with no effect. Nothing is printed, and the trees and `inbag` are always there.
     na_action : "na.fail", "na.omit" or "na.roughfix", default "na.fail"
-        Refuse gaps, leave out their rows, or fill them with the median or the commonest level.
+        Refuse missing values, leave out their rows, or impute the median or the commonest level.
 
     Returns
     -------

@@ -223,7 +223,7 @@ class ForestFit:
         seed: int | None = None,
         **unsupported: Any,
     ) -> pd.Series | pd.DataFrame | dict[str, Any]:
-        """Classes, or each class's share of the votes. A row with a gap gets an empty result.
+        """Classes, or each class's share of the votes. An incomplete row gets an empty result.
 
         As in R, tied votes are settled at random, so a second call may differ. An odd `ntree`
         avoids ties between two classes.

@@ -43,7 +43,7 @@ def mice(
 ) -> Mids:
     """``mice::mice(data)``, cell for cell with the methods "pmm", "norm", "logreg" and "sample".
 
-    Constant and collinear columns, which R leaves with their gaps, are filled afterwards by
+    Constant and collinear columns, which R leaves incomplete, are imputed afterwards by
     `labimbalance.impute.MICEImputer`. Use that for new work. Where donors have identical
     predictors, exact agreement needs ``options(matprod = "internal")`` in R.
 
@@ -62,8 +62,8 @@ def mice(
     predictorMatrix : DataFrame or array, optional
         1 where the column predicts the row.
     ignore : array of bool, optional
-        Rows that are filled but not fitted on. As in R, they still use up random numbers, and enter
-        the screen of columns and the pseudo-observations.
+        Rows that are imputed but not fitted on. As in R, they still use up random numbers, and
+        enter the screen of columns and the pseudo-observations.
     donors : int, default 5
     printFlag : bool, default False
         Accepted so that R's calls carry over. Nothing is printed.

@@ -90,7 +90,7 @@ def svm(
     type : "C-classification", optional
         Needed only to treat a numeric outcome as classes.
     na_action : "na.omit" or "na.fail", default "na.omit"
-        Leave out training rows with a gap, and warn; or refuse them.
+        Leave out incomplete training rows, and warn; or refuse them.
     seed : int, optional
 
     Returns

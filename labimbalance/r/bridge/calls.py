@@ -1,11 +1,12 @@
 """Python's side of every call from R. `hooks.R` is the other."""
 
-import inspect
 import os
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -17,14 +18,27 @@ from labimbalance.tables.io.statistical.variables import Dataset, Variable, not_
 
 def connect() -> None:
     """Run `hooks.R` in the R session that holds this Python."""
+    session = getattr(sys.modules["__main__"], "r", None)
+    if type(session).__name__ != "R":
+        warnings.warn(
+            "Python's variable r no longer leads to R, so calls from R get only reticulate's own "
+            "conversions. To get labimbalance's, import it before assigning to r.",
+            stacklevel=2,
+        )
+        return
     hooks = files(__package__).joinpath("hooks.R").read_text(encoding="utf-8")
-    sys.modules["__main__"].r[f"({hooks}\n)()"]
+    # In base R's environment, none of the user's own names can mask a function.
+    session[f"base::evalq({hooks}\n, base::baseenv())()"]  # type: ignore[index]
 
 
 def is_ours(value: object) -> bool:
-    """Whether it is this package's function, class or object, or such an object's method."""
-    owner = value.__self__ if inspect.ismethod(value) else value
-    home = str(getattr(owner, "__module__", ""))
+    """Whether it is this package's function, class or object, or such an object's method.
+
+    Every package's objects pass through here, so only their types are asked: a proxy would act.
+    """
+    owner: Any = value.__self__ if type(value) is MethodType else value
+    is_definition = type(owner) is FunctionType or issubclass(type(owner), type)
+    home = str(getattr(owner if is_definition else type(owner), "__module__", ""))
     return home.partition(".")[0] == "labimbalance" and not home.startswith(__package__)
 
 
@@ -70,7 +84,8 @@ def for_r(value: Any) -> Any:
     if isinstance(value, pd.Index | pd.Categorical | np.ndarray) and value.ndim == 1:
         value = pd.Series(value.tolist() if isinstance(value, pd.MultiIndex) else value)
     if isinstance(value, pd.Series):
-        return ForR({"columns": [_column(value)], "labels": _labels(value.index)})
+        parts = {"columns": [_column(value)], "labels": _labels(value.index)}
+        return ForR(parts | {"attributes": _attributes(value)})
     if isinstance(value, pd.DataFrame):
         if value.index.nlevels > 1 or not value.index.is_unique or value.index.hasnans:
             value = value.reset_index(allow_duplicates=True)
@@ -80,6 +95,7 @@ def for_r(value: Any) -> Any:
                 "labels": _labels(value.index),
                 "names": list(map(_text, value.columns)),
                 "n_rows": len(value),
+                "attributes": _attributes(value),
             }
         )
     if type(value) in (list, tuple):
@@ -87,6 +103,12 @@ def for_r(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {_text(name): for_r(item) for name, item in value.items()}
     return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _attributes(result: pd.Series | pd.DataFrame) -> dict[str, Any]:
+    """What `li.r` attaches to a prediction, under R's names for it."""
+    attached = {name: x for name, x in vars(result).items() if not name.startswith("_")}
+    return {name.replace("_", "."): for_r(x) for name, x in attached.items()}
 
 
 def _text(label: Any) -> str:

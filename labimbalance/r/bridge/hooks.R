@@ -28,7 +28,12 @@ function() {
   value_in <- function(x) {
     if (is.null(x) || inherits(x, "python.builtin.object")) return(x)
     if (inherits(x, "formula")) return(paste(deparse(x, 500, backtick = TRUE), collapse = " "))
-    if (is.function(x)) return(as_callback(function(...) value_in(x(...))))
+    if (is.function(x)) {
+      for (name in c("na.omit", "na.fail", "na.roughfix")) {
+        if (identical(x, get0(name, topenv(environment(x))))) return(name)
+      }
+      return(as_callback(function(...) value_in(x(...))))
+    }
     if (is.matrix(x) && !is.null(colnames(x))) x <- as.data.frame.matrix(x)
     if (is.data.frame(x)) {
       return(as_table(as.list(names(x)), unname(lapply(x, vector_in)),
@@ -63,9 +68,12 @@ function() {
     parts <- reticulate::py_to_r(reticulate::py_get_attr(x, "parts"))
     columns <- lapply(parts$columns, column_out)
     labels <- if (!is.null(parts$labels)) column_out(parts$labels)
-    if (is.null(parts$names)) return(stats::setNames(columns[[1]], labels))
-    structure(columns, names = as.character(unlist(parts$names)), class = "data.frame",
-              row.names = if (is.null(labels)) .set_row_names(parts$n_rows) else labels)
+    result <- if (is.null(parts$names)) stats::setNames(columns[[1]], labels) else {
+      structure(columns, names = as.character(unlist(parts$names)), class = "data.frame",
+                row.names = if (is.null(labels)) .set_row_names(parts$n_rows) else labels)
+    }
+    for (name in names(parts$attributes)) attr(result, name) <- parts$attributes[[name]]
+    result
   })
   register("py_to_r", "python.builtin.object", function(x) {
     wrapper <- NextMethod()

@@ -1,7 +1,7 @@
 # A whole study from R, through reticulate. The data is simulated.
 #
 # Point R at the Python that has labimbalance, and run this file:
-#   RETICULATE_PYTHON=/path/to/python Rscript 09_called_from_r.R
+#   RETICULATE_PYTHON=/path/to/python Rscript 11_called_from_r.R
 
 li <- reticulate::import("labimbalance")
 
