@@ -197,7 +197,8 @@ class _Inventor:
         described, needed = self.described, self.described.needed
         if not needed:
             return
-        line = np.where(self.is_measured, np.linspace(*self._extremes, _BLANKED), self.typical)
+        low, high = self._extremes
+        line = np.where(self.is_measured, np.linspace(low, high, _BLANKED), self.typical)
         pool = np.vstack([self._rounded(line), self.mixtures[:_BLANKED]])
         copies = [np.where([x is column for x in self.inputs], np.nan, pool) for column in needed]
         found = described.work_out(np.vstack(copies))

@@ -86,7 +86,7 @@ class RowReader:
             self._check_units(
                 table, columns, values, reported, far | (remarks == Remark.IMPOSSIBLE.value)
             )
-        for i in np.flatnonzero(far.any(axis=0)):
+        for i in np.flatnonzero(far.any(axis=0)).tolist():
             rows = np.flatnonzero(far[:, i])
             absurd = rows[np.abs(values[rows, i]) > ABSURD]
             remarks[rows, i] = Remark.FAR

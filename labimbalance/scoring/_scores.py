@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from labimbalance._numeric.arrays import Codes, Flags, Floats, Matrix
 from labimbalance.errors import InputError, listed
@@ -48,7 +49,9 @@ class Calls(NamedTuple):
     @property
     def text(self) -> pd.api.extensions.ExtensionArray:
         """The labels; missing for a row that is not scored."""
-        return pd.array(self.labels, dtype="str").take(self.codes, allow_fill=True)
+        return pd.array(
+            pa.array([None, *self.labels], pa.large_string()).take(self.codes + 1), "str"
+        )
 
 
 def scores_of(model: ModelRecord, values: Matrix) -> Floats:

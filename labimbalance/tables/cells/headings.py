@@ -49,6 +49,7 @@ def names_an_episode(name: str) -> bool:
     return bool(_EPISODE.fullmatch("".join(name_words(name))))
 
 
+@lru_cache(maxsize=16_384)
 def names_an_identifier(name: str) -> bool:
     words = name_words(name)
     return (
@@ -59,6 +60,7 @@ def names_an_identifier(name: str) -> bool:
     )
 
 
+@lru_cache(maxsize=16_384)
 def names_a_date(name: str) -> bool:
     words = set(name_words(name))
     dated = words & {"date", "datetime", "timestamp", "dob", "dod", "datum", "fecha", "birthdate"}
@@ -118,5 +120,6 @@ def heading_key(name: str) -> str:
     return "".join(name_words(name)) + name[len(name.rstrip("+-")) :] or name
 
 
+@lru_cache(maxsize=16_384)
 def stem_key(name: str) -> str:
     return heading_key(split_unit(name)[0])

@@ -72,16 +72,14 @@ def restore(source: Source, heading: str, has_unit: bool) -> Restored | Altered 
 
 
 def _may_be_altered(source: Decimals | pd.Series) -> bool:
-    if isinstance(source, pd.Series) and source.dtype.kind not in "if":
-        return (
-            source.dtype.kind in "mM"
-            and source.iloc[:: len(source) // _GLANCE + 1].nunique() <= MOST_LEVELS
-        )
+    if isinstance(source, pd.Series) and (kind := source.dtype.kind) not in "if":
+        return kind in "mM" and source.iloc[:: len(source) // _GLANCE + 1].nunique() <= MOST_LEVELS
     numbers = source.numbers if isinstance(source, Decimals) else np.asarray(source.values, float)
-    if _are_serial(np.fmax.reduce(numbers, initial=0, keepdims=True))[0]:
+    highest = np.fmax.reduce(numbers, initial=0)
+    if highest >= _FIRST_SERIAL and _are_serial(highest):
         return not ((numbers >= 100) & (numbers < _FIRST_SERIAL)).any()
-    first = numbers[:_GLANCE][numbers[:_GLANCE] > 0]
-    return len(first) > 0 and _dilution(repr(float(first[0]))) is not None
+    first = next((x for x in numbers[:_GLANCE].tolist() if x > 0), None)
+    return first is not None and _dilution(repr(first)) is not None
 
 
 def _titres(texts: list[str]) -> dict[str, str]:

@@ -129,6 +129,8 @@ def _check_no_second_header(name: str | None, origin: Origin, sources: dict[str,
         for own, cells in sources.items()
         if isinstance(cells, Cells) and len(cells.texts) <= _MOST_SEARCHED
     }
+    if len(searched) < 2:
+        return
     texts = pa.chunked_array([cells.texts for cells in searched.values()], pa.string())
     ends = np.cumsum([len(cells.texts) for cells in searched.values()], dtype=int)
     found = np.split(flags(pc.is_in(texts, pa.array(list(sources)))), ends)
