@@ -14,6 +14,7 @@ from labimbalance.scoring._rows import NewRows
 from labimbalance.scoring._scores import Calls, calls_of, scores_of
 from labimbalance.study.analysis import HeldOut
 from labimbalance.study.splits import patient_labels
+from labimbalance.tables.cohort.outcome import REASONS, Status
 
 
 @dataclass(frozen=True)
@@ -97,5 +98,7 @@ def _check_every_class(model: ModelRecord, labels: Codes, left_out: dict[str, in
         raise InputError(
             f"No row has {model.outcome!r} {model.classes[counts.argmin()]}"
             f"{f', after leaving out {reasons}' if reasons else ''}.",
-            "Every class is needed, so add more rows.",
+            f"Write each outcome as in training: {', '.join(map(repr, model.classes))}."
+            if REASONS[Status.UNRECOGNISED] in left_out
+            else "Every class is needed, so add more rows.",
         )

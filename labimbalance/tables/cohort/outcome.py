@@ -128,6 +128,9 @@ def apply_outcome_rule(rule: OutcomeRule, column: Column, table: LabTable) -> tu
         others = [key for key, found in status.items() if found is None]
         negatives, positives = ([k for k in known if known[k] == code] for code in (0, 1))
         status |= _class_others(positives, [*negatives, *others])
+        if len(negatives) == 1:  # Then a new word could as well be another name for a case.
+            new = (k for k in others if status[k] == Status.NEGATIVE and k not in _YES | _NO)
+            status |= dict.fromkeys(new, Status.UNRECOGNISED)
     status |= {key: Status.NEGATIVE if several else Status(code) for key, code in known.items()}
     states = [Status.UNRECOGNISED if (found := status[key]) is None else found for key in keys]
     labels = [
