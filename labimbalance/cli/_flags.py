@@ -50,6 +50,7 @@ def add_model_and_file(command: argparse.ArgumentParser, needs_file: bool = True
     pairs: dict[str, Any] = {**SEVERAL, "type": _pair, "default": []}
     option("--columns", **pairs, metavar="THEIRS=OURS", help="the model's name for a heading")
     option("--units", **pairs, metavar="HEADING=UNIT", help="a column's unit, or a factor")
+    option("--without", **SEVERAL, metavar="COLUMN", help="a test that is not done at this site")
     option = command.add_argument_group("an export with one row per result").add_argument
     option("--outcomes", type=Path, metavar="FILE", help="a table with a row for each prediction")
     option("--each-specimen", action="store_const", const=True, help="a row for each specimen")
@@ -101,7 +102,7 @@ def scoring_options(arguments: Namespace, *others: str) -> dict[str, Any]:
     """What `add_model_and_file` asks about the table, and any `others` that were given."""
     units = {name: _number_or_text(unit) for name, unit in arguments.units}
     site = {"columns": dict(arguments.columns), "units": units}
-    return given(arguments, *FILE_OPTIONS, "outcomes", "each_specimen", *others) | site
+    return given(arguments, *FILE_OPTIONS, "without", "outcomes", "each_specimen", *others) | site
 
 
 def _number_or_text(text: str) -> str | float:

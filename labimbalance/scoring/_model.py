@@ -30,6 +30,7 @@ class Update:
     data_fingerprint: str | None = None  # None if the change needed no data.
     class_counts: tuple[int, ...] = ()
     cautions: tuple[str, ...] = ()
+    is_recalibration: bool = False  # Then the model's risks and reference come from its rows.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,16 @@ class Provenance:
     data_fingerprint: str | None  # None in a model from 0.2.0.
     practice: dict[str, str]  # The formulas of the rules that its study compared it with.
     updates: tuple[Update, ...] = ()
+
+    @property
+    def recalibration(self) -> Update | None:
+        """The latest one."""
+        return next((x for x in reversed(self.updates) if x.is_recalibration), None)
+
+    @property
+    def reference_counts(self) -> tuple[int, ...]:
+        """The class counts behind the risks and the reference: training's or a recalibration's."""
+        return (self.recalibration or self).class_counts
 
 
 @dataclass(frozen=True, repr=False, eq=False)

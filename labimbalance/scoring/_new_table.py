@@ -1,7 +1,7 @@
 """Opening a table for a model: finding its columns, patients and outcomes."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -41,6 +41,7 @@ class NewTable:
     rules: ReadingRules
     settings: Settings
     raw: RawTable
+    renamed: Mapping[str, str] = field(default_factory=dict)  # From the site's own headings.
 
     @classmethod
     def open(cls, source: TableLike, rules: ReadingRules, options: ScoringOptions) -> "NewTable":
@@ -60,7 +61,11 @@ class NewTable:
         settings = rules.settings(decimal)
         raw, columns, units = widened(raw, rules, settings, options)
         table = cls(rules, settings, raw)
-        return table._from_other_site(columns, units) if columns or units else table
+        if columns or units:
+            table = table._from_other_site(columns, units)
+        if (without := options.get("without")) is not None:
+            table = replace(table, raw=site.left_empty(table.raw, rules, without))
+        return table
 
     def _from_other_site(
         self, columns: Mapping[str, str], given_units: Mapping[str, str | float]
@@ -85,7 +90,12 @@ class NewTable:
         for heading in stated.keys() - {x for x, name in names.items() if name in conversions}:
             site.check_is_a_unit(heading, stated[heading], names.get(heading, heading), self.rules)
         settings = replace(self.settings, conversions=conversions)
-        return NewTable(self.rules, settings, site.renamed(raw, names, units))
+        return NewTable(self.rules, settings, site.renamed(raw, names, units), names)
+
+    def named(self, given: object, argument: str) -> str:
+        """The column that an argument means, by the site's heading or by the model's."""
+        known = {**self.renamed, **{heading: heading for heading in self.raw.sources}}
+        return known[find_name(given, known, argument)]
 
     @property
     def is_short(self) -> Flags:
@@ -142,8 +152,8 @@ class NewTable:
                 f"The model needs the column{'s' * (len(absent) > 1)} "
                 f"{', '.join(map(repr, absent))}, which {self._title()} "
                 f"lacks.{site.suggestions(lacking, spare, self.settings)}",
-                f"Pair headings with the model's in {arg('columns', ...)}, or add each column; a "
-                "test that was not done may be left empty.",
+                f"Pair headings with the model's in {arg('columns', ...)}, or add each column. If "
+                f"a test is not done here, name it in {arg('without', ...)}.",
                 column=absent[0],
             )
         headings = [str(heading) for heading in found.values()]
@@ -158,7 +168,7 @@ class NewTable:
     def patient_column(self, given: PatientId = None) -> str | None:
         """The heading that `given` names; else training's id, or one that is named like an id."""
         if isinstance(given, str):
-            return find_name(given, self.raw.sources, "patient_id")
+            return self.named(given, "patient_id")
         if given is False:
             return None
         if self.rules.patient_id and (found := self.find(self.rules.patient_id)):
@@ -190,7 +200,7 @@ class NewTable:
 
     def outcome_column(self, given: str | None = None) -> str:
         name = self.rules.outcome.name
-        return find_name(given or self.find(name) or name, self.raw.sources, "outcome")
+        return self.named(given or self.find(name) or name, "outcome")
 
     def outcomes(self, given: str | None = None) -> tuple[Codes, dict[str, int]]:
         """Each row's class by the training rule, or -1; and the count left out for each reason."""

@@ -6,9 +6,12 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from labimbalance.errors import InputError, arg, did_you_mean, must_be
+import pandas as pd
+
+from labimbalance.errors import InputError, arg, did_you_mean, listed, must_be
 from labimbalance.tables.cells.decimals import Decimals
 from labimbalance.tables.cells.headings import find_name, stem_key, tidy_name
+from labimbalance.tables.cells.sources import as_source
 from labimbalance.tables.cells.units import decimal_factor, same_unit, split_unit
 from labimbalance.tables.cells.written import Written
 from labimbalance.tables.cohort.reading_rules import ReadingRules
@@ -24,6 +27,7 @@ class ScoringOptions(FileOptions, total=False):
 
     columns: Mapping[str, str] | None
     units: Mapping[str, str | float] | None
+    without: str | Iterable[str] | None
     #: For a long export: the table of its moments of prediction, or a row for each specimen.
     outcomes: TableLike | None
     each_specimen: bool | None
@@ -38,7 +42,7 @@ def as_mapping(argument: str, given: Any) -> Mapping[str, Any]:
 
 def new_names(raw: RawTable, rules: ReadingRules, columns: Mapping[str, str]) -> dict[str, str]:
     """From each heading in `columns`, as the table spells it, to the name that training used."""
-    known = [*(rule.name for rule in rules.columns), *rules.headings]
+    known = dict.fromkeys([*(rule.name for rule in rules.columns), *rules.headings])
     names: dict[str, str] = {}
     for theirs, ours in columns.items():
         if not _meant(theirs, raw.sources) and _meant(ours, raw.sources) and _meant(theirs, known):
@@ -118,6 +122,19 @@ def renamed(raw: RawTable, names: dict[str, str], units: dict[str, str]) -> RawT
         sources={name: raw.sources[x] for x, name in kept.items()},
         units={name: units.get(x, raw.units[x]) for x, name in kept.items()},
         altered={kept[x]: cells for x, cells in raw.altered.items() if x in kept},
+    )
+
+
+def left_empty(raw: RawTable, rules: ReadingRules, given: str | Iterable[str]) -> RawTable:
+    """With an empty column for each test that the site does not do."""
+    known = [rule.name for rule in rules.columns]
+    names = [_find(name, known, "without", True) for name in listed(given)]
+    empty = as_source(pd.Series(math.nan, range(len(raw.origin.index))))
+    return replace(
+        raw,
+        sources=raw.sources | dict.fromkeys(names, empty),
+        units=raw.units | dict.fromkeys(names, ""),
+        altered={x: cells for x, cells in raw.altered.items() if x not in names},
     )
 
 

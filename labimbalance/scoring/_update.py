@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
+from itertools import compress
 from typing import Literal, get_args
 
 import numpy as np
@@ -34,7 +35,8 @@ _PLENTY = 200  # Of each class. From here a slope is always worth fitting.
 _LEVEL = 0.05
 _N_FOLDS, _REPEATS = 5, 2
 _FOLDS = "5 stratified folds of the new rows, repeated twice"
-_OWN_ROWS = "the cross-validation that chose the cut-off"
+_OWN_ROWS = "the rows that chose the cut-off"
+_NO_CUTOFF = "A model with three or more classes has no cut-off."
 _WHATEVER_THE_CUTOFF = ("auc", "average_precision", "brier", "calibration", "observed_over")
 
 
@@ -57,17 +59,29 @@ def recalibrate(
             for curve, (_, truth, score) in zip(model.calibrator.curves, classes, strict=True)
         )
 
+    # The new risks are those of rows without a test that the site never does: none waits for it.
+    lacked = [*compress(model.columns, np.isnan(found.rows.values[found.kept]).all(axis=0))]
+    allowances = {k: x for k, x in model.completeness.allowances.items() if k not in lacked}
+    model = replace(model, completeness=replace(model.completeness, allowances=allowances))
+    if lacked:
+        caution = (
+            f"It was recalibrated in rows that all lack {', '.join(lacked)}, so its risks and "
+            "figures are for such rows."
+        )
+        found = replace(found, cautions=[*found.cautions, caution])
     new = _learned(model, found, curves, rules)
     pairs = zip(model.calibrator.curves, new.calibrator.curves, strict=True)
     has_new_slope = any(before.slope != after.slope for before, after in pairs)
     what = f"Recalibrated (intercept{' and slope' * has_new_slope})"
     reference = summarise_columns(found.table(model), found.patients)
-    return _recorded(replace(new, reference=reference), what, parent, _FOLDS, found)
+    return _recorded(replace(new, reference=reference), what, parent, _FOLDS, found, True)
 
 
 def with_cutoff(
     model: ModelRecord, parent: str, found: Labelled | None, rules: Rules
 ) -> ModelRecord:
+    if not model.positive_label:
+        raise InputError(_NO_CUTOFF)
     if found is not None:
         _check_enough(found, "Choosing a cut-off")
         new = _learned(model, found, lambda _: model.calibrator.curves, rules)
@@ -76,15 +90,17 @@ def with_cutoff(
     kept = {k: x for k, x in model.held_out.items() if k.startswith(_WHATEVER_THE_CUTOFF)}
     if counts := new.calibrator.counts_at_cutoff:
         n_patients = next(iter(model.reference.values())).patients
-        kept |= figures_of_counts(*counts, min(n_patients / sum(counts), 1))
+        kept |= figures_of_counts(*counts, n_patients / sum(model.provenance.reference_counts))
     return _recorded(replace(new, held_out=kept), "Cut-off reset", parent, _OWN_ROWS, None)
 
 
-def cutoff_rules(model: ModelRecord, cutoff: object, equivocal: object) -> Rules:
+def cutoff_rules(
+    model: ModelRecord, cutoff: object, equivocal: object, argument: str = "cutoff"
+) -> Rules:
     """None keeps the model's own rule, and False removes its equivocal zone."""
     if not model.positive_label and (cutoff is not None or equivocal):
-        raise InputError("A model with three or more classes has no cut-off.")
-    upper = model.cutoff_rule if cutoff is None else CutoffRule.read("cutoff", cutoff)
+        raise InputError(_NO_CUTOFF)
+    upper = model.cutoff_rule if cutoff is None else CutoffRule.read(argument, cutoff)
     if equivocal is None or equivocal is False:
         return upper, model.equivocal_rule if equivocal is None else None
     return upper, CutoffRule.read("equivocal", equivocal)
@@ -137,6 +153,12 @@ def _learned(
     if model.positive_label:
         missing = np.isnan(found.rows.values[found.kept])
         score = model.completeness.assured(model.columns, missing, score)
+        if len(np.unique(found.labels[~np.isnan(score)])) < 2:
+            raise InputError(
+                f"The model requires {', '.join(model.required)}, so it makes no call for any of "
+                "the rows in one class.",
+                "Add those results, or run a study that does not require them.",
+            )
 
     def updated(rows: Positions) -> ModelRecord:
         calibrator = Calibrator.fitted(curves(rows), found.labels[rows], score[rows], *rules)
@@ -178,9 +200,15 @@ def _with_rules(model: ModelRecord, calibrator: Calibrator, rules: Rules) -> Mod
 
 
 def _recorded(
-    model: ModelRecord, what: str, parent: str, tested_in: str, found: Labelled | None
+    model: ModelRecord,
+    what: str,
+    parent: str,
+    tested_in: str,
+    found: Labelled | None,
+    is_recalibration: bool = False,
 ) -> ModelRecord:
-    made, update = model.provenance, Update(what, parent, date.today(), tested_in)
+    made = model.provenance
+    update = Update(what, parent, date.today(), tested_in, is_recalibration=is_recalibration)
     if found is not None:
         counts = tuple(np.bincount(found.labels).tolist())
         update = replace(update, data_fingerprint=found.fingerprint(model), class_counts=counts)

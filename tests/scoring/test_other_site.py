@@ -128,3 +128,41 @@ def test_prefixes_give_a_power_of_ten(a, b, c, d):
     factor = decimal_factor(f"{a[0]}mol/{b[0]}L", f"{c[0]}mol/{d[0]}L")
     assert factor == pytest.approx(10.0 ** (a[1] - b[1] - c[1] + d[1]))
     assert decimal_factor(f"{a[0]}mol/L", f"{c[0]}g/L") is None
+
+
+def test_a_test_that_the_site_does_not_do(model, tmp_path, monkeypatch):
+    table = simulated(800, 2)
+    theirs, blank = table.drop(columns=["ALT", "Sex"]), table.assign(ALT=np.nan, Sex=None)
+    with pytest.raises(li.InputError, match="name it in without"):
+        model.score_table(theirs)
+    site = {"without": ["alt", "Sex"]}
+    same_risks(model, blank, theirs, **site)
+    assert (model.score_table(theirs, **site)["call"] == "Incomplete").any()
+    local = model.recalibrate(theirs, method="intercept", **site)
+    scores = local.score_table(theirs, **site)
+    assert set(scores["call"]) == {"0", "1"}
+    assert scores["risk"].sum() == pytest.approx(table["y"].sum())
+    assert "all lack Sex, ALT" in local.cautions[-1]
+    monkeypatch.chdir(tmp_path)
+    theirs.to_csv("theirs.csv", index=False)
+    local.save("m.model")
+    assert main(["score", "m.model", "theirs.csv", "--without", "ALT", "Sex", "-o", "s.csv"]) == 0
+    np.testing.assert_allclose(pd.read_csv("s.csv")["risk"], scores["risk"], atol=1e-4)
+
+
+def test_a_paired_column_still_goes_by_the_sites_heading(model, ours):
+    theirs = ours.rename(columns={"y": "Resultado"})
+    found = model.evaluate(theirs, columns={"Resultado": "y"}, outcome="Resultado")
+    assert found.metrics.equals(model.evaluate(ours).metrics)
+
+
+def test_a_new_word_for_a_case_is_not_taken_for_a_negative():
+    table = simulated(400, 3)
+    words = table.assign(y=np.where(table["y"], "Cirrhosis", "Healthy"))
+    model = li.run_study(words, "y", positive="Cirrhosis", **QUICK).final_model()
+    words.loc[words.index[table["y"] == 1][:30], "y"] = "Child-Pugh B"
+    found = model.evaluate(words)
+    assert found.rows_left_out == {"outcome not recognised": 30}
+    assert (found.predictions["truth"] == "Healthy").sum() == (table["y"] == 0).sum()
+    with pytest.raises(li.InputError, match="as in training: 'Healthy', 'Cirrhosis'"):
+        model.evaluate(table.assign(y=np.where(table["y"], "Doente", "Saudavel")))

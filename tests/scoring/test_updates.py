@@ -150,3 +150,19 @@ def test_the_commands(model, tmp_path, capsys):
     np.testing.assert_allclose(*risks)
     assert main(["recalibrate", old, file, "-o", old]) == 2
     assert "would overwrite" in capsys.readouterr().err
+
+
+def test_a_required_result_that_the_site_lacks_is_named():
+    table = base_table(400, 100)
+    model = li.run_study(table, "y", required="a", **QUICK).final_model()
+    with pytest.raises(li.InputError, match="requires a"):
+        model.recalibrate(table.assign(a=np.nan))
+
+
+def test_the_reference_is_the_last_recalibrations(model, tmp_path):
+    first, second = site(model, 600), site(model, 800, seed=2)
+    new = model.recalibrate(first).with_cutoff("youden", second)
+    made = li.load_model(new.save(tmp_path / "m.model")).provenance
+    assert model.provenance.recalibration is None
+    assert made.recalibration == made.updates[0]
+    assert sum(made.reference_counts) == 600

@@ -110,7 +110,7 @@ class Charting:
         known = data.calls.is_scored & (data.labels >= 0)
         for code in data.flagged_classes if known.any() else ():
             flagged = known & (data.calls.codes == code)
-            cases = _learned_from(data.model)[code]
+            cases = data.model.provenance.reference_counts[code]
             for measure, rows in {Measure.PPV: flagged, Measure.OBSERVED: known}.items():
                 expected = self._tally(_among(rows, data.risk_of(code))).mean.clip(1e-9, 1 - 1e-9)
                 spread = expected * (1 - expected)
@@ -186,15 +186,9 @@ def _among(rows: Flags, values: Flags | Floats) -> Floats:
     return np.where(rows, values, np.nan)
 
 
-def _learned_from(model: ModelRecord) -> tuple[int, ...]:
-    """The class counts behind the model's risks and reference: training's, or a recalibration's."""
-    updates = [x for x in model.provenance.updates if x.change.startswith("Recalibrated")]
-    return (updates[-1] if updates else model.provenance).class_counts
-
-
 def _effective_rows(model: ModelRecord, summary: ColumnSummary) -> float:
     """Kish's number, were each patient's count of rows geometric: only its mean is known."""
-    rows = max(sum(_learned_from(model)), summary.patients)
+    rows = max(sum(model.provenance.reference_counts), summary.patients)
     return rows / (2 * rows / max(summary.patients, 1) - 1)
 
 
@@ -202,4 +196,5 @@ def _stated_flag_rate(model: ModelRecord) -> tuple[float, float]:
     """In held-out rows, and how many rows that is worth: few, as other fits scored those rows."""
     if (counts := model.calibrator.counts_at_cutoff) is None:
         return math.nan, 0
-    return sum(counts[:2]) / sum(counts), 1 / (1 / _MOST_HELD_OUT + 1 / min(_learned_from(model)))
+    fewest = min(model.provenance.reference_counts)
+    return sum(counts[:2]) / sum(counts), 1 / (1 / _MOST_HELD_OUT + 1 / fewest)

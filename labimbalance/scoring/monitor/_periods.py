@@ -84,7 +84,8 @@ def read_periods(
     check_choice("every", every, (None, *_CALENDAR))
     index = table.raw.origin.index
     sources = {str(name): name for name in index.names if name} | table.raw.sources
-    name = find_name(column, sources, "date")
+    name = find_name(column, {**table.renamed, **sources}, "date")
+    name = name if name in sources else table.renamed[name]
     source = table.raw.sources.get(name)
     if source is None:
         source = as_source(pd.Series(index.get_level_values(sources[name])))
