@@ -63,10 +63,7 @@ class Evaluation(EvaluationRecord):
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> Path:
         """Write the evaluation as `.html` or `.docx`, by the suffix, and give its path."""
-        is_word = Path(path).suffix.lower() == ".docx"
-        return write_atomically(
-            path, evaluation_page(self, title, fingerprint(self.model), is_word)
-        )
+        return write_atomically(path, evaluation_page(self, path, title, fingerprint(self.model)))
 
     def _of_two_classes(self, what: str) -> HeldOut:
         if not self.model.positive_label:

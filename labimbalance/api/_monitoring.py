@@ -43,16 +43,14 @@ class Monitoring(MonitoringRecord):
     """
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> Path:
-        """Write the charts and alarms as one self-contained HTML page, and give its path.
+        """Write the charts and alarms as `.html` or `.docx`, by the suffix, and give its path.
 
         Parameters
         ----------
         path : path
         title : str, optional
         """
-        return write_atomically(
-            path, monitoring_page(self, title, fingerprint(self.model)).encode()
-        )
+        return write_atomically(path, monitoring_page(self, path, title, fingerprint(self.model)))
 
     def plot(self, charts: str | Sequence[str] | None = None) -> "Figure":
         """Levey-Jennings and EWMA charts, side by side.

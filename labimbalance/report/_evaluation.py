@@ -1,6 +1,7 @@
 """A model's evaluation on new patients, in words and on a page."""
 
 import math
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -11,10 +12,11 @@ from labimbalance._display.word import word_file
 from labimbalance.report import _model as card
 from labimbalance.report._against_practice import about_rule, as_rows
 from labimbalance.report._drawing import drawing
+from labimbalance.report._formats import is_word_file
 from labimbalance.report._names import CI, FEW, ColumnNames, count_text, listed
 from labimbalance.scoring import EvaluationRecord
 from labimbalance.study import analysis
-from labimbalance.study.privacy import is_small, suppressed
+from labimbalance.study.privacy import RARE, is_small, suppressed
 
 #: Smaller changes are mentioned, but do not lead the page: as a ratio of risks, and in AUC.
 _MATERIAL_FOLD, _MATERIAL_AUC = 1.25, 0.05
@@ -116,6 +118,7 @@ def _comparisons(found: EvaluationRecord) -> list[dict[str, Any]]:
 def _parts(found: EvaluationRecord) -> dict[str, Any]:
     model, counts = found.model, found.predictions["truth"].value_counts(sort=False).tolist()
     patients = f", from {found.n_patients:,} patients" if found.n_patients else ""
+    patients *= not any(map(is_small, counts))
     facts = {"Model": model.recipe, "Tested on": card.counts_text(model, counts) + patients}
     if left_out := [f"{count_text(n)} {why}" for why, n in found.rows_left_out.items()]:
         facts["Left out"] = ", ".join(left_out)
@@ -125,7 +128,8 @@ def _parts(found: EvaluationRecord) -> dict[str, Any]:
         "heading": f"Evaluation of the model for {card.what_it_predicts(model)}",
         "facts": facts,
         "figures": card.figure_table({"New table": found.metrics, earlier: model.performance}),
-        "cautions": [card.SIMULATED] * is_simulated + found.cautions,
+        "cautions": [card.SIMULATED] * is_simulated
+        + [*map(ColumnNames(model).in_sentence, found.cautions)],
     }
 
 
@@ -149,9 +153,28 @@ def _call_counts(found: EvaluationRecord) -> pd.DataFrame:
     return counts.map(whole).mask(hidden.reshape(counts.shape), DASH)
 
 
+def _drift_shown(found: EvaluationRecord) -> pd.DataFrame:
+    """Without figures that rest on 1 to 4 rows, such as the median of one patient's result."""
+    drift, is_level = found.drift.copy(), found.drift["level"].notna()
+    sizes = sum(found.model.provenance.reference_counts), len(found.predictions)
+    is_rare = is_level
+    for side, size in zip(("training", "new"), sizes, strict=True):
+        filled = (size * (1 - drift[f"missing_{side}"])).round()
+        behind = (filled * drift[side].where(is_level, 1)).round()
+        is_few = is_small(behind) | is_small(filled - behind)
+        drift.loc[is_few, [side, "shift", "shift_low", "shift_high"]] = math.nan
+        drift.loc[is_small(filled) | is_small(size - filled), f"missing_{side}"] = math.nan
+        is_rare = is_rare & (is_small(behind) | (behind == 0))
+    drift.loc[is_rare, "level"] = RARE  # Its label could name a patient.
+    drift.loc[is_rare & drift["drifted"], "reason"] = "changed"
+    return drift
+
+
 def evaluation_page(
-    found: EvaluationRecord, title: str | None, fingerprint: str, is_word: bool
+    found: EvaluationRecord, path: str | os.PathLike[str], title: str | None, fingerprint: str
 ) -> bytes:
+    is_word = is_word_file(path)
+
     def figure(draw: Callable[[EvaluationRecord], Any]) -> str:
         return str(draw(found).as_data_url("png" if is_word else "svg"))
 
@@ -167,6 +190,7 @@ def evaluation_page(
         verdicts=_findings(found),
         model_facts=card.model_facts(found.model),
         calls=_call_counts(found),
+        drift=_drift_shown(found),
         comparisons=_comparisons(found),
         groups=analysis.subgroup_table(found.held, found.groups),
         has_risks=True,

@@ -17,6 +17,7 @@ from labimbalance.report._names import (
     with_ci,
 )
 from labimbalance.scoring import ModelRecord, Update, has_tied_scores
+from labimbalance.study.privacy import is_small
 
 PACKAGE = "labimbalance.report"
 SIMULATED = "Simulated data: this says nothing about real patients."
@@ -47,11 +48,13 @@ def figure_table(columns: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def counts_text(model: ModelRecord, counts: Sequence[int]) -> str:
     total, shown = sum(counts), list(map(count_text, counts))
+    is_exact = not any(map(is_small, counts))  # Or subtraction would give the small count.
+    rows = f"{total:,} rows" if is_exact else f"About {round(total, -1):,} rows"
     if model.positive_label:
-        share = f" ({percent(counts[1] / total)})" * (not shown[1].startswith("<"))
-        return f"{total:,} rows, with {shown[1]} cases{share}"
+        share = f" ({percent(counts[1] / total)})" * is_exact
+        return f"{rows}, with {shown[1]} cases{share}"
     each = ", ".join(f"{n} {quoted(name)}" for name, n in zip(model.classes, shown, strict=True))
-    return f"{total:,} rows: {each}"
+    return f"{rows}: {each}"
 
 
 def what_it_predicts(model: ModelRecord) -> str:

@@ -126,3 +126,15 @@ def test_the_studys_rules_follow_the_model_to_other_headings_and_units():
     expected = model.evaluate(ours).against_practice().loc[["High Hb"]]
     pd.testing.assert_frame_equal(found.against_practice(), expected)
     assert "“On the ward” cannot be worked out" in found.cautions[-1]
+
+
+def test_the_page_shows_no_result_of_one_patient(model, tmp_path):
+    new = base_table(300, 60, seed=1)
+    new["a"] = [1.2345] + [np.nan] * 299
+    found = model.evaluate(new)
+    page = BeautifulSoup(found.report(tmp_path / "e.html").read_text("utf-8"), "html.parser")
+    row = page.find("h2", string="Drift by analyte").find_next("th", string=["a", "A"]).parent
+    assert [cell.text for cell in row("td")][1:5] == ["–", "–", "0%", "–"]
+    assert found.drift.loc["a", "new"] == 1.2345
+    with pytest.raises(li.InputError, match="cannot be written"):
+        found.report(tmp_path / "e.pdf")

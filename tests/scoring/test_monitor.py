@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from docx import Document
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
@@ -109,7 +110,7 @@ def test_a_bias_is_named_with_the_calls_that_it_changes(model):
     before, after = (model.score_table(x[-1000:])["call"] for x in (rows, biased))
     assert alarm["calls_changed"] == alarm["extra_flags"]
     assert alarm["calls_changed"] == pytest.approx((before != after).sum(), rel=0.3)
-    assert f"{AST} in 2024-06" in repr(found)
+    assert "AST in 2024-06" in repr(found)
     earlier = model.monitor(biased[:5000], date="When")
     pd.testing.assert_frame_equal(earlier.table, found.table[:5])
 
@@ -303,13 +304,37 @@ def test_the_page_holds_no_patient_and_no_small_count(model, tmp_path):
     found = model.monitor(rows, date="When")
     page = found.report(tmp_path / "m.html", title="<b>QC").read_text(encoding="utf-8")
     pictures = [base64.b64decode(x).decode() for x in re.findall(r'base64,([^"]+)', page)]
-    assert any(AST in picture for picture in pictures)
+    assert any("AST, U/L" in picture for picture in pictures)
     for text in (re.sub(r'base64,[^"]+', "", page), repr(found), found._repr_html_()):
         assert not re.search(r"P1x0|7,?777|<b>QC", text)
     assert re.search(r"2024-02 +300 .* \* +–\n2024-03 +<5( +[*–])+\n", repr(found))
     points = found.plot("observed over expected").axes[0].lines[1].get_ydata()
     assert np.isnan(points).tolist() == [False, True, True]
     assert found.table["observed"].iloc[1] == 2
+
+
+def test_subtraction_gives_no_small_count_away(model):
+    rows = months(2, 100).assign(Ward=["ED"] * 60 + ["GP"] * 37 + ["Liver"] * 3 + ["ED", "GP"] * 50)
+    axes = model.monitor(rows, date="When").plot(["Ward: ED", "Ward: GP", "Ward: Liver"]).axes
+    shown = [each.lines[1].get_ydata() for each in axes[::2]]
+    np.testing.assert_array_equal(shown, [[0.6, 0.5], [np.nan, 0.5], [np.nan, 0]])
+
+
+def test_a_word_file_names_a_recalibration_as_the_reference(model, tmp_path):
+    rows = months(2, 400)
+    found = model.recalibrate(rows).monitor(rows, date="When")
+    document = Document(found.report(tmp_path / "m.docx"))
+    assert len(document.inline_shapes) > 1
+    assert "recalibration on" in document.element.xml
+
+
+def test_the_leading_analyte_gets_most_of_the_false_alarms(model):
+    charts = model.monitor(months(1, 1000), date="When").charts.set_index("chart")
+    reach = {
+        name: (charts.loc[name, "high"] - charts.loc[name, "low"]) / model.reference[name].centre_sd
+        for name in (AST, "Creatinine")
+    }
+    assert reach[AST] < 0.9 * reach["Creatinine"]
 
 
 @pytest.mark.parametrize("name", ["simulated", "classes"])

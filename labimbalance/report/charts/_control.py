@@ -18,7 +18,7 @@ def control_charts(charts: Sequence[pd.DataFrame], baseline: Sequence[str]) -> P
     with new_figure(height=0.2 + _HEIGHT * len(charts)) as figure:
         rows = figure.subplots(len(charts), 2, sharey="row", squeeze=False)
         for (left, right), points in zip(rows, charts, strict=True):
-            title, measure = points.iloc[0][["chart", "measure"]]
+            title, measure = points.iloc[0][["heading", "measure"]]
             by_period = points["alarm"] & (points["beyond"] | ~points["ewma_beyond"])
             _draw(left, points, ["value", "low", "high"], by_period, baseline)
             _draw(right, points, ["ewma", "ewma_low", "ewma_high"], points["ewma_beyond"], baseline)

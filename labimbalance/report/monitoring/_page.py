@@ -1,13 +1,16 @@
 """The monitoring page, its notebook card, and which charts each shows."""
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from labimbalance._display.pages import render
+from labimbalance._display.word import word_file
 from labimbalance.errors import listed
 from labimbalance.report._drawing import drawing
+from labimbalance.report._formats import is_word_file
 from labimbalance.report.monitoring._words import HIDDEN, figure_text, latest, parts, shown_charts
 from labimbalance.scoring.monitor import FALSE_ALARMS, WEIGHT, Measure, MonitoringRecord
 from labimbalance.study.privacy import is_small
@@ -64,7 +67,7 @@ def _results_table(
     cells = {}
     for points in _each(charts[charts["column"].notna()]):
         points = points.tail(_PERIODS_ACROSS)
-        title, measure, column = points.iloc[0][["chart", "measure", "column"]]
+        title, measure, column = points.iloc[0][["heading", "measure", "column"]]
         values, hidden = points["value"], points["hidden"]
         if measure == Measure.MEAN:
             values, hidden = found.table[f"{column} median"], is_small(points["patients"])
@@ -77,25 +80,29 @@ def _results_table(
     return cells
 
 
-def monitoring_page(found: MonitoringRecord, title: str | None, fingerprint: str) -> str:
-    shown = parts(found)
+def monitoring_page(
+    found: MonitoringRecord, path: str | os.PathLike[str], title: str | None, fingerprint: str
+) -> bytes:
+    is_word, shown = is_word_file(path), parts(found)
     charts, alarms = shown["charts"], shown["alarms"]
     of_columns = _of_columns(found, charts)
     places = found.table.index.get_indexer(alarms["period"])
     newest_first = alarms.iloc[(-places).argsort(kind="stable")]
+
+    kind = "png" if is_word else "svg"
 
     def drawn(each: list[pd.DataFrame]) -> list[tuple[str, str]]:
         """Small figures, so that a printed page can break between them."""
         groups = (each[i : i + _LEADING_CHARTS] for i in range(0, len(each), _LEADING_CHARTS))
         return [
             (
-                ", ".join(points["chart"].iloc[0] for points in group),
-                drawing().control_charts(group, found.baseline).as_data_url(),
+                ", ".join(points["name"].iloc[0] for points in group),
+                drawing().control_charts(group, found.baseline).as_data_url(kind),
             )
             for group in groups
         ]
 
-    return render(
+    page = render(
         _PACKAGE,
         "monitoring.html",
         **shown | {"facts": shown["facts"] | {"Model": fingerprint}},
@@ -110,3 +117,4 @@ def monitoring_page(found: MonitoringRecord, title: str | None, fingerprint: str
         one_in=round(1 / FALSE_ALARMS),
         weight=WEIGHT,
     )
+    return word_file(page, f"Model {fingerprint}") if is_word else page.encode()

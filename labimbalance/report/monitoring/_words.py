@@ -6,31 +6,46 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labimbalance._display.pages import DASH, fixed, percent, significant, whole
+from labimbalance._display.pages import DASH, fixed, percent, significant
 from labimbalance.errors import counted
+from labimbalance.report._model import SIMULATED, what_it_predicts
+from labimbalance.report._names import ColumnNames, count_text
 from labimbalance.scoring.monitor import MEMORY, Measure, MonitoringRecord
-from labimbalance.study.privacy import is_small
+from labimbalance.study.privacy import is_small, suppressed
 
 HIDDEN = "*"
 _WIDTH, _LATEST_PERIODS, _FIRST_ALARMS = 100, 12, 8
-_SIMULATED = "Simulated data: this says nothing about real patients."
 
 
 def shown_charts(found: MonitoringRecord) -> pd.DataFrame:
     """`charts`, without the points that rest on, or would give away, one to four patients."""
     charts = found.charts.copy()
     counts = (charts["patients"], charts["count"], charts["rows"] - charts["count"])
-    charts["hidden"] = hidden = pd.concat(map(is_small, counts), axis=1).any(axis=1)
+    hidden = pd.concat(map(is_small, counts), axis=1).any(axis=1)
+    # A period's calls add up to its rows, as a category's levels do.
+    is_call = charts["measure"] == Measure.FLAG_RATE
+    is_call |= (charts["measure"] == Measure.INCOMPLETE) & (not found.model.positive_label)
+    shares = charts[is_call | (charts["measure"] == Measure.SHARE)]
+    totals = shares.groupby(["period", "column"], dropna=False).ngroup()
+    hidden[shares.index] = suppressed(shares["count"], totals, hidden[shares.index])
+    charts["hidden"] = hidden
     charts.loc[hidden, "value"] = np.nan
     # A hidden point could be worked back from the EWMA's later steps.
     by_period = pd.DataFrame(hidden.to_numpy(float).reshape(-1, len(found.table)).T)
     recently = by_period.rolling(MEMORY, min_periods=1).max().to_numpy(bool).T.ravel()
     charts.loc[recently, ["ewma", "ewma_low", "ewma_high"]] = np.nan
-    return charts
+    return _named(charts, ColumnNames(found.model))
 
 
-def count_text(count: int) -> str:
-    return "<5" if is_small(pd.Series([count])).iloc[0] else whole(count)
+def _named(charts: pd.DataFrame, names: ColumnNames) -> pd.DataFrame:
+    """With each chart's `name` for a sentence, and its `heading`, which has any unit."""
+    each = charts[["chart", "measure", "column"]].drop_duplicates()
+    shown = []
+    for title, measure, column in each.itertuples(index=False):
+        name = title if pd.isna(column) else names.bare(column) + title.removeprefix(column)
+        shown.append((name, names(column) if measure == Measure.MEAN else name))
+    each[["name", "heading"]] = shown
+    return charts.merge(each, how="left")
 
 
 def figure_text(measure: str, value: float) -> str:
@@ -43,7 +58,7 @@ def alarm_lines(found: MonitoringRecord, charts: pd.DataFrame) -> pd.DataFrame:
     """`alarms`, with each one's `change` and `effect` in words."""
     keys = ["period", "chart", "measure"]
     alarms = found.alarms.merge(
-        charts[[*keys, "hidden"]].drop_duplicates(keys), on=keys, how="left"
+        charts[[*keys, "hidden", "name"]].drop_duplicates(keys), on=keys, how="left"
     )
     records = alarms.to_dict("records")
     return alarms.assign(change=[*map(_change, records)], effect=[*map(_effect, records)])
@@ -83,7 +98,7 @@ def _effect(alarm: Any) -> str:
 
 def sentences(alarms: pd.DataFrame) -> list[str]:
     lines = [
-        f"{x.chart} in {x.period}: {x.change}.{f' This {x.effect}.' if x.effect else ''}"
+        f"{x.name} in {x.period}: {x.change}.{f' This {x.effect}.' if x.effect else ''}"
         for x in alarms.head(_FIRST_ALARMS).itertuples()
     ]
     more = len(alarms) - len(lines)
@@ -126,27 +141,28 @@ def parts(found: MonitoringRecord) -> dict[str, Any]:
     """What the text, the card and the page all show."""
     model, table, charts = found.model, found.table, shown_charts(found)
     alarms = alarm_lines(found, charts)
-    outcome = f"{model.outcome} {model.positive_label or ''}".strip()
+    reference = "the model's training rows"
+    if update := model.provenance.recalibration:
+        reference = f"the rows of the model's recalibration on {update.day}"
     ends = dict.fromkeys(found.baseline[:1] + found.baseline[-1:])
     facts = {
         "Recipe": model.recipe,
         "Periods": f"{counted(len(table), found.every)}, "
         + " to ".join(dict.fromkeys(table.index[[0, -1]])),
-        "Reference": f"the baseline, {' to '.join(ends)}"
-        if ends
-        else "the model's training summary",
+        "Reference": f"the baseline, {' to '.join(ends)}" if ends else reference,
         "Charts": f"{len(charts) // len(table):,}"
         + ("" if table["outcomes"].any() else "; none of outcomes, since no row has one yet"),
     }
     if found.rows_left_out:
         facts["Left out"] = f"{count_text(found.rows_left_out)} rows with no usable date"
     return {
-        "heading": f"Monitoring of the model for {outcome}",
+        "heading": f"Monitoring of the model for {what_it_predicts(model)}",
         "verdict": verdict(found),
         "current": sentences(alarms[alarms["current"]].drop_duplicates(["chart", "measure"])),
         "facts": facts,
         "periods": period_table(found, charts),
-        "cautions": [_SIMULATED] * (found.simulated or model.provenance.simulated) + found.cautions,
+        "cautions": [SIMULATED] * (found.simulated or model.provenance.simulated)
+        + [*map(ColumnNames(model).in_sentence, found.cautions)],
         "charts": charts,
         "alarms": alarms,
     }
@@ -156,7 +172,8 @@ def latest(periods: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """The rows that fit on a screen, and their footnote."""
     shown = periods.tail(_LATEST_PERIODS)
     notes = [f"These are the latest {len(shown)} periods."] * (len(shown) < len(periods))
-    notes += [f"{HIDDEN} Withheld: it rests on 1 to 4 patients."] * (HIDDEN in shown.to_numpy())
+    withheld = f"{HIDDEN} Withheld: it rests on 1 to 4 patients, or would give their number away."
+    notes += [withheld] * (HIDDEN in shown.to_numpy())
     return shown, " ".join(notes)
 
 
