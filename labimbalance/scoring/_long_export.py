@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from labimbalance._core.labels import fold
 from labimbalance.errors import InputError, arg, listed
 from labimbalance.scoring import _other_site as site
 from labimbalance.scoring._other_site import ScoringOptions
@@ -24,7 +23,7 @@ from labimbalance.tables.cohort.reading_rules import ReadingRules
 from labimbalance.tables.io.opening import FileOptions, open_table
 from labimbalance.tables.io.raw import RawTable
 from labimbalance.tables.reshape.again import OtherSite, pivot_again
-from labimbalance.tables.rules.pivot import Pivot
+from labimbalance.tables.rules.pivot import Pivot, name_key
 from labimbalance.tables.rules.rule import ColumnRule
 from labimbalance.tables.rules.settings import Settings
 
@@ -48,11 +47,11 @@ def widened(
                 why = f"This table lacks '{plan.test}' or '{plan.value}'."
             raise InputError(f"{arg(unused[0])} goes with a long export. {why}", "Leave it out.")
         return raw, columns, units
-    outcomes, headings = None, {*map(fold, raw.sources)}
+    outcomes, headings = None, {*map(name_key, raw.sources)}
     if given is not None:
         is_read = isinstance(given, LabTable)
         outcomes = given.reopened() if is_read else open_table(given, FileOptions(), False)  # type: ignore[union-attr]
-        headings |= {*map(fold, outcomes.sources)}
+        headings |= {*map(name_key, outcomes.sources)}
         outcomes = _with_our_headings(outcomes, plan, ours, columns, is_export=False)
     tests = {
         _key(theirs): _our_test(name, plan, rules, "columns")
@@ -62,7 +61,7 @@ def widened(
     renamed = {_key(theirs): name for theirs, name in columns.items()}
     left, of_tests = {}, {}
     for name, unit in units.items():
-        if (key := _key(name)) in headings or key in map(fold, others):
+        if (key := _key(name)) in headings or key in map(name_key, others):
             left[renamed.get(key, name)] = unit
         else:
             of_tests[key if key in tests else _our_test(name, plan, rules, "units")] = (
@@ -89,14 +88,14 @@ def widened(
 def _our_test(given: object, plan: Pivot, rules: ReadingRules, argument: str) -> str:
     """A site may well list tests that training had, but that did not become predictors."""
     every, key = (*plan.measurements, *listed(plan.outcome_test)), _key(given)
-    if any(f"{fold(heading)} ".startswith(f"{key} ") for heading in rules.headings):
+    if any(f"{name_key(heading)} ".startswith(f"{key} ") for heading in rules.headings):
         return key
     known = dict.fromkeys(name for each in every for name in (each.label, each.test))
-    return fold(find_name(as_text(given), known, argument, "known test"))
+    return name_key(find_name(as_text(given), known, argument, "known test"))
 
 
 def _key(given: object) -> str:
-    return fold(tidy_name(as_text(given)))
+    return name_key(tidy_name(as_text(given)))
 
 
 def _with_our_headings(
@@ -107,7 +106,7 @@ def _with_our_headings(
     is_export: bool = True,
 ) -> RawTable:
     """By `columns`; then by a heading's words; then by what it names."""
-    theirs, by_key = {fold(x): x for x in raw.sources}, {stem_key(x): x for x in ours}
+    theirs, by_key = {name_key(x): x for x in raw.sources}, {stem_key(x): x for x in ours}
     names = {
         theirs[_key(heading)]: by_key.get(stem_key(str(name)), str(name))
         for heading, name in columns.items()

@@ -86,6 +86,7 @@ def test_every_form_of_the_same_results_gives_the_same_risks(model, table, risks
     check(RESULTS.sample(frac=1, random_state=0), outcomes=STAYS)
     check(RESULTS, outcomes=STAYS[["MRN", "Admitted", "Age"]])
     check(STAYS.merge(RESULTS))
+    check(RESULTS.replace("Sodium", "SODIUM. "), outcomes=STAYS)
     check(table.save(tmp_path / "wide.csv"))
     RESULTS.to_csv(
         tmp_path / "long.csv", index=False, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M"

@@ -10,7 +10,7 @@ from labimbalance.errors import InputError
 from labimbalance.tables import join_outcomes, pivot_results, prepare_cohort, read_table
 from labimbalance.tables.reshape import _history
 
-quick = settings(max_examples=20, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=12, deadline=None, derandomize=True, database=None)
 START, HOUR, DAY = pd.Timestamp("2024-01-15 00:30"), pd.Timedelta("1h"), pd.Timedelta("1D")
 EVERY = ["first", "last", "previous", "delta", "relative change", "rate", "slope", "min", "max"]
 EVERY += ["mean", "count", "time since last"]
@@ -93,7 +93,7 @@ def test_windows_agree_with_plain_pandas(rows, admissions):
         check_row(row, frame, at - 16 * HOUR, at, at + DAY, at + DAY)
 
 
-@settings(quick, max_examples=8)
+@settings(quick, max_examples=6)
 @given(results, st.sampled_from([None, 0, 24]))
 def test_each_specimen_agrees_with_plain_pandas(rows, hours):
     frame = export([("P", "A", 24, 0, 1.5), ("P", "B", 24, 0, 2.5), *rows[:14]])

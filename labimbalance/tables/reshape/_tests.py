@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from labimbalance._core.labels import fold, level_key
+from labimbalance._core.labels import level_key
 from labimbalance.errors import InputError, counted, listed
 from labimbalance.tables.cells.distinct import Cells, as_text
 from labimbalance.tables.cells.headings import find_name, tidy_name
@@ -26,7 +26,7 @@ from labimbalance.tables.reshape._quantities import Labels, Part, Units, by_labe
 from labimbalance.tables.reshape._signs import check_not_mixed, code_labels
 from labimbalance.tables.reshape._specimens import specimen_column, specimen_key
 from labimbalance.tables.rules.column import Column
-from labimbalance.tables.rules.pivot import Measurement, Pivot
+from labimbalance.tables.rules.pivot import Measurement, Pivot, name_key
 from labimbalance.tables.rules.settings import Settings
 from labimbalance.tables.table import LabTable
 
@@ -209,31 +209,32 @@ def name_tests(
     """Of the tests `found`, those asked for. `every` has those of the whole export."""
     if tests is None:
         return {name: Test(name, rows) for name, rows in found.items()}
-    by_key = {fold(code): Test(code, rows) for code, rows in found.items()}
+    by_key = {name_key(code): Test(code, rows) for code, rows in found.items()}
     if isinstance(tests, Mapping | pd.Series):  # A dictionary may list tests that were never run.
-        given = {fold(as_text(code)): tidy_name(name) for code, name in tests.items()}
-        if not any(fold(code) in given for code in every):
+        given = {name_key(as_text(code)): tidy_name(name) for code, name in tests.items()}
+        if not any(name_key(code) in given for code in every):
             raise InputError(
                 f"No key of tests is in the export, whose tests include {[*every][:5]}."
             )
         names = {key: given[key] for key in by_key if key in given}
     else:
         for code in listed(tests):
-            key = fold(find_name(as_text(code), every, "tests", "test"))
+            key = name_key(find_name(as_text(code), every, "tests", "test"))
             by_key.setdefault(key, Test(tidy_name(as_text(code)), np.empty(0, np.intp)))
         names = {
-            key: by_key[key].written for key in (fold(tidy_name(as_text(x))) for x in listed(tests))
+            key: by_key[key].written
+            for key in (name_key(tidy_name(as_text(x))) for x in listed(tests))
         }
     is_outcome = (key for key in by_key if may_mean(outcome_test or "", key))
     names |= {key: by_key[key].written for key in is_outcome if key not in names}
     # Glucose in blood and in urine may share a name, but are never one column.
-    uses = Counter(fold(name) for name in names.values())
+    uses = Counter(name_key(name) for name in names.values())
     return {
-        name if uses[fold(name)] == 1 else f"{name} ({by_key[key].written})": by_key[key]
+        name if uses[name_key(name)] == 1 else f"{name} ({by_key[key].written})": by_key[key]
         for key, name in names.items()
     }
 
 
 def may_mean(given: str, test: str) -> bool:
     """Whether `given` is this test's name, or that of one of its specimens or quantities."""
-    return f"{fold(given)} (".startswith(f"{fold(test)} (")
+    return f"{name_key(given)} (".startswith(f"{name_key(test)} (")

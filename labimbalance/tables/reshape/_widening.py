@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labimbalance._core.labels import fold
 from labimbalance.errors import InputError, arg
 from labimbalance.tables.cells.headings import find_name, tidy_name
 from labimbalance.tables.cells.sources import as_cells, in_parallel
@@ -41,7 +40,7 @@ from labimbalance.tables.reshape._tests import (
 from labimbalance.tables.reshape._times import NO_TIME
 from labimbalance.tables.reshape.derivations import unit_of_time
 from labimbalance.tables.rules.column import Column
-from labimbalance.tables.rules.pivot import Measurement, Pivot
+from labimbalance.tables.rules.pivot import Measurement, Pivot, name_key
 from labimbalance.tables.rules.settings import Settings
 from labimbalance.tables.table import LabTable
 
@@ -55,7 +54,7 @@ class Widening:
         self._export, self._plan, self._spare = export, plan, spare
         self._tests, self._cells = read_dictionary(tests), as_cells(export.raw.sources[plan.test])
         names = map(tidy_name, self._cells.texts.to_pylist())
-        self._every = list({fold(name): name for name in names if name}.values())
+        self._every = list({name_key(name): name for name in names if name}.values())
         self._outcome: Measurement | None = None
         self._other_forms = np.empty(0, np.intp)
         self.settings = settings
@@ -80,7 +79,7 @@ class Widening:
 
     def _by_test(self, rows: np.ndarray, matching: Matching) -> dict[str, np.ndarray]:
         """Each test is spelt as it mostly was, in these rows and in those before any window."""
-        labels = Labels.of(self._cells.take(rows))
+        labels = Labels.of(self._cells.take(rows), name_key)
         if len(self._every) < (~self._cells.blank).sum():
             results, periods = matching.results, matching.periods
             opens = np.full(max(results.owner.max(), periods.owner.max()) + 2, DAWN)
@@ -88,14 +87,16 @@ class Widening:
                 opens, periods.owner[periods.owner >= 0], periods.since[periods.owner >= 0]
             )
             is_past = (results.known < opens[results.owner]) & (results.times.at != NO_TIME)
-            past = Labels.of(self._cells.take(np.flatnonzero(is_past | marked(rows, len(is_past)))))
+            past = Labels.of(
+                self._cells.take(np.flatnonzero(is_past | marked(rows, len(is_past)))), name_key
+            )
             names = dict(zip(past.keys, past.names, strict=True))
             labels = replace(labels, names=[names[key] for key in labels.keys])
         return rows_by_test(labels)
 
     def outcome(self, given: str) -> OutcomeTest:
         """The outcome's results. Its test's other specimens would give it away, so they go."""
-        found = rows_by_test(Labels.of(self._cells))
+        found = rows_by_test(Labels.of(self._cells, name_key))
         named = name_tests(found, self._every, self._tests, given)
         likely = [name for name in named if may_mean(given, name)]
         label = max(likely, key=len) if likely else find_name(given, named, "outcome_test", "test")
@@ -143,8 +144,8 @@ class Widening:
             raise none_in_time()
         results, found = matching.results.take(rows), self._by_test(rows, matching)
         named = name_tests(found, self._every, self._tests)
-        outcome = fold(self._outcome.test) if self._outcome else None
-        named = {name: test for name, test in named.items() if fold(test.written) != outcome}
+        outcome = name_key(self._outcome.test) if self._outcome else None
+        named = {name: test for name, test in named.items() if name_key(test.written) != outcome}
         values, measured, specimen = self._divided(rows, named, results.owner)
         if not any(len(part.rows) for part in measured):
             plan = self._plan
@@ -166,7 +167,9 @@ class Widening:
         is_read = _marked((read.series.rows for read in reads), size)
         pairs = list(zip(reads, summarised, strict=True))
         unused = ~_marked((read.series.rows[each.is_used] for read, each in pairs), size)
-        is_outcome = _marked((own for test, own in found.items() if fold(test) == outcome), size)
+        is_outcome = _marked(
+            (own for test, own in found.items() if name_key(test) == outcome), size
+        )
         for why, dropped in {
             "test not named or not asked for dropped": ~asked & ~is_outcome,
             "other form of the outcome dropped": marked(self._other_forms, len(usable))[rows],

@@ -4,11 +4,17 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
+from labimbalance._core.labels import fold
 from labimbalance.errors import listed
 from labimbalance.tables.rules.rule import ColumnRule
 
 #: One column, or a date column and a time column. None where there is no such time.
 TimeHeadings: TypeAlias = str | tuple[str, ...] | None
+
+
+def name_key(name: str) -> str:
+    """One key for a test's name in any case or spacing, and with or without a final full stop."""
+    return fold(name).removesuffix(".")
 
 
 @dataclass(frozen=True)

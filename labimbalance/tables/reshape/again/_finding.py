@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from labimbalance._core.labels import fold
 from labimbalance.errors import InputError, arg, listed
 from labimbalance.tables.cells.sources import as_cells
 from labimbalance.tables.cells.units import decimal_factor, same_unit, unit_key
@@ -21,7 +20,7 @@ from labimbalance.tables.reshape._specimens import (
     specimen_key,
 )
 from labimbalance.tables.reshape._tests import Values, ranks_of, rows_by_test
-from labimbalance.tables.rules.pivot import Measurement, Pivot
+from labimbalance.tables.rules.pivot import Measurement, Pivot, name_key
 from labimbalance.tables.rules.rule import ColumnRule
 
 #: In a smaller export, it may be chance that none of the model's tests was done.
@@ -32,7 +31,7 @@ _Groups: TypeAlias = list[tuple[list[Measurement], np.ndarray]]
 
 @dataclass(frozen=True)
 class OtherSite:
-    """How a new export differs from training's. Tests are named by their `fold`."""
+    """How a new export differs from training's. Tests are named by their `name_key`."""
 
     #: What brings a test's results from a unit to the rule's. It stops if that is not known.
     factor: Callable[[str, str, ColumnRule], float]
@@ -54,12 +53,12 @@ class Finder:
         self.notes: list[str] = []
         self._cells = as_cells(export.raw.sources[plan.test])
         every = (*plan.measurements, *listed(plan.outcome_test))
-        ours = {fold(x.label): fold(x.test) for x in every}
-        ours |= {fold(x.test): fold(x.test) for x in every}
+        ours = {name_key(x.label): name_key(x.test) for x in every}
+        ours |= {name_key(x.test): name_key(x.test) for x in every}
         self._ours = ours | {theirs: ours.get(name, "") for theirs, name in site.tests.items()}
         written = self._cells.texts.to_pylist()
         is_large = plan.measurements and len(self._cells.codes) >= _ROWS_TO_EXPECT_A_TEST
-        if is_large and not any(self._ours.get(fold(test)) for test in written):
+        if is_large and not any(self._ours.get(name_key(test)) for test in written):
             example = {next(filter(None, written), "theirs"): plan.measurements[0].label}
             raise InputError(
                 f"None of the model's tests, such as {plan.measurements[0].test!r}, is in "
@@ -82,8 +81,8 @@ class Finder:
             labels = Labels.of(as_cells(taken(sources[heading], rows)))
             marks.append((labels, partial(_with_code, heading)))
         found = {each.name: list[Found]() for each in measurements}
-        for test, places in rows_by_test(Labels.of(self._cells.take(rows))).items():
-            parts = [x for x in measurements if fold(x.test) == self._ours.get(fold(test))]
+        for test, places in rows_by_test(Labels.of(self._cells.take(rows), name_key)).items():
+            parts = [x for x in measurements if name_key(x.test) == self._ours.get(name_key(test))]
             if not parts or not len(places := places[values.present[places]]):
                 continue
             groups: _Groups = [(parts, places)]
@@ -98,7 +97,7 @@ class Finder:
 
     def _as_told(self, test: str, measurement: Measurement, written: str) -> str | float:
         """A unit that the user gave stands in for one that is blank or unknown."""
-        names = map(fold, (test, measurement.label, measurement.test))
+        names = map(name_key, (test, measurement.label, measurement.test))
         told = next((self.site.units[name] for name in names if name in self.site.units), written)
         return written if isinstance(told, str) and unit_key(written) else told
 
@@ -124,8 +123,8 @@ class Finder:
         return next(iter(suited), None)
 
     def outcome(self, measurement: Measurement) -> OutcomeTest:
-        tests = (self._ours.get(fold(test)) for test in self._cells.texts.to_pylist())
-        rows = self._cells.rows(np.array([test == fold(measurement.test) for test in tests]))
+        tests = (self._ours.get(name_key(test)) for test in self._cells.texts.to_pylist())
+        rows = self._cells.rows(np.array([test == name_key(measurement.test) for test in tests]))
         if not len(rows):
             return OutcomeTest(measurement.name, rows, rows)
         values, own = Values(self.export, self.plan, rows), [rows[:0]]
