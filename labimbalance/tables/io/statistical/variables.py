@@ -154,9 +154,9 @@ def with_plain_nans(values: Any) -> Any:
     """R's NA is a signalling NaN, which numpy's `fmin` and `fmax` do not skip."""
     if values.dtype != np.float64:
         return values
-    numbers = np.asarray(values)
+    numbers = getattr(values, "values", values)  # numpy is slow to look inside a Series.
     is_nan = np.isnan(numbers)
-    if (numbers[is_nan].view(np.uint64) & _QUIET).all():
+    if not np.count_nonzero(is_nan) or (numbers[is_nan].view(np.uint64) & _QUIET).all():
         return values
     values = values.copy()
     values[is_nan] = np.nan
