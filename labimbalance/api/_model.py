@@ -89,6 +89,8 @@ class FinalModel(ModelRecord):
             For another site's table: from each of its headings to the model's.
         units : dict, optional
             From a heading to its unit, or to a factor. Results are converted to the model's unit.
+        without : str or list of str, optional
+            The model's columns that this site does not measure. They are missing in every row.
         outcomes, each_specimen : optional
             For a long export: a table of each row's moment of prediction, or True to score every
             specimen. See docs/long-exports.md.
@@ -123,7 +125,7 @@ class FinalModel(ModelRecord):
 
         Parameters
         ----------
-        data, check_units, columns, units, **reading
+        data, check_units, columns, units, without, **reading
             As in `score_table`.
         label : str, optional
             The class whose risk is explained. By default that of `score_table`'s `risk`.
@@ -155,7 +157,7 @@ class FinalModel(ModelRecord):
 
         Parameters
         ----------
-        data, label, tolerance, check_units, columns, units, **reading
+        data, label, tolerance, check_units, columns, units, without, **reading
             As in `explain`.
         patient : optional
             The row's id, in any of the id columns that `score_table` gives.
@@ -217,7 +219,7 @@ class FinalModel(ModelRecord):
         practice, subgroups : optional
             As in `run_study`, in the model's column names and units. By default the model is
             compared with its study's rules.
-        check_units, columns, units, **reading
+        check_units, columns, units, without, **reading
             As in `score_table`.
         """
         table = NewTable.open(data, self.rules, reading)
@@ -250,7 +252,7 @@ class FinalModel(ModelRecord):
             or where a likelihood-ratio test rejects the present slope.
         cutoff, equivocal : str, optional
             Rules, as in `run_study`; by default the model's own. False removes an equivocal zone.
-        outcome, patient_id, check_units, columns, units, **reading
+        outcome, patient_id, check_units, columns, units, without, **reading
             As in `evaluate`.
         """
         rules, table = (
@@ -280,10 +282,10 @@ class FinalModel(ModelRecord):
         data : path, DataFrame or LabTable, optional
             Patients with outcomes, to choose it on. By default it is chosen from the counts that
             the model keeps of its own cross-validation.
-        equivocal, outcome, patient_id, check_units, columns, units, **reading
+        equivocal, outcome, patient_id, check_units, columns, units, without, **reading
             As in `recalibrate`.
         """
-        rules, found = cutoff_rules(self, rule, equivocal), None
+        rules, found = cutoff_rules(self, rule, equivocal, "rule"), None
         if data is not None:
             table = NewTable.open(data, self.rules, reading)
             found = Labelled.read(self, table, outcome, patient_id, check_units)
@@ -319,7 +321,7 @@ class FinalModel(ModelRecord):
             As in `evaluate`. Outcomes may be absent, or only partly known.
         dayfirst : bool, optional
             Whether 01/02 is 1 February, if the dates do not settle it.
-        columns, units, **reading
+        columns, units, without, **reading
             As in `score_table`. A change of unit is an alarm here, and not an error.
         """
         table = NewTable.open(data, self.rules, reading)

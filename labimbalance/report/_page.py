@@ -23,6 +23,7 @@ from labimbalance.report._cautions import cautions, page_cautions
 from labimbalance.report._criteria import Criteria, Criterion, read_criteria
 from labimbalance.report._drawing import drawing
 from labimbalance.report._finding import find
+from labimbalance.report._formats import is_word_file
 from labimbalance.report._names import METRIC_NAMES
 from labimbalance.report._subject import Subject, simpler_models
 from labimbalance.report._summary import summary_pages, summary_words
@@ -40,7 +41,6 @@ Detail = Literal["full", "summary"]
 
 _PACKAGE = "labimbalance.report"
 _ANOVA_METRICS = ("auc", "sensitivity", "precision", "f1")  # The AUC, then the paper's three.
-_OTHER_FORMATS = (".doc", ".odt", ".rtf", ".pdf", ".xlsx", ".csv")
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,7 @@ class ReportRequest:
         criteria: Criteria | None = None,
     ) -> "ReportRequest":
         target = check_writable(path)
-        if target.suffix.lower() in _OTHER_FORMATS:
-            raise InputError(
-                f"A report cannot be written as '{target.name}'.",
-                "End its name in .html or .docx. Either can be printed to PDF.",
-            )
+        is_word_file(target)  # A wrong suffix is refused before the model is fitted.
         check_choice("detail", detail, ("full", "summary"))
         asked = [] if prevalence is None else as_shares("prevalence", prevalence).tolist()
         return cls(target, title, asked, detail, *read_about(about), read_criteria(criteria))
@@ -83,7 +79,7 @@ def write_study_report(
     if request.prevalences:
         analysis.need_two_classes(study)
     subject, cohort = Subject(study, model, fingerprint, request.labels), study.cohort
-    is_word, is_full = request.path.suffix.lower() == ".docx", request.detail == "full"
+    is_word, is_full = is_word_file(request.path), request.detail == "full"
 
     @cache
     def figure(kind: str) -> str:

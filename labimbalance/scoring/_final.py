@@ -169,12 +169,12 @@ def _cautions(
             "performance may differ slightly."
         )
     if not was_tested:
-        cautions.append("The study did not test this recipe, so its performance is unknown.")
+        cautions.append("The study did not test this recipe, so it gives no figures for it.")
     elif not beats_chance(study):
         cautions.append("No recipe in the study clearly beat guessing.")
     elif recipe.name == best_recipe(study) and len(study.completed) > 1:
         cautions.append(
-            f"This was the best of {len(study.completed)} recipes. Its AUC allows for that; its "
-            "other figures may be slightly high."
+            f"This was the best of {len(study.completed)} recipes. The study's AUC allows for "
+            "that; the study's other figures may be slightly high."
         )
     return cautions

@@ -81,7 +81,9 @@ CODEC = _ModelCodec(
             "practice updates",
         ),
         record(
-            "update", Update, "change parent day tested_in data_fingerprint class_counts cautions"
+            "update",
+            Update,
+            "change parent day tested_in data_fingerprint class_counts cautions is_recalibration",
         ),
         record(
             "column_summary",
