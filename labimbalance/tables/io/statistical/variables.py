@@ -21,7 +21,7 @@ _USUAL_CODE = re.compile(r"-[1789]|-?(77+|88+|9+[6-9])")
 
 
 #: In a DataFrame's `attrs`, the `Codebook` of each column that has one.
-CODEBOOKS = "codebooks"
+CODEBOOKS = "labimbalance.codebooks"
 
 
 class Codebook(NamedTuple):
