@@ -16,7 +16,15 @@ from sklearn.metrics import average_precision_score
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from labimbalance.stats import METRICS, Rivals, ratio_interval, wilson_interval
-from labimbalance.study.analysis import FIGURES, Estimates, HeldOut, figures
+from labimbalance.study.analysis import (
+    FIGURES,
+    Comparator,
+    Estimates,
+    HeldOut,
+    figures,
+    net_benefit_table,
+    practice_table,
+)
 
 seeds = st.integers(0, 10**6)
 
@@ -136,6 +144,17 @@ def test_a_likelihood_ratios_interval_is_near_the_score_interval_and_holds_at_ze
     assert ratio_interval(shares[2], shares[1])[:2] == (0, 0)
     assert 0.3 < ratio_interval(shares[2], shares[1])[2] < 0.6
     assert ratio_interval(shares[0], shares[2])[::2] == (np.inf, np.inf)
+
+
+def test_incomplete_rows_are_not_among_a_models_finds():
+    labels = (np.arange(100) < 20).astype(int)
+    risk, incomplete = np.linspace(0.9, 0.1, 100), np.arange(100) < 5
+    held = HeldOut.of(labels, risk, (labels == 1) & ~incomplete, incomplete=incomplete)
+    rule = {"Rule": Comparator("", False, 1.0 * (np.arange(100) % 4 == 0))}
+    assert practice_table(held, rule).loc["Rule", ["tests", "model_cases"]].tolist() == [25, 15]
+    benefit = net_benefit_table(held, {}, thresholds=risk[19] - 1e-6)["net_benefit"].item()
+    assert benefit == pytest.approx(0.15)
+    assert figures(held)["incomplete"] == 0.05
 
 
 def rivals(values, covariance):

@@ -120,7 +120,7 @@ def net_benefit_table(
         )
         return ill * found - (1 - ill) * alarms * cuts / (1 - cuts)
 
-    curves = {"threshold": cuts, "net_benefit": benefit(held.risk)}
+    curves = {"threshold": cuts, "net_benefit": benefit(held.claim)}
     curves["test_all"] = benefit(np.ones(len(held.risk)))
     for name, values in rules.items():
         heading = name
@@ -156,9 +156,10 @@ def workload(
         cut-offs, so those two rows show the median.
     """
     held = _risks(study, recipe, "A table of cut-offs")
+    claim = held.claim
     if cutoffs is None:
         cutoffs = [c for c in _ROUND_RISKS if 0.002 < held.mean(held.risk >= c) < 0.98]
-    rows = [_work(held, "fixed", c, held.risk >= c) for c in as_shares("cutoffs", cutoffs)]
+    rows = [_work(held, "fixed", c, claim >= c) for c in as_shares("cutoffs", cutoffs)]
     calibrators = [
         f.calibrator for f in study.completed[recipe_name(study, recipe)] if f.calibrator
     ]

@@ -132,6 +132,11 @@ class HeldOut:
         return pd.Series(self.score).groupby(self.split).rank(pct=True).to_numpy()
 
     @property
+    def claim(self) -> Floats:
+        """`priority` for a confirmatory test. An Incomplete row is not positive, so is last."""
+        return np.where(self.incomplete, 0.0, self.priority)
+
+    @property
     def is_positive(self) -> Flags:
         return self.labels == 1
 
