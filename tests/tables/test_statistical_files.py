@@ -179,6 +179,14 @@ def test_a_labelled_code_is_an_amount_only_at_the_end_of_a_scale(amounts, code, 
     assert column[2] == (code if is_amount else "Unsure")
 
 
+@pytest.mark.parametrize("dtype", ["int64", "Int64"])
+def test_ids_too_long_for_a_float_stay_apart(dtype):
+    table = li.simulate_hepatitis(200, 50)[["ALT (U/L)", "Age (years)", "HBsAg"]]
+    table["key"] = pd.array(12_345_678_901_234_567 + np.arange(200) // 2, dtype)
+    cohort = li.tables.prepare_cohort(table, "HBsAg", patient_id="key")
+    assert len(set(cohort.patients)) == table["key"][cohort.kept].nunique()
+
+
 def test_the_order_of_unordered_levels_changes_no_result():
     table = li.simulate_hepatitis(200, 50)[["Sex", "Age (years)", "HBsAg"]]
     chosen = table.astype({"Sex": pd.CategoricalDtype(["Male", "Female"])})

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -32,8 +33,10 @@ def as_source(values: pd.Series) -> Cells | pd.Series:
         settled = len(dtype.categories) <= MOST_LEVELS and (
             dtype.ordered or not measured or not all(results)
         )
+    elif dtype.kind in "iu":  # A float would round longer ids, and so merge patients.
+        settled = np.abs(values.to_numpy(np.float64, na_value=0)).max(initial=0) < 2**53
     else:
-        settled = dtype.kind in "iufmM"
+        settled = dtype.kind in "fmM"
     if not settled:
         return Cells.from_values(values)
     index = values.index
