@@ -52,13 +52,13 @@ def replay(live_r):
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    """Repeated patients, a tree's tied scores and a failed recipe, from a saved file."""
+    """Repeated patients and tests, a tree's tied scores and a failed recipe, from a saved file."""
     table = awkward_table().assign(MRN=[f"MRN{9000 + row // 2}" for row in range(160)])
     table["ward"] = table["ward"].astype(object).mask(table.index == 5, "Jo Typed")
     recipes = [LOGISTIC, li.Recipe(model="tree"), li.Recipe(model=SVC(C=-1))]
-    study = li.run_study(
-        table, "hbsag", patient_id="MRN", recipes=recipes, required=[ODD], imprecision=0, **QUIET
-    )
+    cv = [(np.r_[:start, start + 60 : 160], np.r_[start : start + 60]) for start in (100, 0, 30)]
+    settings = {"recipes": recipes, "cv": cv, "required": [ODD], "imprecision": 0}
+    study = li.run_study(table, "hbsag", patient_id="MRN", **settings, **QUIET)
     saved = study.save(tmp_path_factory.mktemp("plain") / "a.study")
     assert main(["replay", str(saved), str(saved.parent / "a folder")]) == 0
     return saved.parent / "a folder"
@@ -82,8 +82,7 @@ def tampered(folder, target, name, change):
     """With its checksum brought up to date, so that only R's own results can show the change."""
     shutil.copytree(folder, target)
     before, table = _md5(target / name), pd.read_csv(target / name, dtype=str)
-    change(table)
-    table.to_csv(target / name, index=False)
+    change(table).to_csv(target / name, index=False)
     sums = target / "checksums.csv"
     sums.write_bytes(sums.read_bytes().replace(before.encode(), _md5(target / name).encode()))
     return target
@@ -92,6 +91,7 @@ def tampered(folder, target, name, change):
 def setting(row, column, value):
     def change(table):
         table.loc[row, column] = value(table.loc[row, column])
+        return table
 
     return change
 
@@ -104,11 +104,13 @@ def rscript(folder, **variables):
 def test_rscript_exits_with_0_and_then_1(live_r, plain, tmp_path):
     done = rscript(plain, LC_ALL="C")
     assert done.returncode == 0, done
-    assert b"It has no figures. Failed in 10 of 10" in done.stdout
+    assert b"It has no figures. Failed in 3 of 3" in done.stdout
+    assert b'\n; stop("x")' not in done.stdout  # A name cannot add a line of its own.
     changed = shutil.copytree(plain, tmp_path / "changed") / "table.csv"
     changed.write_bytes(changed.read_bytes().rstrip() + b"1\n")
+    (changed.parent / "folds.csv").unlink()
     done = rscript(changed.parent)
-    assert (done.returncode, b"table.csv  DIFFERS" in done.stdout) == (1, True)
+    assert (done.returncode, b"table.csv, folds.csv  DIFFERS" in done.stdout) == (1, True)
 
 
 def test_a_missing_package_is_named(live_r, plain, tmp_path):
@@ -126,6 +128,12 @@ def test_a_missing_package_is_named(live_r, plain, tmp_path):
         ("table.csv", setting(0, "hbsag", lambda x: str(3 - int(x))), "auc"),
         ("folds.csv", setting(0, "part", lambda _: "test"), "The predictions are of"),
         ("folds.csv", setting(159, "part", lambda _: "train"), "No patient"),
+        ("folds.csv", setting(0, "patient", lambda _: "999"), "The folds give"),
+        ("recipes.csv", lambda table: table[1:], "Each recipe has"),
+        ("recipes.csv", setting(0, "failure", lambda _: "Failed"), "Each recipe has"),
+        ("calibration.csv", lambda table: table[:0], "Risks and calls"),
+        ("calibration.csv", lambda table: table[1:], "Risks and calls"),
+        ("figures.csv", lambda table: table.drop(columns="ppv"), "ppv"),
         ("figures.csv", setting(0, "auc_low", lambda x: str(float(x) + 1e-5)), "auc_low"),
         ("figures.csv", setting(1, "auc", lambda x: str(float(x) + 1e-5)), "auc"),
     ],
@@ -154,6 +162,8 @@ def test_r_fits_the_whole_study_again(replay, like_r, tmp_path):
     change = setting(100, "ast", lambda x: str(float(x) + 1))
     found = differences(replay(tampered(folder, tmp_path / "changed", "table.csv", change)))
     assert any("scores" in line for line in found)
+    shorter = tampered(folder, tmp_path / "shorter", "steps.csv", lambda table: table[1:])
+    assert differences(replay(shorter))[0].startswith("Each recipe has its seeds")
 
 
 def test_the_call_to_dmwr_with_a_stand_in_that_returns_our_rows(replay, like_r, tmp_path):
@@ -165,7 +175,7 @@ def test_the_call_to_dmwr_with_a_stand_in_that_returns_our_rows(replay, like_r, 
     script = like_r.to_r(tmp_path) / "replay.R"
     code = script.read_text().replace("DMwR::SMOTE", stand_in)
     code = code.replace('requireNamespace("DMwR", quietly = TRUE)', "TRUE")
-    script.write_text(code.replace('read("steps")', 'subset(read("steps"), recipe == 5)'))
+    script.write_text(code.replace("split(plan, plan$recipe)", "list(plan[5, ])"))
     printed = replay(tmp_path)
     assert agrees(printed), printed
     assert "SMOTE was run by DMwR" in printed
@@ -182,6 +192,7 @@ def test_three_classes_by_date_with_a_collinear_column(replay, tmp_path):
     assert agrees(printed), printed
     assert "R fitted 3 of the 4" in printed
     assert "constant or collinear" in printed
+    assert "the scores of each recipe that it did not fit again" in printed
 
 
 def test_mice_is_given_no_near_exact_relation():

@@ -5,6 +5,7 @@ import hashlib
 import os
 from importlib.resources import files
 from pathlib import Path
+from textwrap import fill
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from labimbalance.errors import InputError
 from labimbalance.study.analysis import recipe_name
 from labimbalance.study.record import StudyRecord
 from labimbalance.tables import write_table
+from labimbalance.validation._cases import r_literal
 from labimbalance.validation.replay._refitting import refitting_tables
 from labimbalance.validation.replay._results import result_tables
 
@@ -44,13 +46,12 @@ def to_r(study: StudyRecord, folder: str | os.PathLike[str]) -> Path:
     recipe_name(study, None)  # It refuses a study in which every recipe failed.
     for_refitting = refitting_tables(study)
     tables = result_tables(study) | for_refitting
-    parts = ["figures.R", *["refit.R"] * bool(for_refitting), "verdict.R"]
     readme = _template(_README).format(
         version=__version__,
         rows="SIMULATED rows" if study.cohort.simulated else "PATIENTS' ROWS",
         refitting=_template("README-refit.txt") if for_refitting else "",
     )
-    texts = {_SCRIPT: "\n".join(map(_template, parts)), _README: readme}
+    texts = {_SCRIPT: _script(study, tables), _README: readme}
 
     earlier = _unchanged_files(folder)
     for name in (*tables, *texts, _CHECKSUMS):
@@ -69,6 +70,17 @@ def to_r(study: StudyRecord, folder: str | os.PathLike[str]) -> Path:
     sums = [(name, _md5(folder / name)) for name in (*tables, *texts)]
     write_table(pd.DataFrame(sums, columns=["file", "md5"]), folder / _CHECKSUMS)
     return folder
+
+
+def _script(study: StudyRecord, tables: dict[str, pd.DataFrame]) -> str:
+    """It says itself what to check, so that no check goes with a lost file or row."""
+    refitted = sorted(set(tables["steps.csv"]["recipe"])) if "steps.csv" in tables else []
+    script = "\n".join(map(_template, ["figures.R", *["refit.R"] * bool(refitted), "verdict.R"]))
+    return (
+        script.replace("THE_FILES", fill(r_literal(list(tables)), 88, subsequent_indent=" " * 11))
+        .replace("IS_CALIBRATED", r_literal(study.protocol.calibrated))
+        .replace("THE_REFITTED", r_literal(refitted))
+    )
 
 
 def _template(name: str) -> str:

@@ -1,7 +1,13 @@
 # ---- The verdict ----
 
-refitted <- if (exists("steps", inherits = FALSE)) unique(steps$recipe)
-cat("\nR fitted", length(refitted), "of the", nrow(recipes), "recipes again.",
-    if (length(refitted) < nrow(recipes)) "It took the scores of the others as given.", "\n")
+cat("\nR fitted", length(refitted), "of the", nrow(recipes), "recipes again.\n")
+writeLines(c("It took as given:", paste("  -", c(
+  "the cleaned table, and which rows were called Incomplete",
+  "the allowance for the training rows in the AUC's interval",
+  if (length(refitted)) "the predictors that mice is given for each column",
+  if (length(refitted) < length(completed)) "the scores of each recipe that it did not fit again",
+  if (calibrated) "the calibration curves and cut-offs"
+  else if (length(refitted) < length(completed)) "those recipes' calls and risks"
+))))
 if (disagreements) stop("R disagrees in ", disagreements, " of the checks above.", call. = FALSE)
 cat("R agrees with labimbalance in every check.\n")
