@@ -79,6 +79,8 @@ class Family:
         The R package that it is compared with.
     compared : str
         For the report: exactly what is compared, and what is not.
+    caveat : str, optional
+        For the report's summary: a few words, if a pass means less than agreement with R's package.
     tolerances : dict
         The largest difference allowed in each output. Labels must be identical.
     r_code : callable
@@ -105,6 +107,7 @@ class Family:
     more_tables: Callable[[Case], Mapping[str, pd.DataFrame]] = lambda _: {}
     own_table_cases: Callable[[pd.DataFrame], Sequence[Case]] | None = None
     recordings: Callable[[], Mapping[str, Recording]] | None = None
+    caveat: str = ""
 
 
 @cache

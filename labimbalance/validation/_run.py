@@ -156,6 +156,7 @@ def _rows(name: str, r: RSession | None, table: pd.DataFrame | None) -> Iterator
                 "function": family.function,
                 "in_studies": name.startswith("native/"),
                 "compared": family.compared,
+                "caveat": family.caveat,
                 "package": family.package,
                 "package_version": reference and reference.package_version,
                 "r_version": reference and reference.r_version,

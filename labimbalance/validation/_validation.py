@@ -21,9 +21,10 @@ class Validation:
     ----------
     checks : DataFrame
         A row for each output of each case: `method`, `function`, `in_studies` (False for the
-        functions of `li.r`), `compared` (in words), `package`, `package_version`, `r_version`,
-        `source` ("live" or "recorded"), `case`, `r_code`, `own_table`, `in_distribution`, `output`,
-        `n_values`, `tolerance`, `largest_difference`, `passed` and `problem`.
+        functions of `li.r`), `compared` and `caveat` (in words), `package`, `package_version`,
+        `r_version`, `source` ("live" or "recorded"), `case`, `r_code`, `own_table`,
+        `in_distribution`, `output`, `n_values`, `tolerance`, `largest_difference`, `passed` and
+        `problem`.
     why_recorded : str
         Why R did not run live. Empty if it did.
     own_table : str

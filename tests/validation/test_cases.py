@@ -1,4 +1,4 @@
-"""Every case against recorded R and live R, and proof that the comparison can fail."""
+"""Every case against recorded R, and proof that the comparison can fail."""
 
 import math
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from labimbalance.validation._cases import FAMILY_NAMES, load_family, load_recordings
-from labimbalance.validation._compare import compare, run_in_r
+from labimbalance.validation._compare import compare
 from labimbalance.validation._folder import REFERENCE
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*rows have a missing value")
@@ -42,14 +42,6 @@ def test_each_case_has_a_recording_of_its_own_call(name):
 @pytest.mark.parametrize(("name", "case"), CASES)
 def test_agrees_with_recorded_r(name, case):
     assert failures(name, case, load_recordings(name)[case.name]) == []
-
-
-@pytest.mark.parametrize(("name", "case"), CASES)
-def test_agrees_with_live_r_from_another_seed(live_r, name, case):
-    family, case = load_family(name), replace(case, seed=case.seed // 2 + 100)
-    if family.recordings and not live_r.version_of(family.package):
-        pytest.skip(f"{family.package} is archived, and is not installed")
-    assert failures(name, case, run_in_r(family, case, live_r)) == []
 
 
 @pytest.mark.parametrize(
@@ -107,11 +99,5 @@ def test_a_flipped_sign_a_gap_a_lost_row_or_one_label_is_caught(output, spoil):
 
 def test_an_output_that_r_did_not_give_is_a_failure():
     case = case_named("native/auc", "No ties")
-    assert (
-        len(
-            failures(
-                "native/auc", case, replace(load_recordings("native/auc")[case.name], outputs={})
-            )
-        )
-        == 2
-    )
+    empty = replace(load_recordings("native/auc")[case.name], outputs={})
+    assert len(failures("native/auc", case, empty)) == 3

@@ -1,4 +1,6 @@
-"""Live R on many tables and seeds, beyond the report's cases."""
+"""Live R on other seeds and tables than the report's."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,7 +8,7 @@ import pytest
 
 import labimbalance.r as r
 from labimbalance.tables import prepare_cohort
-from labimbalance.validation._cases import Case, load_family
+from labimbalance.validation._cases import FAMILY_NAMES, Case, load_family
 from labimbalance.validation._compare import compare, run_in_r
 from labimbalance.validation._tables import (
     continuous_table,
@@ -29,6 +31,23 @@ def check(live_r):
         assert [each for each in differences if not each.passed] == []
 
     return assert_agrees
+
+
+@pytest.mark.parametrize(
+    ("name", "case"),
+    [
+        pytest.param(name, case, id=f"{name}: {case.name}")
+        for name in FAMILY_NAMES
+        for case in load_family(name).cases
+        # R takes seconds over these models for 20 chains, so their recordings serve.
+        if name != "native/mice" or case.arguments.get("method") == "norm"
+    ],
+)
+def test_each_case_from_another_seed(live_r, check, name, case):
+    family = load_family(name)
+    if family.recordings and not live_r.version_of(family.package):
+        pytest.skip(f"{family.package} is archived, and is not installed")
+    check(name, replace(case, seed=case.seed // 2 + 100))
 
 
 def some_rows(seed):

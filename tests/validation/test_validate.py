@@ -41,7 +41,9 @@ def test_without_r_the_report_says_what_was_compared(no_r, tmp_path):
     for text in ("Passed: all", "DMwR 0.4.1", "Rscript is absent", "Distribution only", "1e-9"):
         assert text in page
     assert "FAIL" not in page
-    assert "Not compared with R" in page
+    opening = page.partition("What was checked, and how")[0]
+    for limit in ("SVM of a final model", "our own definition", "Approximately", "In distribution"):
+        assert limit in opening
     assert all(escape(load_family(name).compared) in page for name in FAMILY_NAMES)
 
 

@@ -1,8 +1,9 @@
-"""The AUC and DeLong's interval against pROC."""
+"""A study's AUC and its variance, and `auc_interval`, against pROC."""
 
 import pandas as pd
 
 from labimbalance.stats import auc_interval
+from labimbalance.study.analysis import Estimates, HeldOut
 from labimbalance.validation._cases import Case, Family, Outputs
 from labimbalance.validation._tables import continuous_table, routine_table
 
@@ -10,15 +11,21 @@ from labimbalance.validation._tables import continuous_table, routine_table
 def r_code(case: Case) -> str:
     score, level = case.arguments["score"], case.arguments["level"]
     return f"""curve <- pROC::roc(d${case.outcome}, d${score}, direction = "<", quiet = TRUE)
-list(AUC = pROC::auc(curve), "DeLong's interval" = pROC::ci.auc(curve, {level}, "delong")[-2])"""
+list(AUC = pROC::auc(curve), "DeLong's variance" = pROC::var(curve, method = "delong"),
+     "DeLong's interval" = pROC::ci.auc(curve, {level}, "delong")[-2])"""
 
 
 def ours(case: Case) -> Outputs:
     assert case.table is not None
     is_positive = case.table[case.outcome].cat.codes == 1
     score, level = case.table[case.arguments["score"]], case.arguments["level"]
-    auc, *interval = auc_interval(is_positive, score, level)
-    return {"AUC": auc, "DeLong's interval": interval}
+    held = HeldOut.of(is_positive.to_numpy(int), score.to_numpy(float), is_positive.to_numpy())
+    auc = Estimates(held)["auc"]
+    return {
+        "AUC": auc.value,
+        "DeLong's variance": held.clusters.variance(auc.influence, auc.allowance),
+        "DeLong's interval": auc_interval(is_positive, score, level)[1:],
+    }
 
 
 def own_table_cases(table: pd.DataFrame) -> list[Case]:
@@ -28,14 +35,16 @@ def own_table_cases(table: pd.DataFrame) -> list[Case]:
 
 
 FAMILY = Family(
-    method="AUC and its interval",
-    function="li.stats.auc_interval",
+    method="AUC and its variance",
+    function="Study.summary and li.stats.auc_interval",
     package="pROC",
     compared=(
-        "The AUC of one set of scores, and DeLong's interval for it. A study's intervals over "
-        "cross-validation folds are not compared here."
+        "The AUC and its variance, by a study's own code, for one test set of independent rows. "
+        "DeLong's interval is that of li.stats.auc_interval, which studies do not use. Theirs is "
+        "built on this variance, and allows for repeated patients and cross-validation. It is not "
+        "compared here."
     ),
-    tolerances={"AUC": 1e-12, "DeLong's interval": 1e-10},
+    tolerances={"AUC": 1e-12, "DeLong's variance": 1e-12, "DeLong's interval": 1e-10},
     r_code=r_code,
     ours=ours,
     cases=[

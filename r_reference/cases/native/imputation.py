@@ -52,6 +52,7 @@ FAMILY = Family(
     method="KNN and median imputation, on new rows",
     function="li.impute.KNNImputer and SimpleImputer",
     package="base",
+    caveat="With our own definition, written in R",
     compared=(
         "Every imputed cell of the new rows, with categories and with donors that have missing "
         "values of their own. No R package has these exact rules, so the reference is their "

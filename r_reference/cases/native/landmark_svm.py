@@ -35,10 +35,12 @@ FAMILY = Family(
     method="Support vector machine on landmarks",
     function="li.models.SVM(exact_up_to=)",
     package="e1071",
+    caveat="Approximately, with the exact SVM",
     compared=(
         "In a table of over 6,000 rows, a study approximates the kernel from about 512 of them. "
         "That cannot equal the exact SVM that R fits, so these tolerances are wide, and they bound "
-        "the approximation on this table only. The margins lie at decision values of -1 and 1."
+        "the approximation on this table only. The margins lie at decision values of -1 and 1. "
+        "A final model's SVM is another approximation, which is not compared."
     ),
     tolerances={"Decision values": 0.25, "Their mean in each class": 0.02, "AUC": 0.005},
     r_code=r_code,

@@ -47,6 +47,7 @@ FAMILY = Family(
     method="SMOTE",
     function="li.sampling.SMOTE",
     package="base",
+    caveat="With our own definition, written in R",
     compared=(
         "R is given our random stream, and every row of the result is compared. The sampler "
         "differs from DMwR on purpose, in its distance between categories and in drawing the "
