@@ -10,7 +10,7 @@ import pandas as pd
 from labimbalance import storage
 from labimbalance._core.records import recast
 from labimbalance.api._model import FinalModel
-from labimbalance.api._reporting import final_model, model_to_report
+from labimbalance.api._reporting import final_model, to_report, warn_unless_reported
 from labimbalance.pipeline import Recipe
 from labimbalance.report import (
     About,
@@ -116,12 +116,22 @@ class Study(StudyRecord):
         required: str | Sequence[str] = (),
         n_jobs: int | None = -1,
     ) -> FinalModel:
-        """Fit a recipe, by default the best, on all rows, as it was fitted in each split.
+        """Fit a recipe on all rows, as it was fitted in each split.
 
-        A row that lacks a `required` predictor, or one that the study required, is called
-        Incomplete. The model's `performance` allows for that.
+        Parameters
+        ----------
+        recipe : str or Recipe, optional
+            "recommended" gives the model that the report signs for. The default, "best", gives
+            the one with the highest AUC, which may be another.
+        required : str or list of str
+            A row that lacks one of these predictors, or one that the study required, is called
+            Incomplete. The model's `performance` allows for that.
+        n_jobs : int, default -1
         """
-        return final_model(requiring(self, required), recipe, n_jobs)
+        model = final_model(requiring(self, required), recipe, n_jobs)
+        if recipe is None:
+            warn_unless_reported(self, model)
+        return model
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the study, with its de-identified rows, to one file that `load_study` opens."""
@@ -156,14 +166,13 @@ class Study(StudyRecord):
         criteria : dict, optional
             Acceptance criteria, such as ``{"sensitivity": ">=0.6", "ppv": ">=5%"}``.
         model : str, Recipe or FinalModel, optional
-            The model to report, by default the `recommended` one. It is fitted on all rows, once,
-            for its cut-off and fingerprint: `final_model` then gives that same model.
+            The model to sign for: by default "recommended", or "best", or any that was tested.
+            It is fitted on all rows, once, and ``final_model("recommended")`` then gives it.
         n_jobs : int, default -1
             Cores for that fit.
         """
         request = ReportRequest.read(path, title, prevalence, detail, about, criteria)
-        study = requiring(self, model.required) if isinstance(model, FinalModel) else self
-        fitted = model_to_report(study, model, n_jobs)
+        study, fitted = to_report(self, model, n_jobs)
         return write_study_report(study, request, fitted, fitted.fingerprint if fitted else None)
 
     def plot(

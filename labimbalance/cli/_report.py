@@ -37,7 +37,7 @@ def report_arguments(command: ArgumentParser) -> None:
     command.add_argument("study", type=Path, help="from 'labimbalance study --save-study'")
     add_report_options(command, "STUDY-report.html")
     option = command.add_argument
-    option("--final-recipe", metavar="NAME", help="the model to report (default: the recommended)")
+    option("--final-recipe", metavar="NAME", help="a name, best, or recommended (the default)")
     option("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
 
 

@@ -58,9 +58,11 @@ def _recipes(arguments: Namespace) -> list[Any]:
         raise InputError("--recipes paper-like-r imputes as R's mice does.", "Leave out --impute.")
     else:
         recipes = li.paper_recipes(like_r=True)
-    if wanted := arguments.final_recipe:  # Better found now than after the study.
-        li.tables.find_name(wanted, [recipe.name for recipe in recipes], "recipe", "recipe")
-    may_hold_rows = arguments.impute == "knn" or (arguments.exact and not wanted)
+    names = [recipe.name for recipe in recipes]
+    wanted = li.tables.find_name(  # Better found now than after the study.
+        arguments.final_recipe or "recommended", ["best", "recommended", *names], "recipe", "recipe"
+    )
+    may_hold_rows = arguments.impute == "knn" or (arguments.exact and wanted not in names)
     if arguments.save_model and may_hold_rows and not arguments.keep_patient_rows:
         raise InputError(
             "With KNN imputation or an exact SVM, the saved model would hold patients' rows.",

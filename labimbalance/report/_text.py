@@ -8,7 +8,7 @@ from labimbalance._display.pages import percent, whole
 from labimbalance.errors import counted
 from labimbalance.report._cautions import cautions
 from labimbalance.report._finding import find
-from labimbalance.report._names import METRIC_NAMES, count_text, metric_text, with_ci
+from labimbalance.report._names import METRIC_NAMES, count_text, metric_text, quoted, with_ci
 from labimbalance.report._subject import Subject
 from labimbalance.study import analysis
 from labimbalance.study.record import StudyRecord
@@ -57,12 +57,26 @@ def class_table(subject: Subject) -> pd.DataFrame:
     return rows.join(_in_words(analysis.per_class(study, subject.name)))
 
 
+def which_model(subject: Subject) -> str:
+    """For the analyst, who must save the model that the director signs for."""
+    if not subject.has_signal:
+        return ""
+    words = (
+        f"By default the report signs for {quoted(subject.name)}, and --save-model saves it. In "
+        'Python it is study.final_model("recommended").'
+    )
+    if (best := analysis.best_recipe(subject.study)) != subject.name:
+        words += f" With no name, final_model() gives {quoted(best)}, which has the highest AUC."
+    return words
+
+
 def as_text(study: StudyRecord) -> str:
     subject = Subject(study)
     finding = find(subject)
     opening = [SIMULATED] * study.cohort.simulated + [cohort_line(subject)]
-    prose = [*opening, " ".join([finding.headline, *finding.paragraphs])]
+    prose = [*opening, finding.headline, *finding.paragraphs]
     prose += [f"Caution: {caution}" for caution in cautions(subject)]
     filled = [textwrap.fill(paragraph, _WIDTH) for paragraph in prose]
-    tables = brief_table(study), class_table(subject)
-    return "\n\n".join([*filled, *(table.to_string() for table in tables if not table.empty)])
+    tables = [x.to_string() for x in (brief_table(study), class_table(subject)) if not x.empty]
+    advice = textwrap.fill(which_model(subject), _WIDTH, break_on_hyphens=False)
+    return "\n\n".join(filter(None, [*filled, *tables, advice]))
