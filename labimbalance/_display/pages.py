@@ -1,6 +1,7 @@
 """Rendering self-contained HTML pages, with all text escaped."""
 
 import math
+import re
 from functools import cache
 from typing import Any
 
@@ -9,6 +10,8 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from labimbalance._display import paper
 
 DASH = "–"
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_RIGHT_TO_LEFT_OVERRIDE = "\u202e"  # In a name, it would reverse the digits that follow.
 
 
 def _is_blank(value: Any) -> bool:
@@ -72,4 +75,5 @@ def _environment(package: str) -> Environment:
 
 def render(package: str, template: str, **context: Any) -> str:
     """Fill a template from `package`'s templates folder. Pages extend `page.html`."""
-    return _environment(package).get_template(template).render(context)
+    page = _environment(package).get_template(template).render(context)
+    return NOT_IN_XML.sub(" ", page).replace(_RIGHT_TO_LEFT_OVERRIDE, "")

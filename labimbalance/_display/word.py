@@ -18,7 +18,6 @@ from lxml.html import HtmlElement
 from labimbalance._display import paper
 from labimbalance._display._word_styles import COLOURS, STYLE_NAMES, WASH, restyle, word_xml
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SPACES = re.compile(r"[ \t\r\n]+")
 _WIDEST_WORD, _WIDEST_CELL = 110, 190
 _SMALL_TYPE = 7
@@ -26,8 +25,8 @@ _LONG_TABLE = 20  # Rows. A shorter table is kept on one page.
 
 
 def word_file(markup: str, footer: str = "") -> bytes:
-    """A page that extends `page.html`, or has the same elements. Its pictures must be PNG."""
-    page = html.document_fromstring(_NOT_IN_XML.sub(" ", markup))
+    """A page from `render`, with the elements of `page.html`. Its pictures must be PNG."""
+    page = html.document_fromstring(markup)
     document = docx.Document()
     restyle(document)
     properties = document.core_properties
@@ -36,7 +35,7 @@ def word_file(markup: str, footer: str = "") -> bytes:
     properties.created = properties.modified = datetime.now(UTC)
     # A table that stands alone may turn the page on its side.
     needed = [sum(_column_widths(table)[0]) for table in page.findall("body/table")]
-    width = _set_page(document, max(needed, default=0) > paper.WIDTH, _NOT_IN_XML.sub(" ", footer))
+    width = _set_page(document, max(needed, default=0) > paper.WIDTH, footer)
     _Writer(document, width).blocks(page.body)
     content = io.BytesIO()
     document.save(content)

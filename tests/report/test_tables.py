@@ -144,6 +144,12 @@ def test_only_an_index_that_says_something_is_written(patients, tmp_path):
     assert headings(table.describe()) == ["", "MRN", "sex"]
     grouped = patients.groupby(["sex", "ward"]).agg({"alt_U_L": ["min", "max"]})
     assert headings(grouped) == ["sex", "ward", "alt_U_L min", "alt_U_L max"]
+    assert headings(table.set_index([["a"] * len(table), table.index])) == ["", "", "MRN", "sex"]
+
+
+def test_a_workbook_takes_characters_that_xml_forbids(tmp_path):
+    path = li.write_table(pd.DataFrame({"a\ufffeb": ["c\x00\uffffd"]}), tmp_path / "a.xlsx")
+    assert pd.read_excel(path, engine="openpyxl").to_dict("list") == {"a b": ["c  d"]}
 
 
 def test_word_keeps_text_as_text_and_results_as_typed(tmp_path):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from labimbalance._core.files import check_writable, write_atomically
 from labimbalance._display.frames import frame_as_html
+from labimbalance._display.pages import NOT_IN_XML
 from labimbalance._display.word import word_file
 from labimbalance.errors import InputError
 
@@ -32,8 +33,8 @@ def write_table(
         Only Word's table is rounded: long decimals to three significant figures, and small
         p-values to "<0.001". Beneath it goes any ``frame.attrs["note"]``.
     index : bool, optional
-        Whether the index comes first. By default it does, unless it only numbers the rows or
-        repeats a column.
+        Whether the index comes first. By default it does, unless it repeats a column or is just
+        whole numbers with no name, as a filtered table's is.
 
     Returns
     -------
@@ -69,7 +70,7 @@ def _flattened(frame: pd.DataFrame, index: bool | None) -> tuple[pd.DataFrame, i
 
 def _says_more(level: pd.Index, frame: pd.DataFrame) -> bool:
     if level.name is None:
-        return level.inferred_type not in ("integer", "empty")
+        return frame.index.nlevels > 1 or level.inferred_type not in ("integer", "empty")
     alike = (column for name, column in frame.items() if name == level.name)
     return not any(level.astype(str).equals(pd.Index(column).astype(str)) for column in alike)
 
@@ -97,7 +98,6 @@ def _guarded(values: pd.Series) -> pd.Series:
 def _workbook(frame: pd.DataFrame) -> bytes:
     from openpyxl import Workbook  # Slow to import, and only needed here.
     from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     if len(frame) > _SHEET_ROWS:
         raise InputError(
@@ -113,7 +113,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
             return value
         if isinstance(value, int | float | np.number | np.bool_) and np.isfinite(float(value)):
             return value.item() if isinstance(value, np.generic) else value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value))[:_CELL_CHARACTERS])
+        text = WriteOnlyCell(sheet, NOT_IN_XML.sub(" ", str(value))[:_CELL_CHARACTERS])
         text.data_type = "s"
         return text
 
