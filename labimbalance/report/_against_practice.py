@@ -110,17 +110,42 @@ def headline(subject: Subject, graded: str) -> str:
     return f"{sentence}."
 
 
+def rule_rates(subject: Subject) -> tuple[str, float, float] | None:
+    """The first yes-or-no rule's name, the share of rows that it flags, and its sensitivity."""
+    for shown in comparison_rows(subject):
+        if not shown["is_score"] and shown.get("tests_per_case", DASH) != DASH:
+            row = shown["raw"]
+            return shown["called"], row["tests"] / row["rows"], row["cases"] / row["all_cases"]
+    return None
+
+
 def paragraphs(subject: Subject) -> list[str]:
     """One for each of the first rules; or, with none, one on the baselines."""
     rows = comparison_rows(subject)
     if rules := [row for row in rows if row["is_rule"]]:
         return [about_rule(row) for row in rules[:2]]
     gains = [
-        f"{with_ci(row['raw'], 'auc_gain', 3, CI)} on {row['called']}"
+        f"{_difference(row['raw'], 'auc_gain', 'higher', 'lower', 3)} than that of {row['called']}"
         for row in rows
         if row["verdict"] != "too few"
     ]
-    return [f"In AUC, it gains {listed(gains)}."] if gains else []
+    return [f"Its AUC is {listed(gains)}."] if gains else []
+
+
+def _difference(row: Any, key: str, if_over: str, if_under: str, places: int = 0) -> str:
+    """With no minus sign: "25 fewer (95% CI 10 to 40)", or "(95% CI 53 fewer to 3 more)"."""
+    value, low, high = (round(row[key + end], places) for end in ("", "_low", "_high"))
+
+    def signed(number: float) -> str:
+        return f"{fixed(abs(number), places)} {if_under if number < 0 else if_over}"
+
+    if pd.isna(low):
+        return signed(value)
+    if (low < 0) == (high < 0) == (value < 0):
+        ends = [fixed(end, places) for end in sorted([abs(low), abs(high)])]
+    else:
+        ends = [signed(low), signed(high)]
+    return f"{signed(value)} ({CI}{' to '.join(ends)})"
 
 
 def about_rule(shown: dict[str, Any]) -> str:
@@ -133,8 +158,8 @@ def about_rule(shown: dict[str, Any]) -> str:
         count_text(row[key], FEW) for key in ("tests", "cases", "model_cases", "model_tests")
     )
     gain, saving = (
-        f", a {word} of {with_ci(row, key, 0, CI)}" * (shown[key] != DASH)
-        for word, key in (("gain", "extra_cases"), ("saving", "tests_saved"))
+        f", which is {_difference(row, key, *words)}" * (shown[key] != DASH)
+        for key, *words in (("extra_cases", "more", "fewer"), ("tests_saved", "fewer", "more"))
     )
     start = (
         f"Given the {tests} tests that the model asks for, {called}"

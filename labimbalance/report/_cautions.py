@@ -4,12 +4,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from labimbalance._display.pages import percent, whole
-from labimbalance.report._names import FEW, count_text, listed, quoted, total_text
+from labimbalance.report._names import (
+    FEW,
+    count_text,
+    cutoff_text,
+    listed,
+    metric_text,
+    quoted,
+    total_text,
+)
 from labimbalance.report._subject import Subject
 from labimbalance.study import analysis
 
 _FEW_CASES = 100
 _LARGE_LOSS = 0.2
+_MATERIAL_SHARE = 0.03  # Of sensitivity or specificity.
 _LEAKAGE, _SMALL_SAMPLE = "Target leakage", "Small sample"
 
 
@@ -47,13 +56,35 @@ def page_cautions(subject: Subject, about: dict[str, str]) -> list[Caution]:
         added.append(Caution("Internal validation only", words))
     if subject.has_signal and (model := subject.model):
         of_cutoff = [words for words in model.cautions if words not in model.provenance.cautions]
-        added[:0] = [Caution("Cut-off", words) for words in of_cutoff]
+        added[:0] = [Caution("Cut-off", x) for x in [*of_cutoff, *_about_cutoff(subject)]]
         leaks = subject.study.cohort.giveaways.values()
         added += [Caution("Model", x) for x in model.provenance.cautions if x not in leaks]
     if "limitations" in about:
         added.append(Caution("Stated limitations", about["limitations"]))
     place = sum(caution.topic in (_LEAKAGE, _SMALL_SAMPLE) for caution in found)
     return [*found[:place], *added, *found[place:]]
+
+
+def _about_cutoff(subject: Subject) -> Iterator[str]:
+    """The stated figures are those of the cut-off's rule, whose result can vary a good deal."""
+    model, stated, metrics = subject.model, subject.figures, ("sensitivity", "specificity")
+    if not model or "sensitivity" not in stated or subject.has_own_calls:
+        return
+    if model.cutoff is None or not 0 < model.cutoff < 1:
+        return
+    work = analysis.workload(subject.study, subject.name, cutoffs=model.cutoff)
+    exact = work.set_index("kind").loc["fixed"]
+    if any(
+        abs(exact[name] - stated[name]) > _MATERIAL_SHARE
+        and not stated[f"{name}_low"] <= exact[name] <= stated[f"{name}_high"]
+        for name in metrics
+    ):
+        figures = [f"a {name} of {metric_text(exact[name], name)}" for name in metrics]
+        yield (
+            f"Each refit in validation set its own ({subject.tested_cutoffs}), and the figures on "
+            f"page 1 pool them. At exactly {cutoff_text(model.cutoff)}, the same patients give "
+            f"{listed(figures)}."
+        )
 
 
 def _about_size(subject: Subject) -> Iterator[Caution]:

@@ -11,7 +11,7 @@ from labimbalance._display.pages import fixed, percent
 from labimbalance.errors import InputError, arg, did_you_mean, listed
 from labimbalance.report._names import METRIC_NAMES, SHARES, metric_text, with_ci
 
-Criteria: TypeAlias = Mapping[str, str | float] | Sequence[str] | str
+Criteria: TypeAlias = Mapping[str, str | float | Sequence[float]] | Sequence[str] | str
 
 _MOST_CRITERIA = 12  # They all stand on the page that is signed.
 _METRICS = {name: name for name in METRIC_NAMES} | {
@@ -61,8 +61,12 @@ class Criterion:
         if math.isnan(value := figures.get(self.metric + self.bound, math.nan)):
             return Verdict(name, requirement, "Not measured", False)
         result, is_met = with_ci(figures, self.metric), self.holds(value)
-        if math.isfinite(value) and self.holds(_number(metric_text(value, self.metric))) != is_met:
-            result += f"; unrounded, {percent(value, 4) if is_share else fixed(value, 6)}"
+        if math.isfinite(value):  # Near the limit, rounding must not seem to reverse the verdict.
+            usual = metric_text(value, self.metric)
+            finer = (percent(value, n) if is_share else fixed(value, n + 2) for n in range(2, 11))
+            exact = next((x for x in (usual, *finer) if self.holds(_number(x)) == is_met), usual)
+            which = f"{_BOUNDS[self.bound][2:]} " if self.bound else ""
+            result += f"; more exactly, {which}{exact}" * (exact != usual)
         low, high = (figures[self.metric + end] for end in _BOUNDS)
         is_clear = bool(self.bound) or (self.holds(low) and self.holds(high))
         return Verdict(name, requirement, result, is_met, is_met and not is_clear)
@@ -97,7 +101,7 @@ def _criterion(key: str, value: object) -> Criterion:
             f"{arg('criteria')} names {key.strip()!r}, which is not a figure of a study.",
             did_you_mean(name, _METRICS) or f"Use one of {', '.join(_METRICS)}.",
         )
-    text = " ".join(str(value).translate(_RESPELT).split())
+    text = " ".join(" to ".join(map(str, listed(value))).translate(_RESPELT).split())
     given = f"{arg('criteria')} sets {key.strip()} to {value!r}"
     limits: tuple[tuple[str, float], ...]
     if (found := _LIMIT.fullmatch(text)) and (found[1] or metric not in _HAVE_AN_IDEAL):

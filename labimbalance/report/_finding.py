@@ -34,7 +34,13 @@ def find(subject: Subject) -> Finding:
         return _no_signal(Subject(study, labels=subject.labels))
     is_multiclass = study.cohort.is_multiclass
     calls = _by_class(subject) if is_multiclass else _in_practice(subject)
-    paragraphs, choice = [_about_auc(subject), calls], _choice(subject)
+    is_doubtful = not subject.is_recommended and not subject.figures["auc_low"] > 0.5
+    verdicts = subject.comparisons.query("is_rule")["verdict"]
+    is_needless = len(verdicts) > 0 and not (verdicts == "better").any()
+    is_favourable = not (
+        subject.leaks or is_doubtful or is_needless or against_practice.adds_nothing(subject)
+    )
+    paragraphs, choice = [_about_auc(subject), calls], _choice(subject, is_favourable)
     place = 0 if study.practice else 1
     paragraphs[place:place] = against_practice.paragraphs(subject)
     if len(study.completed) > 1:
@@ -49,14 +55,10 @@ def find(subject: Subject) -> Finding:
     if subject.figures["auc_low"] <= 0.5:
         grade = "better than guessing (how well is unclear)"
     headline = against_practice.headline(subject, f"These results predict {outcome} {grade}")
-    is_doubtful = not subject.is_recommended and not subject.figures["auc_low"] > 0.5
     if is_doubtful:
         headline = f"There is no clear evidence that {quoted(subject.name)} predicts {outcome}."
-    verdicts = subject.comparisons.query("is_rule")["verdict"]
-    is_needless = len(verdicts) > 0 and not (verdicts == "better").any()
     if is_needless:
         brief.insert(0, "This study does not support replacing current practice with the model.")
-    is_favourable = not (is_doubtful or is_needless or against_practice.adds_nothing(subject))
     return Finding(headline, paragraphs, brief, is_favourable)
 
 
@@ -95,15 +97,19 @@ def _about_auc(subject: Subject) -> str:
 def _in_practice(subject: Subject) -> str:
     figures = subject.pooled | subject.figures
     ill = analysis.held_out(subject.study, subject.name).prevalence
-    flags = "It would flag" if subject.model else "In validation it flagged"
+    flags = "At its cut-off the model flags" if subject.model else "In validation the model flagged"
     scale = 1000 if ill >= 0.02 else 10_000
     caught, false_alarms = ill * figures["sensitivity"], (1 - ill) * (1 - figures["specificity"])
     cases, flagged, found = (round(scale * each) for each in (ill, caught + false_alarms, caught))
-    return (
+    words = (
         f"Of every {whole(scale)} patients like these, about {whole(cases)} are cases. {flags} "
         f"{whole(flagged)} for follow-up, finding {whole(found)} of the cases and "
         f"missing {whole(cases - found)}."
     )
+    if rule := against_practice.rule_rates(subject):  # The cut-off may ask for more tests than now.
+        called, share, sensitivity = rule
+        words += f" {called} flags {whole(scale * share)}, finding {whole(cases * sensitivity)}."
+    return words
 
 
 def _by_class(subject: Subject) -> str:
@@ -117,13 +123,14 @@ def _by_class(subject: Subject) -> str:
     )
 
 
-def _choice(subject: Subject) -> list[str]:
+def _choice(subject: Subject, is_favourable: bool) -> list[str]:
     """Why this model: a sentence that stands alone, and any more."""
     study, name = subject.study, quoted(subject.name)
     best, table = analysis.best_recipe(study), simpler_models(study)
     if len(study.completed) == 1:
         return [f"{name} is the only model that was {'fitted' if study.failures else 'tried'}."]
-    of_all = f"Of the {len(study.completed)} models tested,"
+    role = "recommended" if is_favourable else "the one assessed"
+    picked = f"Of the {len(study.completed)} models tested, {name} is {role}"
     if not subject.is_recommended:
         return [
             f"The laboratory chose {name}, in place of the recommended "
@@ -131,11 +138,11 @@ def _choice(subject: Subject) -> list[str]:
         ]
     if table is not None and subject.name != best:
         return [
-            f"{of_all} {name} is recommended: it is the simplest that comes within "
-            f"{analysis.MATERIAL_LOSS} of the best AUC.",
+            f"{picked}: it is the simplest that comes within {analysis.MATERIAL_LOSS} of the "
+            "best AUC.",
             f"It loses {with_ci(table.loc[subject.name], 'auc_lost', 3, CI)} to {quoted(best)}.",
         ]
-    sentences = [f"{of_all} {name} is recommended: it has the highest AUC."]
+    sentences = [f"{picked}: it has the highest AUC."]
     if table is not None and len(readable := table.drop(best)):
         closest = readable["auc_lost"].idxmin()
         sentences.append(

@@ -39,6 +39,9 @@ _PLACES = {"positive_likelihood_ratio": 1, "tests_per_case": 1, "brier": 4}
 _PLACES |= dict.fromkeys(("auc", "average_precision", "f1", "kappa", "mcc"), 3)
 FEW, CI = "fewer than 5", "95% CI "
 _LONGEST_NAME = 60
+_FORMULA_PARTS = re.compile(r"""'[^']*'|"[^"]*"|`[^`]+`|\w+\(?|[<>=!]=|\*\*|.""", re.S)
+_SIGNS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤", "*": "×", "**": "^", "sqrt(": "√("}
+_SIGNS |= {"log(": "ln("}
 _SMALL_COUNT = re.compile(r"(?<![\d.,])\b[1-4] (row|cell|patient)s?\b")
 
 
@@ -112,11 +115,23 @@ class ColumnNames:
         return list(map(self.bare, headings))
 
     def in_formula(self, text: str) -> str:
-        return re.sub(
-            r"""'[^']*'|"[^"]*"|`([^`]+)`|(\w+)""",
-            lambda found: self.bare(found[1] or found[2] or found[0]),
-            text,
-        )
+        """As it would be written by hand, for a reader who does not program."""
+        brackets = [["", ""]]  # Those that are open: how each began, and then its arguments.
+        for part in _FORMULA_PARTS.findall(text):
+            if part[-1] in "([{":
+                brackets.append([part, ""])
+            elif part == "," and len(brackets) > 1:
+                brackets[-1].append("")
+            elif part in ")]}" and len(brackets) > 1:
+                start, *given = brackets.pop()
+                if start.lower() == "where(" and len(given) == 3:
+                    words = "({1} if {0}, otherwise {2})".format(*map(str.strip, given))
+                else:
+                    words = _SIGNS.get(start, start) + ",".join(given) + part
+                brackets[-1][-1] += words
+            else:
+                brackets[-1][-1] += _SIGNS.get(part) or self.bare(part.strip("`"))
+        return "".join(start + ",".join(given) for start, *given in brackets)
 
     def in_sentence(self, text: str) -> str:
         """A note from reading the table, with these names and without small counts."""

@@ -27,13 +27,14 @@ from labimbalance.report._formats import is_word_file
 from labimbalance.report._names import METRIC_NAMES
 from labimbalance.report._subject import Subject, simpler_models
 from labimbalance.report._summary import summary_pages, summary_words
-from labimbalance.report._text import SIMULATED, brief_table, class_table, cohort_line
+from labimbalance.report._text import SIMULATED, brief_table, class_table, cohort_line, which_model
 from labimbalance.report._tripod import About, read_about
 from labimbalance.scoring import ModelRecord
 from labimbalance.stats import Anova
 from labimbalance.study import analysis
 from labimbalance.study.analysis import FEWEST_CASES, PANEL_TOLERANCE, Shares, as_shares
 from labimbalance.study.privacy import is_small, suppressed
+from labimbalance.study.protocol import software_versions
 from labimbalance.study.record import StudyRecord
 from labimbalance.study.table_one import characteristics, one_row_each
 
@@ -48,6 +49,7 @@ class ReportRequest:
     """What a report is asked to be, checked before any model is fitted for it."""
 
     path: Path
+    is_word: bool
     title: str | None
     prevalences: list[float]
     detail: Detail
@@ -66,10 +68,10 @@ class ReportRequest:
         criteria: Criteria | None = None,
     ) -> "ReportRequest":
         target = check_writable(path)
-        is_word_file(target)  # A wrong suffix is refused before the model is fitted.
         check_choice("detail", detail, ("full", "summary"))
         asked = [] if prevalence is None else as_shares("prevalence", prevalence).tolist()
-        return cls(target, title, asked, detail, *read_about(about), read_criteria(criteria))
+        stated = *read_about(about), read_criteria(criteria)
+        return cls(target, is_word_file(target), title, asked, detail, *stated)
 
 
 def write_study_report(
@@ -79,7 +81,7 @@ def write_study_report(
     if request.prevalences:
         analysis.need_two_classes(study)
     subject, cohort = Subject(study, model, fingerprint, request.labels), study.cohort
-    is_word, is_full = is_word_file(request.path), request.detail == "full"
+    is_word, is_full = request.is_word, request.detail == "full"
 
     @cache
     def figure(kind: str) -> str:
@@ -100,6 +102,7 @@ def write_study_report(
         "comparisons": comparison_rows(subject) if subject.has_signal else [],
         "data_fingerprint": data,
         "footer": footer,
+        "version": software_versions()["labimbalance"],
         "elsewhere": "the appendix" if is_full else "the full report",
         "figure": figure,
         "summary": analysis.summary(study),
@@ -124,9 +127,8 @@ def write_study_report(
 def as_notebook_html(study: StudyRecord) -> str:
     subject = Subject(study)
     tables = {"Model": brief_table(study), "Class": class_table(subject)}
-    return render(
-        _PACKAGE, "notebook.html", **_opening(subject), tables=tables, cautions=cautions(subject)
-    )
+    parts = {"tables": tables, "cautions": cautions(subject), "which_model": which_model(subject)}
+    return render(_PACKAGE, "notebook.html", **_opening(subject), **parts)
 
 
 def _opening(subject: Subject) -> dict[str, Any]:

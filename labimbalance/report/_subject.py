@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from labimbalance.errors import InputError
-from labimbalance.report._names import ColumnNames
+from labimbalance.report._names import ColumnNames, cutoff_text
 from labimbalance.scoring import ModelRecord
 from labimbalance.study import analysis
 from labimbalance.study.privacy import is_small
@@ -93,6 +93,13 @@ class Subject:
             found |= {key: corrected[key] for key in ("auc", "auc_low", "auc_high")}
         return found
 
+    @cached_property
+    def tested_cutoffs(self) -> str:
+        """Those that the refits in validation chose, such as "1.31% to 2.2%"."""
+        fits = self.study.completed[str(self.name)]
+        found = [fit.calibrator.cutoff or 0.0 for fit in fits if fit.calibrator]
+        return " to ".join(dict.fromkeys(map(cutoff_text, (min(found), max(found)))))
+
     @property
     def has_few_incomplete(self) -> bool:
         held = analysis.held_out(self.study, self.name)
@@ -115,5 +122,6 @@ class Subject:
     def weakest_subgroup(self) -> dict[Any, Any] | None:
         """By sensitivity; or by AUC, if no cut-off was tested."""
         metric = "sensitivity" if "sensitivity" in self.figures else "auc"
-        judged = self.subgroups.dropna(subset=metric)
-        return judged.sort_values([metric, "positives"]).iloc[0].to_dict() if len(judged) else None
+        judged = self.subgroups.dropna(subset=metric).sort_values([metric, "positives"])
+        judged["is_clearly_lower"] = judged[f"{metric}_high"] < self.pooled[metric]
+        return judged.iloc[0].to_dict() if len(judged) else None

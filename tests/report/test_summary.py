@@ -13,7 +13,7 @@ from docx.shared import Inches
 from export_engines import program
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit
+from reports_for_tests import run, summary, table, text_of
 from sklearn.linear_model import LogisticRegression
 
 import labimbalance as li
@@ -24,30 +24,6 @@ from labimbalance.report import ReportRequest
 ABOUT = {"intended_use": "To choose <whom> to test.", "Ethics": "Audit 7", "prepared_by": "Analyst"}
 CRITERIA = {"sensitivity": ">=0.5", "ppv": ">=99%", "calibration_slope": "0.5 to 2"}
 LONG = "A very long name, with WIDE WORDS and 肝機能検査, that somebody really typed"
-
-
-def table(n=600, strength=1.5):
-    z = np.random.default_rng(0).normal(size=(5, n))
-    columns = {"alt_U_L": 30 + 5 * z[0], "basophils_10e9_L": 5 + z[1], "age_years": 50 + 9 * z[2]}
-    columns = pd.DataFrame(columns).round(1).assign(sex=np.where(z[3] > 0, "Female", "Male"))
-    is_case = np.random.default_rng(1).random(n) < expit(-2.5 + strength * (z[0] - z[1]))
-    return columns.assign(anti_hcv=is_case.astype(int))
-
-
-def run(rows, outcome="anti_hcv", **options):
-    usual = {"recipes": li.Recipe(model="logistic"), "cv": 3, "progress": False, "n_jobs": 1}
-    return li.run_study(rows, outcome, **(usual | options))
-
-
-def text_of(path):
-    if path.suffix == ".html":
-        return " ".join(BeautifulSoup(path.read_bytes(), "html.parser").main.get_text(" ").split())
-    blocks = docx.Document(path).element.xpath("//w:p")
-    return " ".join(" ".join(block.text for block in blocks).split())
-
-
-def summary(study, folder, suffix="html", **options):
-    return text_of(study.report(folder / f"s.{suffix}", detail="summary", n_jobs=1, **options))
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +57,8 @@ def test_the_summary_is_about_the_recommended_model_and_is_tied_to_it(study, tex
         "To choose <whom> to test.",
         "Basophils, 10⁹/L",
         "A case has Anti-HCV recorded as “1”",
+        f"“Raised ALT” flags {1000 * rule.tests / 600:.0f}, finding {1000 * rule.cases / 600:.0f}.",
+        "Decision ☐ Accepted for the intended use",
         "Prepared by Analyst Approved by",
     ):
         assert expected in text
@@ -110,7 +88,25 @@ def test_criteria_are_met_or_not_beside_their_cis(study, text, tmp_path):
     }
     shown = summary(study, tmp_path, criteria=criteria)
     assert re.search(r"\) \* met Sensitivity, lower 95% limit .*? not met", shown)
-    assert f"unrounded, {value:.4%}" in shown
+    assert f"more exactly, {value:.2%}" in shown
+
+
+@pytest.mark.parametrize(
+    ("criteria", "value", "is_met", "ending"),
+    [
+        ({"npv": ">=0.6"}, 0.5996, False, "; more exactly, 59.96%"),
+        ({"npv": ">=0.6"}, 0.59999999, False, "; more exactly, 59.999999%"),
+        ({"npv": ">=0.6"}, 0.1 + 0.7 - 0.2, True, "60% (55% to 65%)"),
+        ({"npv": ">0.6"}, 0.6004, True, "; more exactly, 60.04%"),
+        ({"npv_low": ">=0.6"}, 0.6496, False, "; more exactly, lower 95% limit 59.96%"),
+        ({"npv": (0.5, 0.7)}, 0.7004, False, "; more exactly, 70.04%"),
+    ],
+)
+def test_rounding_never_seems_to_reverse_a_verdict(criteria, value, is_met, ending):
+    (criterion,) = ReportRequest.read("r.html", criteria=criteria).criteria
+    verdict = criterion.judge({"npv": value, "npv_low": value - 0.05, "npv_high": value + 0.05})
+    assert verdict.is_met == is_met
+    assert verdict.result.endswith(ending)
 
 
 @given(st.integers(1, 999), st.floats(0, 1), st.sampled_from([">=", "≥", ">", "<=", "<"]))
@@ -193,7 +189,11 @@ def test_without_a_model_the_summary_says_so_and_nothing_is_met(tmp_path):
         assert words in shown
         assert "Not measured not met" in shown
         assert "approves no model for use" in shown
-        assert "parameter" not in shown
+        assert not re.search("parameter|Accepted", shown)
+        assert summary(found, tmp_path, criteria={"specificity": ">=0.01"}, model="best") == shown
+        assert "final_model" not in repr(found)
+        with pytest.raises(li.InputError, match="No model is recommended"):
+            found.final_model("recommended")
 
 
 def test_an_untested_cutoff_is_given_no_figures(tmp_path):
