@@ -90,11 +90,11 @@ print("Wrote", study.report("getting_started_report.html").name)
 # %% [markdown]
 # ## Scoring new patients
 #
-# The final model is the best recipe, fitted on all rows. It reads a new export as it read the
+# The model that the report signs for is fitted on all rows. It reads a new export as it read the
 # first, and gives each row a risk, a call and any note. Unlike the report, this names patients.
 
 # %% tags=["wrap"]
-study.final_model().save("getting_started.model")
+study.final_model(study.recommended).save("getting_started.model")
 
 today = NEW_PATIENTS
 if FILE is None and NEW_PATIENTS is None:

@@ -130,6 +130,9 @@ def test_pooled_odds_ratios_keep_their_terms_in_every_format(patients, tmp_path)
     assert paper[0] == ["Characteristic", "Odds ratio", "95% CI", "p-value"]
     assert paper[1][0] == "sex: Male"
     assert paper[2] == ["alt_U_L", estimate, f"{low} to {high}", "<0.001"]
+    ratios.loc["alt_U_L", ends] = 0.99755, 0.9957, 0.99941
+    slight = li.impute.coefficient_table(ratios).loc["alt_U_L"].tolist()
+    assert slight[:2] == ["0.998", "0.996 to 0.999"]
 
 
 def test_only_an_index_that_says_something_is_written(patients, tmp_path):

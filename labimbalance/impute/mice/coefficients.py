@@ -21,6 +21,8 @@ def coefficient_table(
     pooled : DataFrame
         From `pool`.
     places : int, default 2
+        A row gets up to four more where its CI would otherwise look empty, or seem to end at no
+        effect, as with an odds ratio for one more platelet.
     intercept : bool, optional
         Whether to show it. By default it is left out of a table of ratios.
     """
@@ -30,16 +32,12 @@ def coefficient_table(
     measure, confidence = pooled.attrs["measure"], pooled.attrs["confidence"]
     if not (measure == "Estimate" if intercept is None else intercept):
         pooled = pooled[~pooled.index.get_level_values(0).isin(_INTERCEPTS)]
-    estimates, lows, highs = (
-        [fixed(value, places) for value in pooled[name]] for name in ("estimate", "low", "high")
-    )
-    spans = [
-        DASH if low == DASH else f"{low} to {high}" for low, high in zip(lows, highs, strict=True)
-    ]
+    no_effect = float(measure != "Estimate")
+    rows = [_rounded(*row, no_effect, places) for row in pooled[["estimate", "low", "high"]].values]
     table = pd.DataFrame(
         {
-            measure: estimates,
-            f"{100 * confidence:g}% CI": spans,
+            measure: [estimate for estimate, _ in rows],
+            f"{100 * confidence:g}% CI": [span for _, span in rows],
             "p-value": pooled["p_value"].map(p_value).tolist(),
         },
         pooled.index,
@@ -47,6 +45,17 @@ def coefficient_table(
     table.index.names = ["Characteristic", *table.index.names[1:]]
     table.attrs["note"] = f"Pooled over {pooled.attrs['m']} imputations by Rubin's rules."
     return table
+
+
+def _rounded(
+    estimate: float, low: float, high: float, no_effect: float, fewest: int
+) -> tuple[str, str]:
+    def is_enough(places: int) -> bool:
+        return len({fixed(value, places) for value in (low, high, no_effect)}) == 3
+
+    places = next(filter(is_enough, range(fewest, fewest + 5)), fewest)
+    span = DASH if pd.isna(low) else f"{fixed(low, places)} to {fixed(high, places)}"
+    return fixed(estimate, places), span
 
 
 def _in_words(term: object) -> str:
