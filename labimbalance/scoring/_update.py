@@ -86,7 +86,11 @@ def with_cutoff(
         _check_enough(found, "Choosing a cut-off")
         new = _learned(model, found, lambda _: model.calibrator.curves, rules)
         return _recorded(new, "Cut-off reset", parent, _FOLDS, found)
-    new = _with_rules(model, model.calibrator.with_rules(*rules), rules)
+    upper, lower = rules
+    if lower is model.equivocal_rule and model.equivocal_from and not model.calibrator.operating:
+        # A model from 0.2.0 cannot apply that rule again, but knows where it led.
+        lower = CutoffRule.read("equivocal", {"risk": model.equivocal_from})
+    new = _with_rules(model, model.calibrator.with_rules(upper, lower), rules)
     kept = {k: x for k, x in model.held_out.items() if k.startswith(_WHATEVER_THE_CUTOFF)}
     if counts := new.calibrator.counts_at_cutoff:
         n_patients = next(iter(model.reference.values())).patients

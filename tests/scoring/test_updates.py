@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -166,3 +167,12 @@ def test_the_reference_is_the_last_recalibrations(model, tmp_path):
     assert model.provenance.recalibration is None
     assert made.recalibration == made.updates[0]
     assert sum(made.reference_counts) == 600
+
+
+def test_a_model_in_format_1_keeps_its_equivocal_zone_under_a_new_cutoff():
+    old = li.load_model(Path(__file__).parents[1] / "storage/saved/format-1/simulated.model")
+    new = old.with_cutoff("risk=0.6")
+    assert (new.cutoff, new.equivocal_from) == (0.6, old.equivocal_from)
+    assert new.equivocal_rule == old.equivocal_rule is not None
+    with pytest.raises(li.InputError, match="by itself"):
+        old.with_cutoff("youden")
