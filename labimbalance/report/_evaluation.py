@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
+from scipy.special import pdtr
 
 from labimbalance._display.pages import DASH, fixed, percent, render, whole
 from labimbalance._display.word import word_file
@@ -13,7 +14,7 @@ from labimbalance.report import _model as card
 from labimbalance.report._against_practice import about_rule, as_rows
 from labimbalance.report._drawing import drawing
 from labimbalance.report._formats import is_word_file
-from labimbalance.report._names import CI, FEW, ColumnNames, count_text, listed
+from labimbalance.report._names import CI, FEW, ColumnNames, count_text, listed, quoted
 from labimbalance.scoring import EvaluationRecord
 from labimbalance.study import analysis
 from labimbalance.study.privacy import RARE, is_small, suppressed
@@ -21,6 +22,7 @@ from labimbalance.study.privacy import RARE, is_small, suppressed
 #: Smaller changes are mentioned, but do not lead the page: as a ratio of risks, and in AUC.
 _MATERIAL_FOLD, _MATERIAL_AUC = 1.25, 0.05
 _MATERIAL_SHARE = 0.1  # Of sensitivity or specificity.
+_TAIL = 0.025
 _NO_SIGNAL = "Do not use this model here: it is not clearly better than guessing."
 
 
@@ -29,6 +31,8 @@ def _findings(found: EvaluationRecord) -> list[str]:
     checks = [_ranking(found)]
     if found.model.positive_label:
         checks += [_calibration(found), _calls(found)]
+    else:
+        checks.append(_levels_of_classes(found))
     for rule in _comparisons(found)[:2]:
         fault = f"{rule['called']} does better than the model here." * (rule["verdict"] == "worse")
         checks.append((fault, about_rule(rule)))
@@ -65,18 +69,37 @@ def _ranking(found: EvaluationRecord) -> tuple[str, str]:
     return "", f"{words}."
 
 
+def _level(held: analysis.HeldOut, of: str = "") -> tuple[str, str]:
+    """Cases observed against those expected. `of` names one of three or more classes."""
+    name = "observed_over_expected"
+    figures = analysis.figures(held, (name,))
+    ratio, low, high = (figures[name + end] for end in ("", "_low", "_high"))
+    cases, expected = count_text(held.is_positive.sum(), FEW), whole(held.risk.sum())
+    words = f"It expected {expected} cases{of}, and there were {cases}"
+    # With very few cases that interval is wide, however many were expected. Poisson's tail is not.
+    patients = len(set(held.patients[held.is_positive]))
+    if low <= 1 <= high and pdtr(patients, patients / ratio) > _TAIL:
+        return "", f"{words}, which is within chance."
+    fold, side = max(ratio, 1 / ratio), "high" if ratio < 1 else "low"
+    fault = f"Recalibrate before use: the risks{of} are {fixed(fold, 1)} times too {side}."
+    return (
+        fault if fold >= _MATERIAL_FOLD else "",
+        f"{words}, so on average its risks are too {side}.",
+    )
+
+
+def _levels_of_classes(found: EvaluationRecord) -> tuple[str, str]:
+    """The class whose risks are furthest out comes first."""
+    classes = sorted(
+        zip(found.model.classes, found.held.classes(), strict=True),
+        key=lambda pair: -abs(math.log(pair[1].risk.sum() / pair[1].is_positive.sum())),
+    )
+    faults, words = zip(*(_level(held, f" of {quoted(x)}") for x, held in classes), strict=True)
+    return next(filter(None, faults), ""), " ".join(words)
+
+
 def _calibration(found: EvaluationRecord) -> tuple[str, str]:
-    ratio, low, high = found.metrics.loc["observed_over_expected"]
-    cases, expected = found.held.is_positive.sum(), found.held.risk.sum()
-    words = f"It expected {whole(expected)} cases, and there were {count_text(cases, FEW)}"
-    fold, fault = max(ratio, 1 / ratio), ""
-    if low <= 1 <= high:
-        words += ", which is within chance."
-    else:
-        side = "high" if ratio < 1 else "low"
-        words += f", so on average its risks are too {side}."
-        if fold >= _MATERIAL_FOLD:
-            fault = f"Recalibrate before use: the risks are {fixed(fold, 1)} times too {side}."
+    fault, words = _level(found.held)
     slope, low, high = found.metrics.loc["calibration_slope"]
     if low > 1 or high < 1:
         how = "too extreme" if slope < 1 else "too close to the average"

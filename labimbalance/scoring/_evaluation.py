@@ -59,6 +59,9 @@ def evaluate(
             f"The smallest class has {counted(found.fewest, 'patient')}. With fewer than "
             f"{ENOUGH_CASES}, these figures are rough."
         )
+    fingerprint = found.fingerprint(model)
+    if any(update.data_fingerprint == fingerprint for update in model.provenance.updates):
+        cautions.append("The model was updated on these very rows, so these figures are too good.")
     groups, rules = pd.DataFrame(), {}
     if model.positive_label:
         formulas = _formulas(table, found.kept, outcome, patient_id)
@@ -87,7 +90,7 @@ def evaluate(
         table.raw.name,
         table.raw.simulated,
         date.today(),
-        found.fingerprint(model),
+        fingerprint,
         held,
         groups,
         {name: _as_comparator(rule, held.is_positive) for name, rule in rules.items()},

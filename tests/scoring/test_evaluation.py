@@ -138,3 +138,23 @@ def test_the_page_shows_no_result_of_one_patient(model, tmp_path):
     assert found.drift.loc["a", "new"] == 1.2345
     with pytest.raises(li.InputError, match="cannot be written"):
         found.report(tmp_path / "e.pdf")
+
+
+def test_three_classes_have_a_page_that_gives_no_small_count_away(tmp_path):
+    table = base_table(600, 200)
+    table["y"] = np.where(table["y"], np.where(table["b"] > 0, "B", "C"), "A")
+    three = li.run_study(table, "y", **QUICK).final_model()
+    new = pd.concat(table[table["y"] == x][:n] for x, n in {"A": 300, "B": 40, "C": 3}.items())
+    page = three.evaluate(new).report(tmp_path / "e.html").read_text("utf-8")
+    text = BeautifulSoup(page, "html.parser").text
+    assert "About 340 rows: 300 “A”, 40 “B”, <5 “C”" in text
+    assert "343" not in text
+    fold = three.predict_risk(new)[:, 2].sum() / 3
+    assert f"Recalibrate before use: the risks of “C” are {fold:.1f} times too high" in text
+
+
+def test_the_rows_of_a_recalibration_are_no_test_of_it(model):
+    rows = base_table(400, 80, seed=1)
+    local = model.recalibrate(rows)
+    assert "these very rows" in local.evaluate(rows).cautions[-1]
+    assert "these very rows" not in " ".join(local.evaluate(base_table(400, 80, seed=2)).cautions)

@@ -23,9 +23,7 @@ def evaluation_figure(found: EvaluationRecord) -> Picture:
             curve = np.append(0, ranking.false_positive_rate), np.append(0, ranking.sensitivity)
             roc.plot(*curve, color=colour, label=label(found.model.classes[code]))
             n_groups = int(np.clip(truth.sum() // _CASES_PER_GROUP, 3, _MOST_GROUPS))
-            groups = calibration_table(
-                held.of_class(code) if held.n_classes > 2 else held, n_groups
-            )
+            groups = calibration_table(held.classes()[number], n_groups)
             ends = groups["observed_low"], groups["observed_high"]
             calibration.vlines(groups["risk"], *ends, color=colour, linewidth=1)
             calibration.plot(groups["risk"], groups["observed"], "o", color=colour)
