@@ -11,10 +11,9 @@ from labimbalance.scoring._model import ModelRecord
 from labimbalance.scoring._new_table import NewTable
 from labimbalance.scoring._rows import NewRows
 from labimbalance.scoring.explain._contributions import contributions
-from labimbalance.tables import find_analytes
 from labimbalance.tables.cells.results import COMPARATORS, Reading, split_result
-from labimbalance.tables.cells.units import split_unit
 from labimbalance.tables.cells.written import Written
+from labimbalance.tables.display_names import display_names
 from labimbalance.tables.rules.apply import Remark, apply_rules
 from labimbalance.tables.rules.rule import ColumnRule
 
@@ -27,7 +26,6 @@ _NO_VALUE = {
 }
 _NOTHING_STANDS_OUT = "No result moves the risk far from a typical patient's."
 _LONGEST = 7  # Characters in a number that an analyser reports.
-_INITIALS = re.compile("(?!age)[a-z0-9]{1,3}|[^aeiouy ]+")
 
 
 def reasons_for(
@@ -64,12 +62,12 @@ class WrittenResults:
         with np.errstate(over="ignore", invalid="ignore"):
             applied = apply_rules(self._rules, self._columns, table.settings)
             self._reported = [each.reported for each in applied]
-        short = [_name_and_unit(rule) for rule in self._rules]
-        names = [name for name, _ in short]
+        shown = display_names({rule.name: rule.unit for rule in self._rules}, model.rules.schema)
+        names = [each.name for each in shown.values()]
         # Such as a count and a percentage of the same cells, which only their units tell apart.
         self._names = [
-            (rule.name if names.count(name) > 1 else name, unit)
-            for rule, (name, unit) in zip(self._rules, short, strict=True)
+            (rule.name if names.count(name) > 1 else name, _unit(rule))
+            for rule, name in zip(self._rules, names, strict=True)
         ]
 
     def phrase(self, row: int, predictor: int) -> str:
@@ -110,13 +108,6 @@ def _digits(number: float) -> str:
     return full if len(full) <= _LONGEST else rounded
 
 
-def _name_and_unit(rule: ColumnRule) -> tuple[str, str]:
-    """A heading such as "ast_U_L" gives AST, in U/L. A name with capitals of its own keeps them."""
-    name, stated = split_unit(rule.name) if rule.is_measured else (rule.name, None)
-    name = " ".join(name.replace("_", " ").split()) or rule.name
-    if name.islower():
-        is_initials = rule.is_measured and _INITIALS.fullmatch(name) and find_analytes([rule.name])
-        name = name.upper() if is_initials else name[0].upper() + name[1:]
-    unit = rule.unit or stated or ""
-    # "6.1 10e9/L" would read as two numbers.
-    return name, "%" if unit == "pct" else re.sub(r"^10[eE^*](?=\d)", "x10^", unit)
+def _unit(rule: ColumnRule) -> str:
+    """In plain characters, for middleware. "6.1 10e9/L" would read as two numbers."""
+    return "%" if rule.unit == "pct" else re.sub(r"^10[eE^*](?=\d)", "x10^", rule.unit or "")
