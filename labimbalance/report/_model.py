@@ -22,7 +22,14 @@ from labimbalance.study.privacy import is_small
 PACKAGE = "labimbalance.report"
 SIMULATED = "Simulated data: this says nothing about real patients."
 _WIDTH = 100
-_SHOWN = ("auc", "average_precision", "sensitivity", "specificity", "precision", "npv")
+_SHOWN: tuple[str, ...] = (
+    "auc",
+    "average_precision",
+    "sensitivity",
+    "specificity",
+    "precision",
+    "npv",
+)
 _SHOWN += ("observed_over_expected", "calibration_slope", "brier")
 _OWN_CALLS = (
     "The figures for calls are this model's own at its cut-off, optimism-corrected by "

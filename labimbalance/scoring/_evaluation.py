@@ -118,7 +118,7 @@ def _practice(
     """The given rules, or else those of the study that this table can work out."""
     if given is not None:
         return formulas.practice(named_formulas("practice", given))
-    rules = {}
+    rules: dict[str, PracticeRule] = {}
     for name, text in model.provenance.practice.items():
         try:
             rules |= formulas.practice({name: text})

@@ -69,7 +69,7 @@ def stated_units(
 
 
 def checked_unit(unit: Any) -> str | float:
-    is_factor = isinstance(unit, Real) and not isinstance(unit, bool) and 0 < unit < math.inf
+    is_factor = isinstance(unit, Real) and not isinstance(unit, bool) and 0 < float(unit) < math.inf
     if not is_factor and not (isinstance(unit, str) and unit.strip()):
         raise must_be("units", "a unit such as 'mg/dL', or a factor to multiply by", unit)
     return unit.strip() if isinstance(unit, str) else float(unit)
@@ -144,7 +144,8 @@ def suggestions(absent: Iterable[ColumnRule], spare: list[str], settings: Settin
     def analytes(name: str) -> set[str]:
         return {field.loinc or field.name for field in settings.recognised(name)}
 
-    absent, held, likely = list(absent), {x: analytes(x) for x in spare}, {}
+    absent, held = list(absent), {x: analytes(x) for x in spare}
+    likely: dict[str, str] = {}
     for rule in absent:
         alike = [x for x in spare if held[x] & analytes(rule.heading) and x not in likely]
         likely |= dict.fromkeys(alike[:1], rule.name)

@@ -116,7 +116,7 @@ def _false_alarm_shares(model: ModelRecord, outputs: list[Chart], inputs: list[C
     for trial, chart in zip(trials, inputs, strict=True):
         if chart.measure == Measure.MEAN:
             trial[:, model.columns.index(str(chart.column))] = np.linspace(*chart.ends, _STEPS)
-    scores = scores_of(model, np.vstack(trials)).reshape(len(inputs), _STEPS, -1)
+    scores = scores_of(model, np.concatenate(trials)).reshape(len(inputs), _STEPS, -1)
     swings = np.ptp(scores, axis=1).sum(axis=1).round(9)
     weights = 1 + swings / (swings.mean() or 1)
     of_outputs = np.full(len(outputs), _FOR_OUTPUTS / len(outputs))
