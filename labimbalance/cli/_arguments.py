@@ -131,7 +131,7 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
     option(
         "--final-recipe",
         metavar="NAME",
-        help="the model to report and save (default: the recommended)",
+        help="the model to report and save: a name, best, or recommended (the default)",
     )
     option(
         "--keep-patient-rows",

@@ -151,7 +151,7 @@ def _held_out(study: StudyRecord, name: str) -> dict[str, float]:
 
 
 def _approximations(fit: Fit) -> list[str]:
-    kinds = {"its SVM's kernel": fit.approximate, "its KNN filling": fit.sampled_donors}
+    kinds = {"its SVM's kernel": fit.approximate, "its KNN imputation": fit.sampled_donors}
     return [
         f"To save time on this many rows, {what} rests on a sample of them."
         for what, is_approximate in kinds.items()
@@ -165,16 +165,16 @@ def _cautions(
     cautions = [words for name, words in study.cohort.giveaways.items() if name in used]
     if with_native_steps(recipe) is not recipe:
         cautions.append(
-            "The study ran R's versions of this recipe's steps. The model uses our own, so its "
-            "performance may differ slightly."
+            "The study ran R's versions of this model's steps. The final model uses our own, so "
+            "its performance may differ slightly."
         )
     if not was_tested:
         cautions.append("The study did not test this recipe, so it gives no figures for it.")
     elif not beats_chance(study):
-        cautions.append("No recipe in the study clearly beat guessing.")
+        cautions.append("No model in the study clearly beat guessing.")
     elif recipe.name == best_recipe(study) and len(study.completed) > 1:
         cautions.append(
-            f"This was the best of {len(study.completed)} recipes. The study's AUC allows for "
-            "that; the study's other figures may be slightly high."
+            f"This was the best of {len(study.completed)} models. The study's AUC allows for "
+            "that; its other figures may be slightly high."
         )
     return cautions

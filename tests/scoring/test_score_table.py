@@ -277,7 +277,7 @@ def test_sample_ids_are_carried_over(model, new):
 
 def test_a_model_says_that_it_is_approximate():
     recipe = Recipe(impute=li.impute.KNNImputer(exact_up_to=300), model="logistic")
-    assert "KNN filling rests on a sample" in " ".join(fit(export(), recipe).provenance.cautions)
+    assert "KNN imputation rests on a sample" in " ".join(fit(export(), recipe).provenance.cautions)
 
 
 @pytest.mark.parametrize("n_rows", [1, 40])
