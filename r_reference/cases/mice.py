@@ -55,7 +55,8 @@ FAMILY = Family(
         "Every imputed cell of every completed table, from the same seed. The regressions and the "
         "matching are MICEImputer's, with R's order of draws and its screen of predictors. R's "
         "multinomial and ordered models stop short of convergence, so they are compared in "
-        "distribution."
+        "distribution. No case has a column that the others determine, such as total bilirubin "
+        "beside direct and indirect. There rounding can pick other donors than R's."
     ),
     tolerances={"Imputed cells": 1e-8},
     r_code=r_code,

@@ -24,6 +24,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The recipe|R would not")
 
 QUIET = {"n_jobs": 1, "progress": False}
 ODD = '=ALT "µ", \\n\n; stop("x")'
+OUTCOME = 'HBsAg, "final"\nresult'
 LOGISTIC = li.Recipe(f"@{ODD}", model="logistic")
 ONE_SPLIT = [(np.arange(60, 160), np.arange(60))]
 
@@ -58,7 +59,8 @@ def plain(tmp_path_factory):
     recipes = [LOGISTIC, li.Recipe(model="tree"), li.Recipe(model=SVC(C=-1))]
     cv = [(np.r_[:start, start + 60 : 160], np.r_[start : start + 60]) for start in (100, 0, 30)]
     settings = {"recipes": recipes, "cv": cv, "required": [ODD], "imprecision": 0}
-    study = li.run_study(table, "hbsag", patient_id="MRN", **settings, **QUIET)
+    table = table.rename(columns={"hbsag": OUTCOME})
+    study = li.run_study(table, OUTCOME, patient_id="MRN", **settings, **QUIET)
     saved = study.save(tmp_path_factory.mktemp("plain") / "a.study")
     assert main(["replay", str(saved), str(saved.parent / "a folder")]) == 0
     return saved.parent / "a folder"
@@ -125,7 +127,7 @@ def test_a_missing_package_is_named(live_r, plain, tmp_path):
     [
         ("predictions.csv", setting(0, "score", lambda x: str(float(x) + 0.01)), "Risks and calls"),
         ("predictions.csv", setting(0, "call", lambda x: str(3 - int(x))), "accuracy"),
-        ("table.csv", setting(0, "hbsag", lambda x: str(3 - int(x))), "auc"),
+        ("table.csv", lambda table: table.iloc[::-1], "auc"),
         ("folds.csv", setting(0, "part", lambda _: "test"), "The predictions are of"),
         ("folds.csv", setting(159, "part", lambda _: "train"), "No patient"),
         ("folds.csv", setting(0, "patient", lambda _: "999"), "The folds give"),
@@ -190,6 +192,8 @@ def test_three_classes_by_date_with_a_collinear_column(replay, tmp_path):
     )
     printed = replay(study.to_r(tmp_path))
     assert agrees(printed), printed
+    assert not any("2024-" in path.read_text(encoding="utf-8") for path in tmp_path.iterdir())
+    assert "day" not in pd.read_csv(tmp_path / "table.csv")
     assert "R fitted 3 of the 4" in printed
     assert "constant or collinear" in printed
     assert "the scores of each recipe that it did not fit again" in printed

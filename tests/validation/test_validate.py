@@ -42,7 +42,7 @@ def test_without_r_the_report_says_what_was_compared(no_r, tmp_path):
         assert text in page
     assert "FAIL" not in page
     opening = page.partition("What was checked, and how")[0]
-    for limit in ("SVM of a final model", "our own definition", "Approximately", "In distribution"):
+    for limit in ("SVM of a final model", "own definition", "wide tolerances", "In distribution"):
         assert limit in opening
     assert all(escape(load_family(name).compared) in page for name in FAMILY_NAMES)
 

@@ -35,7 +35,7 @@ FAMILY = Family(
     method="Support vector machine on landmarks",
     function="li.models.SVM(exact_up_to=)",
     package="e1071",
-    caveat="Approximately, with the exact SVM",
+    caveat="Within wide tolerances",
     compared=(
         "In a table of over 6,000 rows, a study approximates the kernel from about 512 of them. "
         "That cannot equal the exact SVM that R fits, so these tolerances are wide, and they bound "

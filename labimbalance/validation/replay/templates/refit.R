@@ -10,8 +10,8 @@ selected <- read("selected")
 data <- setNames(as.data.frame(lapply(data, as.numeric)), paste0("x", seq_along(data)))
 kind <- setNames(codebook$kind[!duplicated(codebook$column)], names(data))
 n_levels <- setNames(tabulate(codebook$column), names(data))
-notes <- NULL
-note <- function(...) notes <<- union(notes, paste(...))
+given <- "the predictors that mice is given for each column"
+take_as_given <- function(...) given <<- union(given, paste(...))  # The verdict lists these.
 
 with_factors <- function(rows, kinds) {
   for (name in names(rows)[kind[names(rows)] %in% kinds]) {
@@ -38,8 +38,7 @@ impute <- function(rows, n_train, seed, pairs, ours) {
     rows[modelled], m = 1, predictorMatrix = predictors[modelled, modelled], ignore = is_new,
     seed = seed, printFlag = FALSE
   )))
-  if (anyNA(rows)) note("mice does not impute a constant or collinear column,",
-                        "so labimbalance's values were read for it, and were not checked.")
+  if (anyNA(rows)) take_as_given("the values of a constant or collinear column, which mice skips")
   replace(rows, is.na(rows), ours[is.na(rows)])
 }
 
@@ -54,12 +53,11 @@ downsize <- function(rows) {
 smote <- function(rows, number) {
   rarest <- rows[rows$x1 == which.min(table(rows$x1)), -1, drop = FALSE]
   if (!requireNamespace("DMwR", quietly = TRUE)) {
-    note("DMwR is not installed, so SMOTE was not run: labimbalance's rows were read.")
+    take_as_given("SMOTE's rows: DMwR is not installed, so SMOTE was not run")
   } else if (any(lengths(lapply(rarest, unique)) == 1)) {
-    note("DMwR's SMOTE goes wrong where a predictor is constant in the rarest class,",
-         "so there labimbalance's rows were read.")
+    take_as_given("SMOTE's rows where a predictor is constant in the rarest class, as DMwR errs")
   } else {
-    note("SMOTE was run by DMwR.")
+    cat("  SMOTE was run by DMwR.\n")
     factors <- with_factors(rows[c(names(rarest), "x1")], c("outcome", "ordered", "unordered"))
     made <- DMwR::SMOTE(x1 ~ ., factors, perc.over = 400, perc.under = 100)
     return(as.data.frame(data.matrix(made))[names(rows)])
@@ -136,8 +134,7 @@ for (number in unique(folds$split)) {
         check(paste("Recipe", step$recipe, "selected predictors"), identical(kept, chosen))
       } else {
         kept <- chosen
-        note("Recipe", step$recipe, "in split", number, "was given labimbalance's selection,",
-             "since rounding would settle randomForest's ties.")
+        take_as_given("the selection of recipe", step$recipe, "where rounding would settle ties")
       }
     }
     members <- Map(svm_scores, sets, list(test), kept)
@@ -153,4 +150,3 @@ for (number in unique(folds$split)) {
           paste(sum(calls == held$call), "of", nrow(held)))
   }
 }
-cat("\n", paste0(notes, "\n"), sep = "")
