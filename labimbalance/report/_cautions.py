@@ -18,7 +18,6 @@ from labimbalance.study import analysis
 
 _FEW_CASES = 100
 _LARGE_LOSS = 0.2
-_MATERIAL_SHARE = 0.03  # Of sensitivity or specificity.
 _LEAKAGE, _SMALL_SAMPLE = "Target leakage", "Small sample"
 
 
@@ -66,24 +65,12 @@ def page_cautions(subject: Subject, about: dict[str, str]) -> list[Caution]:
 
 
 def _about_cutoff(subject: Subject) -> Iterator[str]:
-    """The stated figures are those of the cut-off's rule, whose result can vary a good deal."""
-    model, stated, metrics = subject.model, subject.figures, ("sensitivity", "specificity")
-    if not model or "sensitivity" not in stated or subject.has_own_calls:
-        return
-    if model.cutoff is None or not 0 < model.cutoff < 1:
-        return
-    work = analysis.workload(subject.study, subject.name, cutoffs=model.cutoff)
-    exact = work.set_index("kind").loc["fixed"]
-    if any(
-        abs(exact[name] - stated[name]) > _MATERIAL_SHARE
-        and not stated[f"{name}_low"] <= exact[name] <= stated[f"{name}_high"]
-        for name in metrics
-    ):
-        figures = [f"a {name} of {metric_text(exact[name], name)}" for name in metrics]
+    if (exact := subject.at_final_cutoff) and subject.model and subject.model.cutoff:
+        found = [f"a {x} of {metric_text(exact[x], x)}" for x in ("sensitivity", "specificity")]
         yield (
             f"Each refit in validation set its own ({subject.tested_cutoffs}), and the figures on "
-            f"page 1 pool them. At exactly {cutoff_text(model.cutoff)}, the same patients give "
-            f"{listed(figures)}."
+            f"page 1 pool them. At exactly {cutoff_text(subject.model.cutoff)}, the same patients "
+            f"give {listed(found)}. Expect these in use."
         )
 
 

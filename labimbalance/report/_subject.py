@@ -1,6 +1,6 @@
 """The one model that a report is about."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,8 @@ from labimbalance.study.privacy import is_small
 from labimbalance.study.record import StudyRecord, remembered
 
 _OF_RANKS = ("auc", "average_precision")
+_OF_CALLS = ("sensitivity", "specificity")
+_MATERIAL_SHARE = 0.03  # Of sensitivity or specificity.
 
 
 @remembered
@@ -79,7 +81,7 @@ class Subject:
     @property
     def has_own_calls(self) -> bool:
         """With tied scores, a final model states the figures at its own cut-off."""
-        metrics = [name for name in ("sensitivity", "specificity") if name in self.figures]
+        metrics = [name for name in _OF_CALLS if name in self.figures]
         return any(self.figures[name] != self.pooled[name] for name in metrics)
 
     @cached_property
@@ -92,6 +94,24 @@ class Subject:
             corrected = analysis.winner(self.study).iloc[0]
             found |= {key: corrected[key] for key in ("auc", "auc_low", "auc_high")}
         return found
+
+    @cached_property
+    def at_final_cutoff(self) -> dict[str, float]:
+        """The held-out figures at the final model's very cut-off, if they are clearly others.
+
+        The stated ones are those of its rule, which can give quite different cut-offs.
+        """
+        stated, cutoff = self.figures, self.model.cutoff if self.model else None
+        if cutoff is None or "sensitivity" not in stated or self.has_own_calls:
+            return {}
+        held = analysis.held_out(self.study, self.name)
+        exact = analysis.figures(replace(held, call=(held.risk >= cutoff) & ~held.incomplete))
+        differs = any(
+            abs(exact[name] - stated[name]) > _MATERIAL_SHARE
+            and not stated[f"{name}_low"] <= exact[name] <= stated[f"{name}_high"]
+            for name in _OF_CALLS
+        )
+        return exact | {x: stated[x] for x in stated if x.startswith(_OF_RANKS)} if differs else {}
 
     @cached_property
     def tested_cutoffs(self) -> str:

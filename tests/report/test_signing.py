@@ -81,7 +81,11 @@ def test_a_final_cutoff_unlike_those_validated_is_given_its_own_figures(tmp_path
     rows = found.predictions
     caught = (rows["risk"] >= 0.4)[rows["is_positive"]].mean()
     expected = f"At exactly 40%, the same patients give a sensitivity of {caught:.0%}"
-    assert expected in summary(moved, tmp_path)
+    limit = {"sensitivity": (caught + found.summary()["sensitivity"].item()) / 2}
+    shown = summary(moved, tmp_path, criteria=limit)
+    assert expected in shown
+    assert re.search(rf"; at the final cut-off, {caught:.0%} \(.{{8,14}}\) not met", shown)
+    assert "1 of 1 met" in summary(found, tmp_path, criteria=limit)
 
 
 def test_a_rule_is_written_as_by_hand(tmp_path):
