@@ -150,7 +150,7 @@ display(pd.DataFrame(comparison, index=["auc", "accuracy"]).T.round(3))
 #   not clearly better than any other.
 # - **Not shown:** any of the paper's differences between KNN and MICE, or with and without SMOTE.
 #   With so few patients, all are within the noise.
-# - **Not reached:** the paper's best AUC and accuracy. Both lie within or just above our intervals,
+# - **Not reached:** the paper's best AUC and accuracy. Both lie just above our intervals,
 #   and single test parts vary by more than the gap.
 # - **Imputing first does not explain that gap.** It changes little here. With the outcome among its
 #   columns, MICE gains somewhat, but stays short of the paper.

@@ -63,14 +63,20 @@ class Clusters:
     split: Positions
 
     @cached_property
+    def _parts(self) -> Positions:
+        """Each prediction's test part. The same split, given twice, is no repeat."""
+        checksums = np.bincount(self.split, np.sqrt(self.patient + np.pi))
+        return pd.factorize(checksums[self.split])[0]
+
+    @cached_property
     def _turns(self) -> tuple[Positions, Positions, Positions]:
-        """A turn is one patient in one split.
+        """A turn is one patient in one test part.
 
         Each prediction's turn, each turn's patient, and each patient's number of turns.
         """
-        n_splits = int(self.split.max(initial=0)) + 1
-        turn, keys = pd.factorize(self.patient * n_splits + self.split)
-        patient = pd.factorize(keys // n_splits)[0]
+        n_parts = self._parts.max(initial=0) + 1
+        turn, keys = pd.factorize(self.patient * n_parts + self._parts)
+        patient = pd.factorize(keys // n_parts)[0]
         return turn, patient, np.bincount(patient)
 
     @cached_property
@@ -100,19 +106,19 @@ class Clusters:
         show that share of the whole effect. More instability than a smooth model can have is a
         model's own jumps, which the variance holds already.
         """
-        tested = self._turns[2].mean() / self.n_splits
+        tested = self._turns[2].mean() / (self._parts.max() + 1)
         with np.errstate(divide="ignore"):
             return np.minimum(share * instability / tested, _SMOOTH_AT_MOST / instability)
 
     def allowance(self, estimate: Estimate, chance: float | None = None) -> float:
         """`chance` is the figure's value with no signal. Near it, the variance doubles."""
-        if self.n_splits < 2:
+        if not self._parts.any():
             return 0.0
         variance, of_two, changing = self._spreads([estimate]).ravel()
         instability, allowance = _SMOOTH_AT_MOST, USUAL_ALLOWANCE
         if of_two > 0:
             instability = changing / of_two
-            allowance = float(self._measured_allowance(instability))
+            allowance = float(self._measured_allowance(np.asarray(instability)))
         if chance is None or not variance > 0:
             return allowance
         lead = max(estimate.value - chance, 0) / math.sqrt(variance) / _NEAR_CHANCE
@@ -152,7 +158,7 @@ class Clusters:
 
     def margin_between(self, one: Estimate, other: Estimate, level: float = 0.95) -> float:
         """Half the width of Student's interval for their difference."""
-        variance = self.covariance([one, other]) @ [1, -1] @ [1, -1]
+        variance = float(self.covariance([one, other]) @ [1, -1] @ [1, -1])
         return student_margin(max(variance, 0), min(one.patients, other.patients), level)
 
     def interval(

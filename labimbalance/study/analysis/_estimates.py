@@ -191,7 +191,7 @@ def _mean_auc(held: HeldOut) -> Estimate:
         if own.any() and not own.all():
             ranking = Ranking.of(own, held.score[rows])
             aucs.append(ranking.auc)
-            pulls.append(round((share @ own) * (share @ ~own), 12))
+            pulls.append(round(float(share[own].sum() * share[~own].sum()), 12))
             weight[rows] = pulls[-1] / np.where(own, own.sum(), (~own).sum())
             placements[rows] = ranking.placements(own)
     if not aucs:

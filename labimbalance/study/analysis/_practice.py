@@ -94,8 +94,8 @@ def practice_table(
 
 
 def _has_enough(held: HeldOut) -> bool:
-    classes = (held.labels == code for code in np.unique(held.labels))
-    return np.ptp(held.labels) > 0 and min(map(held.count_patients, classes)) >= _FEWEST_PATIENTS
+    classes = [held.labels == code for code in np.unique(held.labels)]
+    return len(classes) > 1 and min(map(held.count_patients, classes)) >= _FEWEST_PATIENTS
 
 
 def _aucs(held: HeldOut, risk: Floats, optimism: float) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from labimbalance._numeric.arrays import Positions
@@ -69,7 +70,7 @@ def _auc_rivals(study: StudyRecord) -> Rivals:
 
 
 def aucs(study: StudyRecord) -> pd.Series:
-    values = _auc_rivals(study).values if study.completed else []
+    values = _auc_rivals(study).values if study.completed else np.empty(0)
     return pd.Series(values, pd.Index(list(study.completed), name="recipe"), float, "auc")
 
 
