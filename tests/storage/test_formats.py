@@ -52,7 +52,9 @@ def test_a_model_gives_its_recorded_scores_and_saves_again(stem, tmp_path):
 def test_a_study_gives_its_recorded_summary_and_saves_again(stem, tmp_path):
     recorded = pd.read_csv(SAVED / f"{stem}-summary.csv", index_col=0)
     study = li.load_study(li.load_study(SAVED / f"{stem}.study").save(tmp_path / "again"))
-    np.testing.assert_allclose(study.summary()[recorded.columns], recorded, rtol=1e-9)
+    means = study.scores.groupby("recipe")[recorded.columns.tolist()].mean()  # Over the splits.
+    np.testing.assert_allclose(means.loc[recorded.index], recorded, rtol=1e-9)
+    np.testing.assert_allclose(study.summary()["auc"][recorded.index], recorded["auc"], rtol=1e-9)
     assert set(study.predictions["row"]) == set(np.flatnonzero(study.cohort.kept))
     assert "Simulated data" in study.report(tmp_path / "r.html").read_text(encoding="utf-8")
     risks = study.final_model().predict_risk(pd.read_csv(SAVED / f"{stem}-scores.csv"))

@@ -115,6 +115,34 @@ def classes():
     return study, study.final_model(), table[140:]
 
 
+def updated():
+    """From a long export, with a required result; then recalibrated, and given a new cut-off."""
+    rng, n = np.random.default_rng(0), 160
+    patients = pd.DataFrame({"MRN": [f"P{i:04}" for i in range(n)], "Died": rng.random(n) < 0.3})
+    patients["Admitted"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(n), "D")
+    results = [
+        patients[["MRN"]].assign(
+            Collected=patients["Admitted"] + pd.Timedelta(hours=hours),
+            Test=test,
+            Result=rng.normal(usual + hours * patients["Died"], 8).round(),
+        )
+        for test, usual in (("Creatinine", 80), ("ALT", 50))
+        for hours in (2, 12)
+    ]
+    table = li.tables.pivot_results(
+        pd.concat(results, ignore_index=True),
+        outcomes=patients,
+        near="Admitted",
+        outcome_time=False,
+        window=("0h", "24h"),
+        keep=["last", "delta"],
+    )
+    table.simulated = True
+    study = li.run_study(table, "Died", recipes=Recipe(model="points"), cv=2, required="ALT last")
+    model = study.final_model().recalibrate(table).with_cutoff("sensitivity=0.9")
+    return study, model, table.data[list(model.columns)][:20]
+
+
 def format_version(study):
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -124,7 +152,7 @@ def format_version(study):
 
 
 def main():
-    for make in (simulated, messy, classes):
+    for make in (simulated, messy, classes, updated):
         study, model, new = make()
         stem = HERE / f"format-{format_version(study)}" / make.__name__
         stem.parent.mkdir(exist_ok=True)
@@ -132,7 +160,8 @@ def main():
             continue
         study.save(f"{stem}.study")
         model.save(f"{stem}.model", keep_patient_rows=True)
-        study.summary()[["auc", "sensitivity", "brier"]].to_csv(f"{stem}-summary.csv")
+        by_recipe = study.scores.groupby("recipe", sort=False)[["auc", "sensitivity", "brier"]]
+        by_recipe.mean().to_csv(f"{stem}-summary.csv")
         scores = model.score_table(new)[["risk", "call"]]
         pd.concat([new, scores], axis=1).to_csv(f"{stem}-scores.csv", index=False)
 
