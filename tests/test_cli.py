@@ -84,8 +84,8 @@ def test_from_a_study_to_scores_an_evaluation_and_drift(tmp_path, capsys):
     assert {member.impute for member in saved.recipes[-1].members} == {"mean"}
 
     expected = li.load_model("m").score_table("all.csv")
-    assert set(expected["call"]) == {"0", "1", "Equivocal"}
-    assert expected["note"][1] == "Missing, so filled in: a."
+    assert set(expected["call"]) == {"0", "1", "Equivocal", "Incomplete"}
+    assert expected["note"][1] == "Missing, so imputed: a."
     for output, flags in {"all-scores.csv": [], "s.xlsx": ["-o", "s.xlsx"]}.items():
         assert main(["score", "m", "all.csv", *flags]) == 0
         written = li.read_table(output).data

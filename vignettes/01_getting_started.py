@@ -66,8 +66,8 @@ study = li.run_study(
 display(study)
 
 # %% [markdown]
-# An AUC says how well patients are ranked. With a rare outcome, look at precision too: it is the
-# share of flagged patients who really are positive. Brackets hold 95% intervals.
+# An AUC says how well patients are ranked. With a rare outcome, look at the PPV (`precision`) too:
+# it is the share of flagged patients who really are positive. Brackets hold 95% CIs.
 
 # %%
 display(interval_text(study.summary(), ["auc", "sensitivity", "specificity", "precision"]))

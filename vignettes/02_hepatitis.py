@@ -44,7 +44,7 @@ for outcome, sizes in OUTCOMES.items():
 # ## Balancing by selection
 #
 # The paper's six recipes run on the same 70/30 splits. `calibrate=False` is its protocol: the SVM's
-# own call, with no risks. Only training rows are balanced. Brackets hold 95% intervals.
+# own call, with no risks. Only training rows are balanced. Brackets hold 95% CIs.
 
 # %%
 recipes = li.paper_recipes()
@@ -78,13 +78,13 @@ display(pd.DataFrame(ranges).T)
 # %% [markdown]
 # ## The paper's ANOVA and contrasts
 #
-# The paper found that balancing and selection both affect precision. Its ANOVA treats the splits as
+# The paper found that balancing and selection both affect the PPV. Its ANOVA treats the splits as
 # independent. They share patients, so these p-values are too small.
 
 # %%
 for outcome, study in studies.items():
     anova = study.anova("precision")
-    print(f"Precision for {outcome}")
+    print(f"PPV for {outcome}")
     display(anova.table[["df", "f_value", "p_value"]].dropna().round(4))
     main_effects = anova.contrasts.query("term in ['balancing', 'selection']")
     columns = ["difference", "p_adjusted"]
@@ -153,7 +153,7 @@ for outcome, study in studies.items():
         "Wrong accuracy": best["mean_test_accuracy"],
         "Accuracy of calling all positive": y.mean(),
         "Wrong AUC": best["mean_test_roc_auc"],
-        "Wrong precision": best["mean_test_precision"],
+        "Wrong PPV": best["mean_test_precision"],
     }
 display(pd.DataFrame(leaky).T.round(3))
 
@@ -173,14 +173,14 @@ for outcome, study in studies.items():
 #
 # These describe the full-size run on the public data. For other data, read the tables above.
 #
-# - **Holds:** routine results predict both viruses better than chance. Precision is low, above all
+# - **Holds:** routine results predict both viruses better than chance. The PPV is low, above all
 #   for hepatitis B, so this can only choose whom to test.
 # - **Holds in direction:** multiple downsizing has the highest AUC for both. Its lead is small, and
 #   not clear after correcting for the number of comparisons.
 # - **Not shown:** that forest selection helps. AUC leans up for hepatitis C and down for B. The
-#   paper's kind of ANOVA finds effects on precision here too, but it overstates
+#   paper's kind of ANOVA finds effects on the PPV here too, but it overstates
 #   their certainty.
 # - **Partly holds:** age is always among the top three, and ALT in some folds. Platelets, AST and
 #   GGT take the place of sodium and urea.
 # - **Does not hold:** that accuracy on SMOTEd rows describes patients. It flatters the AUC, and
-#   makes precision look many times higher than it is.
+#   makes the PPV look many times higher than it is.

@@ -30,7 +30,7 @@ table = li.datasets.load(FILE)
 # ## The study
 #
 # Each test part is a fifth of the rows, as in the paper. Scaling, imputation and SMOTE are fitted
-# on the training part alone. Brackets hold 95% intervals.
+# on the training part alone. Brackets hold 95% CIs.
 
 # %%
 MODELS = ["bagging", "adaboost", "forest", "knn", "svm", "logistic", "neural_network", "tree"]
@@ -122,8 +122,8 @@ print(f"On single test parts, its AUC ran from {aucs.min():.2f} to {aucs.max():.
 # %% [markdown]
 # ## What imputing first does
 #
-# > **Wrong: do not copy the next cell.** The paper filled the gaps before it split the table, so
-# > test rows helped to fill training rows. It does not say whether the outcome was among the
+# > **Wrong: do not copy the next cell.** The paper imputed before it split the table, so
+# > test rows helped to impute training rows. It does not say whether the outcome was among the
 # > imputer's columns. We try both, on the study's own splits.
 
 # %% tags=["wrong"]
@@ -151,6 +151,6 @@ display(pd.DataFrame(comparison, index=["auc", "accuracy"]).T.round(3))
 # - **Not shown:** any of the paper's differences between KNN and MICE, or with and without SMOTE.
 #   With so few patients, all are within the noise.
 # - **Not reached:** the paper's best AUC and accuracy. Both lie just above our intervals,
-#   and single test parts vary by more than the gap.
-# - **Imputing first does not explain that gap.** It changes little here. With the outcome among its
-#   columns, MICE gains somewhat, but stays short of the paper.
+#   and single test parts vary by more than the difference.
+# - **Imputing first does not explain that difference.** It changes little here. With the outcome
+#   among its columns, MICE gains somewhat, but stays short of the paper.

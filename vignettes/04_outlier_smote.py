@@ -75,8 +75,8 @@ studies = {
 
 # %% [markdown]
 # For COVID-19, the paper drops columns that are over 90% empty, merges the other virus tests, and
-# fills gaps with means. A study also leaves out rows with hardly any results, which the paper seems
-# to have kept and filled.
+# imputes missing values with means. A study also leaves out rows with hardly any results, which the
+# paper seems to have kept and imputed.
 
 # %%
 table = li.datasets.load(FILE)
@@ -94,10 +94,10 @@ display(covid.plot("oversampling", metric="average_precision"))
 # ## Beside the paper's Tables 5 to 10
 #
 # Outlier-SMOTE at the lowest and highest rates, on real held-out rows. Sensitivity is the paper's
-# recall. Brackets hold 95% intervals.
+# recall. Brackets hold 95% CIs.
 
 # %%
-PAPER = {  # Recall and precision at 100%, then at 500%.
+PAPER = {  # Sensitivity and PPV at 100%, then at 500%.
     "ecoli": [(0.999, 0.889), (0.884, 0.917)],
     "abalone": [(0.999, 0.900), (0.825, 0.860)],
     "yeast": [(0.9999, 0.931), (0.984, 0.878)],
@@ -176,12 +176,12 @@ display(li.plots.shap_summary(forest, X, max_rows=20 if QUICK else 200))
 #
 # These describe the full-size run on the public data. For other data, read the tables above.
 #
-# - **Does not hold:** the benchmarks' near-perfect recall and high precision. On real held-out
-#   cases, recall at 100% and precision throughout are far lower. Scoring the majority class after
-#   oversampling gives figures much like the paper's. On COVID-19, oversampling before the split
-#   lifts the minority's figures past the paper's.
+# - **Does not hold:** the benchmarks' near-perfect sensitivity and high PPV. On real held-out
+#   cases, sensitivity at 100% and the PPV throughout are far lower. Scoring the majority class
+#   after oversampling gives figures much like the paper's. On COVID-19, oversampling before the
+#   split lifts the minority's figures past the paper's.
 # - **Does not hold:** that Outlier-SMOTE beats SMOTE and ADASYN. It is never clearly better, and
 #   its sensitivity is sometimes clearly worse.
-# - **Holds:** more oversampling finds more cases. It does so at the cost of precision, and the AUC
+# - **Holds:** more oversampling finds more cases. It does so at the cost of PPV, and the AUC
 #   hardly moves, as if the cut-off had been lowered.
 # - **Holds:** the five predictors that the paper names lead here too, in the same directions.

@@ -42,7 +42,7 @@ table = li.datasets.load(FILE)
 sparse = table.data.columns[table.data.isna().mean() > 0.9]
 exclude = [*LATER_EVENTS, *sparse]
 cohort = li.tables.prepare_cohort(table, OUTCOME, exclude=exclude)
-print(f"{table.data.shape[1] - len(sparse)} columns are at least 10% filled.")
+print(f"{table.data.shape[1] - len(sparse)} columns are at least 10% complete.")
 print(cohort, cohort.rows_left_out, sep="\nLeft out: ")
 
 # %% [markdown]
@@ -68,7 +68,7 @@ display(li.plots.resampling(li.sampling.TrimSBR(random_state=0), prepared, label
 # ## The study
 #
 # The paper has one 80/20 split. We make twenty, and add each model without balancing. Brackets hold
-# 95% intervals.
+# 95% CIs.
 
 # %%
 SAMPLERS = ["oversample", li.sampling.SMOTE(ratio=1), "borderline_smote", "adasyn", None]

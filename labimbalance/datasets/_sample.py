@@ -14,7 +14,7 @@ def sample_rows(
 ) -> pd.DataFrame:
     """A random sample with a set number of rows of each class, such as a paper's.
 
-    It changes the prevalence, and so precision and risks, from those of `data`.
+    It changes the prevalence, and so PPV and risks, from those of `data`.
 
     Parameters
     ----------

@@ -21,8 +21,8 @@ class ChiMergeDiscretizer(Discretizer):
     """Start from an interval for each value, and keep merging the two that are most alike.
 
     Merging stops when a chi-square test tells every interval from the next. A value on a cut
-    belongs to the lower interval. Gaps, categorical columns and numeric columns with just two
-    values pass through.
+    belongs to the lower interval. Missing values, categorical columns and numeric columns with just
+    two values pass through.
 
     Parameters
     ----------

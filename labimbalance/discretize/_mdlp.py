@@ -20,8 +20,8 @@ class MDLPDiscretizer(Discretizer):
     """Cut each measurement where the classes separate best, then each half, while the cut pays.
 
     A cut pays if it passes the minimum description length test. Cuts lie half-way between training
-    values, and a value on a cut belongs to the lower interval. Gaps, categorical columns and
-    numeric columns with just two values pass through.
+    values, and a value on a cut belongs to the lower interval. Missing values, categorical columns
+    and numeric columns with just two values pass through.
 
     Parameters
     ----------

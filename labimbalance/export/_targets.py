@@ -83,14 +83,14 @@ def _described(model: ModelRecord, target: _Target) -> Description:
         raise InputError(
             f"An export never holds patients' rows, and the recipe {model.recipe!r} keeps some in "
             f"its {' and '.join(holders)}.",
-            f"Choose one that keeps none. {would_do}, with median or mean filling.",
+            f"Choose one that keeps none. {would_do}, with median or mean imputation.",
         )
     try:
         described = describe(model)
     except Unsupported as error:
         raise InputError(
             f"The recipe {model.recipe!r} cannot be exported, because of its step {error}.",
-            f"{would_do}, with median or mean filling.",
+            f"{would_do}, with median or mean imputation.",
         ) from None
     refused = [kind for kind in described.kinds if kind not in target.kinds]
     parts = (part for step in described.steps for part in parts_of(step))

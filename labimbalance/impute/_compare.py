@@ -40,8 +40,9 @@ def compare_imputers(
     imputers : dict of name to estimator, optional
         By default the median, KNN and MICE.
     hide : "cells" or "panels", default "cells"
-        "cells" hides single results at random. "panels" gives rows the gaps of other rows, so tests
-        that go missing together are hidden together; columns without gaps are then not scored.
+        "cells" hides single results at random. "panels" gives rows the missing values of other
+        rows, so tests that go missing together are hidden together; columns without missing values
+        are then not scored.
     share : float, default 0.1
         The share of known cells to hide in each repeat or, for "panels", the share of rows.
     repeats : int, default 3
@@ -100,7 +101,7 @@ def _choose_hidden(
         hidden = generator.choice(patterns, len(gaps)) & (generator.random((len(gaps), 1)) < share)
     else:
         raise InputError(
-            "X has no gaps whose pattern could be copied.", f"Use {arg('hide', 'cells')}."
+            "X has no missing values whose pattern could be copied.", f"Use {arg('hide', 'cells')}."
         )
     # Every column keeps a value to learn from.
     return hidden & ~gaps & ~(hidden | gaps).all(axis=0)

@@ -57,7 +57,7 @@ class Imputer(LabTransformer):
         is_empty = gaps.all(axis=0)
         if is_empty.all():
             raise InputError(
-                f"Every cell of {arg('X')} is empty, so there is nothing to fill gaps from."
+                f"Every cell of {arg('X')} is empty, so there is nothing to impute from."
             )
         self.kept_ = np.flatnonzero(~is_empty)
         self.empty_columns_ = [self.columns_.names[i] for i in np.flatnonzero(is_empty)]

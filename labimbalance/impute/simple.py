@@ -13,7 +13,7 @@ from labimbalance.impute.base import Imputer
 
 @dataclass(repr=False, eq=False)
 class SimpleImputer(Imputer):
-    """Fill gaps with the training median or mean.
+    """Impute missing values with the training median or mean.
 
     A category, or a numeric column with just two values, gets its most frequent value.
 
@@ -21,7 +21,7 @@ class SimpleImputer(Imputer):
     ----------
     strategy : "median" or "mean", default "median"
     add_indicator : bool, default False
-        Add a 0/1 column `<name>_missing` for each column that had gaps in training.
+        Add a 0/1 column `<name>_missing` for each column that had missing values in training.
 
     Attributes
     ----------

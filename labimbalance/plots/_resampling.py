@@ -34,8 +34,8 @@ def resampling(
 ) -> Picture:
     """The rows before and after resampling, with synthetic and repeated rows marked.
 
-    Both panels use the principal components of the real rows. Gaps are first filled with medians.
-    Rows with no outcome are left out, as are dates, identifiers and constant columns.
+    Both panels use the principal components of the real rows. Missing values are first imputed with
+    medians. Rows with no outcome are left out, as are dates, identifiers and constant columns.
 
     Parameters
     ----------
@@ -79,7 +79,7 @@ def resampling(
     origins = _origins(sampler, before.assign(_class=codes), after.assign(_class=new_codes))
     note = f"Principal components of the real rows' {_SCALES[scale]}, in {table.shape[1]} columns."
     if gaps := table.isna().to_numpy().mean():
-        note += f" Gaps ({gaps:.1%} of cells) were filled with medians."
+        note += f" Missing values ({gaps:.1%} of cells) were imputed with medians."
     largest_first = np.argsort(-np.bincount(codes), kind="stable")
     styles = [
         (c, classes[c], colour) for c, colour in zip(largest_first, _CLASS_COLOURS, strict=False)

@@ -51,7 +51,8 @@ def shap_values(
     ----------
     model : fitted classifier or pipeline
     X : DataFrame, LabTable or array
-        It may have gaps if the model takes them. Columns that the model never saw are ignored.
+        It may have missing values if the model takes them. Columns that the model never saw are
+        ignored.
     positive : label, optional
         The class whose output is explained. By default the second of two, or all of several.
     background : DataFrame, LabTable or array, optional

@@ -31,8 +31,8 @@ class AnyDetected(LabTransformer):
     """Replace several test columns by one: was anything detected?
 
     The new column comes last. It is 1 if any of a row's tests is positive, 0 if all those done are
-    negative, and a gap if none was done. Positive, Detected, Reactive, Present, Yes, True and 1 are
-    read in any case, as are their negatives. Any other label is refused.
+    negative, and a missing value if none was done. Positive, Detected, Reactive, Present, Yes, True
+    and 1 are read in any case, as are their negatives. Any other label is refused.
 
     Parameters
     ----------

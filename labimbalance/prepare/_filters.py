@@ -18,13 +18,13 @@ _ROUNDING = 1e-12
 
 @dataclass(repr=False, eq=False)
 class DropSparse(ColumnFilter):
-    """Drop the columns that are mostly gaps, or that hold one value only, in the training rows.
+    """Drop the columns that are mostly missing, or that hold one value only, in the training rows.
 
     Parameters
     ----------
     max_missing : float, default 0.9
-        A column with a larger share of gaps is dropped. The Outlier-SMOTE paper uses 0.9, and the
-        TRIM-SBR paper recommends 0.5.
+        A column with a larger share of missing values is dropped. The Outlier-SMOTE paper uses 0.9,
+        and the TRIM-SBR paper recommends 0.5.
 
     Attributes
     ----------
@@ -45,7 +45,7 @@ class DropSparse(ColumnFilter):
         varies = np.fmin.reduce(values, axis=0) < np.fmax.reduce(values, axis=0)
         if not (varies & ~is_sparse).any():
             raise InputError(
-                f"Every column is constant or more than {self.max_missing:.0%} gaps, in "
+                f"Every column is constant or more than {self.max_missing:.0%} missing, in "
                 f"{len(values)} sample(s).",
                 f"Raise {arg('max_missing')}, or leave out rows with few results.",
             )

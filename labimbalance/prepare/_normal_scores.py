@@ -20,7 +20,7 @@ class NormalScores(LabTransformer):
 
     Rank r out of n becomes the quantile of (r - 1/2) / n, and tied results share their mean rank.
     Skewed analytes then look alike, whatever their units. A result beyond the training range gets
-    the score of the nearest end, and a column with no spread in training becomes 0. Gaps,
+    the score of the nearest end, and a column with no spread in training becomes 0. Missing values,
     categories and columns with two values pass through.
 
     Parameters

@@ -15,7 +15,7 @@ from labimbalance.errors import check_choice
 
 @dataclass(repr=False, eq=False)
 class ColumnScaler(LabTransformer):
-    """Put numeric columns on one scale. Categories and gaps pass through.
+    """Put numeric columns on one scale. Categories and missing values pass through.
 
     A column that is constant in training becomes 0.
 

@@ -45,7 +45,7 @@ def knn_imputation(
     Returns
     -------
     DataFrame
-        `data` with its gaps filled.
+        `data` with its missing values imputed.
     """
     refuse_unsupported(knn_imputation, unsupported)
     k = check_count("k", k)
@@ -72,7 +72,7 @@ def knn_imputation(
         donors_from = arg("data" if distData is None else "distData")
         raise InputError(
             f"{donors_from} has {len(complete)} complete rows, and {arg('k', k)} needs as many.",
-            f"Lower {arg('k')}, or use labimbalance.impute.KNNImputer, whose donors may have gaps.",
+            f"Lower {arg('k')}, or use labimbalance.impute.KNNImputer, which needs none.",
         )
 
     centres, multipliers = standardising(values, ~columns.is_category)

@@ -124,7 +124,9 @@ def score_table(
     risk = risks_of(model, rows)
     called, calls = model.calibrator.calls(risk), calls_of(model, rows, risk)
     to_add = _tests_to_add(model, rows, risk, calls)
-    filled = "filled in" if model.readable is None else "the model's own line for a gap was used"
+    filled = (
+        "imputed" if model.readable is None else "the model's own line for a missing value was used"
+    )
     scores = {
         "risk": risk if risk.ndim == 1 else risk[np.arange(len(risk)), called],
         "call": calls.text,

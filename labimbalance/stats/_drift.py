@@ -85,7 +85,7 @@ def drift_table(
     -------
     DataFrame
         Indexed by column. `training` and `new` are medians, or the shares of the `level` that moved
-        most. `shift`, with its 95% interval, is the change in the 10% trimmed mean in robust
+        most. `shift`, with its 95% CI, is the change in the 10% trimmed mean in robust
         training SDs; for a level it is Cohen's h. `drifted` marks a shift of 0.25, a spread changed
         1.5-fold or missingness changed by 10 points, where that is also beyond chance at 1% for the
         whole table. `reason` says which.

@@ -91,7 +91,8 @@ class Family:
     more_tables : callable, optional
         Tables besides `d` that R needs for a case, by name.
     own_table_cases : callable, optional
-        Cases for an analyst's table, which has no gaps and a two-class column named "outcome".
+        Cases for an analyst's table, which has no missing values and a two-class column named
+        "outcome".
     recordings : callable, optional
         R's outputs by case name, for a package that the recorder cannot install.
     """

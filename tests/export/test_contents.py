@@ -184,7 +184,7 @@ def test_a_derived_value_on_a_band_edge_is_in_the_band_above(tmp_path):
 def test_a_readable_models_note_does_not_say_that_a_gap_was_filled(points):
     name = points.columns[0]
     note = points.score_table(TABLE.dropna()[:1].assign(**{name: np.nan}))["note"].item()
-    assert note.endswith(f"Missing, so the model's own line for a gap was used: {name}.")
+    assert note.endswith(f"Missing, so the model's own line for a missing value was used: {name}.")
 
 
 def test_one_patients_repeated_label_reaches_no_model_or_export(tmp_path):

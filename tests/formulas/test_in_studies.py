@@ -109,7 +109,7 @@ def test_a_model_works_out_its_derived_predictors(recipe):
     scores = model.score_table(new.assign(Ratio=99.0))
     np.testing.assert_allclose(scores["risk"], same.score_table(by_hand(new))["risk"])
     pd.testing.assert_frame_equal(copy.deepcopy(model).score_table(new), scores)
-    assert "Could not be worked out, so filled in: Ratio" in scores["note"][0]
+    assert "Could not be worked out, so imputed: Ratio" in scores["note"][0]
     pd.testing.assert_frame_equal(model.evaluate(new).metrics, same.evaluate(by_hand(new)).metrics)
     pd.testing.assert_frame_equal(model.drift(new), same.drift(by_hand(new)))
     with pytest.raises(InputError, match="needs the column 'urea'"):

@@ -155,7 +155,7 @@ def test_plots_show_every_chain():
     [
         ({"max_iter": 0}, "max_iter"),
         ({"method": "PMM"}, "Did you mean 'pmm'"),
-        ({"method": {"y": "logreg"}}, "cannot fill column 'y'"),
+        ({"method": {"y": "logreg"}}, "cannot impute column 'y'"),
         ({"predictors": {"y": ["X"]}}, "Did you mean 'x'"),
         ({"predictors": np.ones((3, 3))}, "shape"),
         ({"predictors": np.full((2, 2), 2)}, "1 and 0"),

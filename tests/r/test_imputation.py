@@ -61,7 +61,7 @@ def test_mice_draws_from_the_session_stream():
     ("table", "options", "message"),
     [
         (GAPS.assign(ferritin=np.nan), {}, "'ferritin' has no values"),
-        (GAPS, {"method": "cart"}, "'cart' cannot fill"),
+        (GAPS, {"method": "cart"}, "'cart' cannot impute"),
         (GAPS, {"method": ["pmm"]}, "each of the 7"),
         (GAPS, {"ignore": [True]}, "ignore has shape"),
         (GAPS, {"predictor_matrix": 1}, "Did you mean 'predictorMatrix'"),

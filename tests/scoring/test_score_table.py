@@ -132,7 +132,7 @@ def test_no_row_depends_on_another(model, cells):
 )
 def test_gaps_are_filled_and_noted(model, new, column, cell, words):
     scores = model.score_table(new.assign(**{column: cell}))
-    assert scores["note"][1].endswith(f"{words}, so filled in: {column}.")
+    assert scores["note"][1].endswith(f"{words}, so imputed: {column}.")
     np.testing.assert_array_equal(scores["risk"], model.predict_risk(new.assign(**{column: None})))
     assert scores["risk"].notna().all()
 

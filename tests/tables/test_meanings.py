@@ -158,7 +158,7 @@ def test_a_test_ordered_in_one_class_is_left_out(seed, heading, share, in_positi
     results = rng.choice(["Low", "High"], 1000) if is_label else rng.normal(5, 1, 1000)
     cohort = prepare_cohort(table.assign(**{heading: pd.Series(results).where(is_ordered)}), "y")
     assert list(cohort.predictors) == ["a", "b"]
-    assert "gives away the outcome" in cohort.giveaways[heading]
+    assert "target leakage" in cohort.giveaways[heading]
 
 
 def test_an_unresolved_leak_and_a_large_loss_of_rows_lead_the_report():

@@ -146,8 +146,8 @@ def c45(model: C45Tree, row: Row) -> Step:
 def borrowed_trees(model: Trees, row: Row, weights: tuple[float, float]) -> Step:
     """The leaves' sum, with these `weights` for the two classes."""
     trees, rounded = model.trees, [x.then("rounded", apply("single", x)) for x in row]
-    low = [filled(x, -_BEYOND_ANY_RESULT, "gaps lowest") for x in rounded]
-    high = [filled(x, _BEYOND_ANY_RESULT, "gaps highest") for x in rounded]
+    low = [filled(x, -_BEYOND_ANY_RESULT, "missing lowest") for x in rounded]
+    high = [filled(x, _BEYOND_ANY_RESULT, "missing highest") for x in rounded]
     cuts = np.minimum(trees.cuts, _BEYOND_ANY_RESULT / 2)
     limited, (left, right) = replace(trees, cuts=cuts), trees.children.T
     nodes = trees.variables, cuts, left, right, trees.outputs @ weights, trees.roots

@@ -15,12 +15,13 @@ from labimbalance.impute.scales import common_scales
 
 @dataclass(repr=False, eq=False)
 class KNNImputer(Imputer):
-    """Fill each gap from the `k` nearest training rows that have the value.
+    """Impute each missing value from the `k` nearest training rows that have the value.
 
     Distance is Euclidean over the columns that the recipient has. Measurements and ordered
     categories are standardised. An unordered category, or a column with just two values, adds 1
-    to the squared distance when it differs. Donors may have gaps of their own: such a column adds
-    its average over the training rows. Categories and two-valued columns are filled by vote.
+    to the squared distance when it differs. Donors may have missing values of their own: such a
+    column adds its average over the training rows. Categories and two-valued columns are imputed by
+    vote.
 
     Parameters
     ----------
@@ -33,7 +34,7 @@ class KNNImputer(Imputer):
         time grows only in step with the rows. More are added for any column that the sample has
         fewer than a tenth as many values of. By default every training row is a donor.
     add_indicator : bool, default False
-        Add a 0/1 column `<name>_missing` for each column that had gaps in training.
+        Add a 0/1 column `<name>_missing` for each column that had missing values in training.
 
     Attributes
     ----------

@@ -36,7 +36,7 @@ def trace_figure(panels: Sequence[tuple[Hashable, Matrix]]) -> Picture:
                 axes.set_title(f"{label(name, 20)}: {title}", fontsize="medium", loc="left")
                 axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
                 if np.isnan(history[:, :, moment]).all():
-                    axes.text(0.5, 0.5, "one gap only", ha="center", transform=axes.transAxes)
+                    axes.text(0.5, 0.5, "one missing value", ha="center", transform=axes.transAxes)
                     axes.set_axis_off()
         figure.suptitle("Imputed values, one line for each chain")
         figure.supxlabel("Iteration", fontsize="medium")

@@ -34,7 +34,7 @@ _MOST_MULTINOMIAL_LEVELS = 8
 
 @dataclass(repr=False, eq=False)
 class MICEImputer(Imputer):
-    """Fill gaps with plausible random values, by modelling each column on the others.
+    """Impute missing values with plausible random values, by modelling each column on the others.
 
     `fit` runs one chain and keeps its models. `transform` then draws one completed table from
     them, with random numbers that are fixed by each row's own values. For estimates with honest
@@ -55,7 +55,7 @@ class MICEImputer(Imputer):
     donors : int, default 5
         How many of the closest rows a matched value is drawn from.
     add_indicator : bool, default False
-        Add a 0/1 column `<name>_missing` for each column that had gaps in training.
+        Add a 0/1 column `<name>_missing` for each column that had missing values in training.
     random_state : int, Generator, RandomState or None
 
     Attributes
@@ -86,7 +86,7 @@ class MICEImputer(Imputer):
             For inference, include every variable of the analysis, its outcome too.
         m : int, default 5
         ignore : array of bool, optional
-            Rows that are filled, but never learned from.
+            Rows that are imputed, but never learned from.
 
         Returns
         -------

@@ -81,7 +81,7 @@ class Imputations:
         gaps = np.isnan(self._values)
         return (
             f"<Imputations: {self.m} tables of {len(gaps):,} rows, with {gaps.sum():,} cells "
-            f"filled in {gaps.any(axis=0).sum()} columns>"
+            f"imputed in {gaps.any(axis=0).sum()} columns>"
         )
 
     def complete(self, i: int = 1) -> pd.DataFrame:
@@ -143,11 +143,13 @@ class Imputations:
             chosen = []
             for name in [names] if isinstance(names, str) else names:
                 if name not in position_of:
-                    cause = f"{name!r} is not among the {arg('columns')} that the chains filled."
+                    cause = f"{name!r} is not among the {arg('columns')} that the chains imputed."
                     raise InputError(cause, did_you_mean(name, position_of), column=name)
                 chosen.append(position_of[name])
         if not chosen:
-            raise InputError("There is nothing to plot.", "Choose a column that has gaps.")
+            raise InputError(
+                "There is nothing to plot.", "Choose a column that has missing values."
+            )
         return chosen
 
 

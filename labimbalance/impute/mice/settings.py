@@ -23,7 +23,7 @@ def choose_methods(
         position = position_of("method", name, names)
         if method not in suitable[position]:
             raise InputError(
-                f"{arg('method')} {method!r} cannot fill column {name!r}.",
+                f"{arg('method')} {method!r} cannot impute column {name!r}.",
                 f"Use one of {', '.join(map(repr, suitable[position]))}.",
                 column=name,
             )

@@ -24,8 +24,8 @@ class C45Tree(ClassifierMixin, LabMixin, BaseEstimator):
     """Quinlan's C4.5 decision tree, release 8, with the defaults of Weka's J48.
 
     An unordered category gets a branch for each level. Numbers and ordered categories are cut in
-    two, at a value seen in training. A row with a gap goes down every branch in proportion, so no
-    imputer is needed. Nothing is random.
+    two, at a value seen in training. A row with a missing value goes down every branch in
+    proportion, so no imputer is needed. Nothing is random.
 
     Parameters
     ----------

@@ -20,8 +20,9 @@ class Equation(ReadableModel):
     """Logistic regression on a few predictors in their own units, short enough to type out.
 
     A measurement is held between round limits near its 1st and 99th percentiles, logged if it is
-    skewed, and squared as well if that fits better. A gap counts as a typical result, unless the
-    training rows show that it means something else. Printing a fitted model gives the equation.
+    skewed, and squared as well if that fits better. A missing value counts as a typical result,
+    unless the training rows show that it means something else. Printing a fitted model gives the
+    equation.
 
     Parameters
     ----------

@@ -29,9 +29,9 @@ class PointsScore(ReadableModel):
     """Whole points for bands of a few predictors, and a table from their total to a risk.
 
     It starts from the fit that `Equation` would make. A measurement gets up to five bands
-    at round numbers, and each band or category from 0 to 10 points. A gap scores as a typical
-    result, unless the training rows show that it means something else. Printing a fitted model
-    gives both tables.
+    at round numbers, and each band or category from 0 to 10 points. A missing value scores as a
+    typical result, unless the training rows show that it means something else. Printing a fitted
+    model gives both tables.
 
     Parameters
     ----------

@@ -145,7 +145,7 @@ def _methods(given: Any, columns: Columns, has_gaps: Flags) -> list[str]:
                 f"{arg('method')} needs one name, or one for each of the {len(names)} columns."
             )
         given = dict(zip(names, given, strict=True))
-    columns.check_levels(_MOST_LEVELS_TO_FILL, "mice, unlike MICEImputer, fills", has_gaps)
+    columns.check_levels(_MOST_LEVELS_TO_FILL, "mice, unlike MICEImputer, imputes", has_gaps)
     suitable = list(map(_suitable_methods, columns.levels, columns.ordered))
     # As in R, a complete column's method is not checked. It keeps its default, for new rows.
     complete = {names[j]: suitable[j] for j in np.flatnonzero(~has_gaps)}

@@ -167,7 +167,7 @@ class Mids(Imputations):
             if not (is_missing := np.isnan(own)).any():
                 return earlier
             if target.column not in self._runs[chain].imputed:
-                inexact.add("a column that only the new rows lack, which R fills at random")
+                inexact.add("a column that only the new rows lack, which R imputes at random")
             if is_missing.all():
                 inexact.add("a column with no value in the new rows")
             pool = target.observed if is_missing.all() else own[~is_missing]

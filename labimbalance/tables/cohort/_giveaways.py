@@ -54,17 +54,13 @@ def _by_gaps(name: str, filled: Flags, is_positive: Flags, is_binary: bool) -> G
     """A test that is ordered, or left out, because of the outcome tells the outcome."""
     inside, outside = filled[is_positive].mean(), filled[~is_positive].mean()
     one, other = ("positive rows", "negative rows") if is_binary else ("one class", "the rest")
-    shares = f"it is filled in {inside:.0%} of {one} and {outside:.0%} of {other}"
+    shares = f"it is recorded in {inside:.0%} of {one} and {outside:.0%} of {other}"
     sides = (is_positive, ~is_positive) if is_binary else (is_positive,)
     if any(_is_confined(filled, side) for side in sides):
-        words = (
-            f"'{name}' was left out, because its being recorded gives away the outcome: {shares}."
-        )
+        words = f"'{name}' was left out, because its being recorded is target leakage: {shares}."
         return Giveaway(words, is_certain=True)
     if abs(inside - outside) >= 0.8 or any(_is_confined(~filled, side) for side in sides):
-        return Giveaway(
-            f"Whether '{name}' was recorded nearly gives away the outcome: {shares}. {_ADVICE}"
-        )
+        return Giveaway(f"Whether '{name}' was recorded may be target leakage: {shares}. {_ADVICE}")
     return None
 
 

@@ -118,7 +118,7 @@ def reason_too_thin(values: np.ndarray) -> str | None:
         return "empty"
     if filled < LEAST_COLUMN_SHARE * len(values):
         share = f"{filled:,} of {len(values):,} rows, under {LEAST_COLUMN_SHARE:.0%}"
-        return f"nearly empty: filled in {share}"
+        return f"nearly empty: recorded in {share}"
     if np.fmin.reduce(values) == np.fmax.reduce(values):
         return "constant: it has only one value"
     return None

@@ -40,7 +40,7 @@ class Cohort:
     Attributes
     ----------
     predictors : pandas.DataFrame
-        float64 columns with NaN for gaps, and categoricals (ordered for graded results).
+        float64 columns with NaN for missing values, and categoricals (ordered for graded results).
     labels : numpy.ndarray of int
         Each row's position in `classes`.
     classes : tuple of str
@@ -56,7 +56,7 @@ class Cohort:
     columns_left_out : dict
         The reason for each column, other than the outcome, that is not a predictor.
     giveaways : dict
-        A sentence for each column that gives away the outcome. One that is recorded in only one
+        A sentence for each column that may be target leakage. One that is recorded in only one
         class is left out; the others are still predictors.
     cautions : list of str
     changes : pandas.DataFrame

@@ -41,7 +41,7 @@ is_text <- function(cells) {
   is.na(as_number(cells)) & !trimws(cells) %in% c(NA, "", "NA")
 }
 
-# A level's position from 0; or -1 for a gap, and -2 for a grade that is not listed.
+# A level's position from 0; or -1 for a missing value, and -2 for a grade that is not listed.
 as_level <- function(cells, table) {
   if (is.logical(cells) && !"false" %in% table$labels) {
     cells <- ifelse(cells, "T", "F") # read.csv takes a column of nothing but F for FALSE.
