@@ -124,3 +124,13 @@ def test_what_agrees_only_in_distribution_says_so_and_does(live_r):
         # Each share is of 2,000 draws, so their difference has a standard error of about 0.015.
         ours = imp.imp["ward"].to_numpy()
         assert (ours == truth).mean() == pytest.approx((theirs == truth).mean(), abs=0.05)
+
+
+def test_a_column_that_others_determine_is_not_promised_to_match():
+    direct, indirect, alt = np.random.default_rng(0).gamma(2, size=(3, 80)).round(1)
+    table = pd.DataFrame({"total": direct + indirect, "direct": direct, "indirect": indirect})
+    table = table.mask(table.index.to_series() % 5 == 0, axis=0).assign(alt=alt)
+    imp = r.mice(table, m=1, seed=1)
+    assert not imp.same_as_r
+    assert "a column that others determine" in repr(imp)
+    assert r.mice(table.drop(columns="total"), m=1, seed=1).same_as_r

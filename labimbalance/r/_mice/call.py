@@ -96,13 +96,13 @@ def mice(
     setup = Setup(table, values, columns, ignored, methods, allowed, is_removed, donors)
     check_predictors_are_whole(setup)
     stream = current_stream(seed)
-    runs = setup.run(
+    runs, inexact = setup.run(
         m,
         maxit,
         stream,
         lambda target, _: starting_values(target.observed, len(target.gaps), stream),
     )
-    return Mids(setup, runs, maxit, stream.copy(), setup.inexact)
+    return Mids(setup, runs, maxit, stream.copy(), inexact)
 
 
 @with_abbreviations

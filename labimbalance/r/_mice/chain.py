@@ -15,6 +15,7 @@ from labimbalance.r._frames import collation_key
 _LEAST_VARIANCE = 1e-4
 _MOST_CORRELATION = 0.99
 _LEAST_EIGENVALUE_RATIO = 1e-4
+_LEAST_UNEXPLAINED = 1e-10  # Of a term's variance. Any less is rounding error.
 
 
 def starting_values(observed: Matrix, n_gaps: int, stream: Stream) -> Matrix:
@@ -45,7 +46,7 @@ class RChain(Chain):
 
     def __init__(self, columns: Columns, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.columns = columns
+        self.columns, self.met_exact_relation = columns, False
 
     def start_from(self, target: Target, drawn: Matrix) -> None:
         coding = self.layout.codings[target.column]
@@ -67,8 +68,13 @@ class RChain(Chain):
             is_loose = (offsets @ self.design)[terms] / sizes / squares**0.5 < _MOST_CORRELATION
             terms, sizes = terms[is_loose], sizes[is_loose]
             kept[_screened(terms, centred[terms][:, terms] / np.outer(sizes, sizes))] = True
-        # R's screen can leave terms that are exactly dependent.
-        return independent_terms(gram, kept, 0.0, 1e-10)
+        # R's screen can leave terms that determine each other, or the target.
+        whole = kept.copy()
+        if kept.any() and not is_factor(self.columns, target.column):
+            whole[self.layout.terms[target.column]] = True
+        n_free = len(independent_terms(gram, whole, 0.0, _LEAST_UNEXPLAINED)) - 1
+        self.met_exact_relation |= bool(n_free < whole.sum())
+        return independent_terms(gram, kept, 0.0, _LEAST_UNEXPLAINED)
 
     def _linear_model(self, target: Target, gram: Matrix, terms: Positions) -> Conditional:
         """Matching for a factor predicts its levels' scores on their first canonical variate."""

@@ -34,8 +34,8 @@ class Mids(Imputations):
     data : DataFrame
         The table as it was given.
     same_as_r : bool
-        False if a method agrees with R only in distribution: "polr", "polyreg", or "pmm" for a
-        factor of three or more levels.
+        False if it agrees with R only in distribution: with "polr", "polyreg", "pmm" for a factor
+        of three or more levels, or a column that others determine.
     """
 
     def __init__(
@@ -173,8 +173,8 @@ class Mids(Imputations):
             pool = target.observed if is_missing.all() else own[~is_missing]
             return np.append(earlier, starting_values(pool, int(is_missing.sum()), stream))
 
-        runs = setup.run(self.m, maxit, stream, start)
-        inexact |= set(setup.inexact)
+        runs, reasons = setup.run(self.m, maxit, stream, start)
+        inexact |= set(reasons)
         if new is None:
             for run, before in zip(runs, self._runs, strict=True):
                 run.history.update(

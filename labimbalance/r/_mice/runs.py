@@ -38,7 +38,7 @@ class Setup:
         return np.isnan(self.values).any(axis=0) & (np.array(self.methods) != "")
 
     @property
-    def inexact(self) -> list[str]:
+    def _inexact(self) -> list[str]:
         """The methods in use that agree with R only in distribution."""
         found = []
         for column in np.flatnonzero(self.is_imputed & ~self.is_removed).tolist():
@@ -52,8 +52,8 @@ class Setup:
 
     def run(
         self, m: int, maxit: int, stream: Stream, start: Callable[[Target, int], Matrix]
-    ) -> list[Run]:
-        """`start` gives a column's starting values in a chain."""
+    ) -> tuple[list[Run], list[str]]:
+        """The chains, and why they may not be R's. `start` gives a column's first values in one."""
         values, columns, ignored = self.values, self.columns, self.ignored
         layout = _layout(columns)
         allowed = self.allowed & ~self.is_removed
@@ -73,7 +73,8 @@ class Setup:
                 stacklevel=4,
             )
             _fill_removed(runs, values, columns, ignored, left.tolist(), stream)
-        return runs
+        is_exact = any(chain.met_exact_relation for chain in chains)
+        return runs, self._inexact + ["a column that others determine"] * is_exact
 
 
 def check_predictors_are_whole(setup: Setup) -> None:
