@@ -37,6 +37,7 @@ def test_each_figure_has_one_value(study):
     assert nearby[["ppv", "npv"]].tolist() == pytest.approx([row["precision"], row["npv"]], 1e-5)
     (_, false_alarms), (_, found) = study.confusion_matrix().to_numpy()
     assert (found + false_alarms) / found == pytest.approx(row["tests_per_case"])
+    assert study.against_practice()["model_cases"].item() == pytest.approx(found)
     chosen = study.workload().set_index("kind").loc["chosen"]
     assert chosen["precision"] == pytest.approx(row["precision"])
     assert study.winner()["observed_auc"].item() == study.robustness()["auc"].item() == row["auc"]

@@ -108,7 +108,9 @@ def _aucs(held: HeldOut, risk: Floats, optimism: float) -> dict[str, float]:
 def _counts(held: HeldOut, values: Floats, is_score: bool) -> dict[str, float]:
     truth, weight = held.is_positive, held.weight
     allowed = (held.call if is_score else values).astype(np.float64)
-    ours, theirs = (Gains.of(truth, each, weight) for each in (held.claim, values))
+    # Against a score the model's own flags come first, so that it finds its stated cases.
+    claim = held.claim + 2 * allowed * is_score
+    ours, theirs = (Gains.of(truth, each, weight) for each in (claim, values))
     tests = float(weight @ allowed)
     cases, model_cases = theirs.cases_for(tests), ours.cases_for(tests)
     model_tests = ours.tests_for(cases)
