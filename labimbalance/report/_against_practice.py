@@ -125,11 +125,12 @@ def paragraphs(subject: Subject) -> list[str]:
     if rules := [row for row in rows if row["is_rule"]]:
         return [about_rule(row) for row in rules[:2]]
     gains = [
-        f"{_difference(row['raw'], 'auc_gain', 'higher', 'lower', 3)} than that of {row['called']}"
+        f"Against {row['called']}, its AUC is "
+        f"{_difference(row['raw'], 'auc_gain', 'higher', 'lower', 3)}."
         for row in rows
         if row["verdict"] != "too few"
     ]
-    return [f"Its AUC is {listed(gains)}."] if gains else []
+    return [" ".join(gains)] if gains else []
 
 
 def _difference(row: Any, key: str, if_over: str, if_under: str, places: int = 0) -> str:

@@ -70,7 +70,7 @@ def _about_cutoff(subject: Subject) -> Iterator[str]:
         yield (
             f"Each refit in validation set its own ({subject.tested_cutoffs}), and the figures on "
             f"page 1 pool them. At exactly {cutoff_text(subject.model.cutoff)}, the same patients "
-            f"give {listed(found)}. Expect these in use."
+            f"give {listed(found)}. These are the better guide to its use."
         )
 
 
