@@ -147,9 +147,7 @@ def read_table(
     table = LabTable.of(columns, raw.name, raw.simulated, origin, settings, earlier)
     if isinstance(source, LabTable):
         table.pivot = source.pivot_for(table.as_read)
-        table.withhold(source.withheld)
-    elif isinstance(source, pd.DataFrame):
-        table.withhold(source.attrs.get("withheld", ()))
+        table.withhold(source.withheld, source.data.columns)
     if settings.schema and not any(map(settings.declared, table.as_read)):
         raise InputError(
             f"No column matches the schema. The columns are {list(table.as_read)[:12]}.",

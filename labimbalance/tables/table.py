@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
@@ -47,8 +47,8 @@ class LabTable:
     earlier: tuple["LabTable", ...] = ()
     #: How it was made from a long export.
     pivot: Pivot | None = None
-    #: The columns from a table of outcomes that were not named as predictors.
-    withheld: tuple[str, ...] = ()
+    #: An outcome table's columns that were not named as predictors. Most are not in `data`.
+    withheld: dict[str, Column] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -135,15 +135,33 @@ class LabTable:
             for name in self.data
         }
 
-    def withhold(self, names: Iterable[str]) -> None:
-        """Keep these columns from being predictors, even in a study of `data` alone.
+    def withhold(self, names: Collection[str], shown: Collection[str]) -> None:
+        """Keep these columns from being predictors.
+
+        They leave `data`, since nothing could mark them in a saved file or a rebuilt frame.
 
         Parameters
         ----------
         names : list of str
+        shown : list of str
+            Those that stay in `data` all the same.
         """
-        if names := tuple(names):
-            self.withheld, self.data.attrs["withheld"] = names, list(names)
+        self.withheld = {name: c for name, c in self.as_read.items() if name in names}
+        if hidden := [name for name in self.withheld if name not in shown]:
+            self.data = self.data.drop(columns=hidden)
+
+    def with_withheld(self) -> "LabTable":
+        """With the withheld columns back in `data`, unless its rows can no longer be traced."""
+        if not (hidden := [name for name in self.withheld if name not in self.data]):
+            return self
+        known, rows = self._unedited(), self._positions_as_read()
+        if next(iter(self.as_read)) not in known or not self._is_mostly(known):
+            return self
+        data = self.data.copy(deep=False)
+        for name in hidden:
+            values = self.withheld[name].values.array
+            data[name] = values if rows is None else values[rows]
+        return replace(self, data=data)
 
     def pivot_for(self, predictors: Iterable[str]) -> Pivot | None:
         """How to derive these columns again. Any that were edited since cannot be.
@@ -164,17 +182,14 @@ class LabTable:
 
     def reopened(self) -> RawTable:
         """The cells of `data` as they were written, to be read by other rules."""
-        columns = self.current_columns().values()
+        columns = self.with_withheld().current_columns().values()
         written = ((c.name, c.unit or "", c.cells or as_source(c.values)) for c in columns)
         return name_columns(self.source, self.simulated, self.current_origin(), written, True)
 
     def current_origin(self) -> Origin:
         """Where the rows of `data` came from, allowing for any edits made to it since."""
         rows, origin = self._positions_as_read(), replace(self.origin, index=self.data.index)
-        # Labels alone do not show it, since rows may have been sorted and numbered afresh.
-        if origin.rows is None or 2 * len(self._unedited()) <= len(
-            self.as_read.keys() & set(self.data)
-        ):
+        if origin.rows is None or not self._is_mostly(self._unedited()):
             return replace(origin, rows=None, in_grid=False)
         return origin if rows is None else replace(origin, rows=origin.rows[rows])
 
@@ -199,6 +214,10 @@ class LabTable:
         known = (self.as_read[name] for name in self.data if name in self.as_read)
         columns = (column if rows is None else column.take(rows) for column in known)
         return {c.name: c for c in columns if _same(c.values, self.data[c.name])}
+
+    def _is_mostly(self, unedited: Collection[str]) -> bool:
+        """Labels alone do not trace rows, since those may have been sorted and numbered afresh."""
+        return 2 * len(unedited) > len(self.as_read.keys() & set(self.data))
 
     def _positions_as_read(self) -> np.ndarray | None:
         if self.data.index.equals(self.origin.index):

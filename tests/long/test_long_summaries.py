@@ -262,8 +262,7 @@ def test_each_specimen_gets_its_own_outcome_or_the_next_one():
         pivot_results(frame, outcome="Wrong")
 
 
-@pytest.mark.parametrize("is_wide", [False, True])
-def test_the_outcome_table_s_other_columns_are_predictors_only_when_named(is_wide):
+def with_other_columns(is_wide=False, extra=None, **options):
     random, n = np.random.default_rng(0), 60
     wide = pd.DataFrame({"MRN": range(n), "ALT": random.lognormal(3, 1, n).round(1)})
     outcomes = wide[["MRN"]].assign(
@@ -271,18 +270,41 @@ def test_the_outcome_table_s_other_columns_are_predictors_only_when_named(is_wid
         Kjønn=random.choice(["M", "F"], n),
         Ward=random.choice(["North", "South"], n),
         Destination=random.choice(["Home", "Hospice"], n),
-        **{"Age at death": random.integers(20, 90, n), "Died": random.integers(2, size=n)},
+        **{"Age at death": random.integers(20, 90, n), "Died": np.arange(n) % 2, **(extra or {})},
     )
     if is_wide:
-        table = join_outcomes(wide, outcomes, predictors="ward")
-    else:
-        table = pivot_results(
-            wide.melt("MRN", var_name="Test"), outcomes=outcomes, predictors="ward"
-        )
-    for each in (table, table.data, read_table(table, censored="half")):
+        return join_outcomes(wide, outcomes, predictors="ward", **options)
+    long = wide.melt("MRN", var_name="Test")
+    return pivot_results(long, outcomes=outcomes, predictors="ward", **options)
+
+
+@pytest.mark.parametrize("is_wide", [False, True])
+@pytest.mark.parametrize(
+    "options", [{}, {"extra": {"ICU": np.arange(60) // 30}, "outcome": "died"}]
+)
+def test_the_outcome_table_s_other_columns_are_predictors_only_when_named(
+    is_wide, options, tmp_path
+):
+    table = with_other_columns(is_wide, **options)
+    merged = table.data.merge(table.data[["MRN"]])
+    for each in (table, merged, read_table(table, censored="half"), table.save(tmp_path / "a.csv")):
         cohort = prepare_cohort(each, "Died")
         assert set(cohort.predictors) == {"ALT", "anchor_age", "Kjønn", "Ward"}
-        assert "not named" in cohort.columns_left_out["Destination"]
+    assert "not named" in prepare_cohort(table, "Died").columns_left_out["Destination"]
+    assert any("'Destination', 'Age at death'" in caution for caution in table.cautions)
+
+
+def test_a_study_may_name_any_of_several_outcomes():
+    table = with_other_columns(extra={"ICU": np.arange(60) // 30})
+    assert not {"Died", "ICU"} & set(table.data)
+    table.data = table.data[::-1][5:]
+    for each in (table, read_table(table, censored="half")):
+        cohort = prepare_cohort(each, "ICU")
+        assert cohort.labels.tolist() == [1] * 25 + [0] * 30
+        assert "Died" not in cohort.predictors
+    table.data = table.data.reset_index(drop=True)  # The rows' labels now belong to others.
+    with pytest.raises(InputError, match="no column.*ICU"):
+        prepare_cohort(table, "ICU")
 
 
 @pytest.mark.parametrize(

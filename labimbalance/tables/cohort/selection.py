@@ -151,7 +151,7 @@ def prepare_cohort(
         If the outcome is unclear or has one class, a predictor cannot be read, or the rows come
         from too few patients.
     """
-    table = read_table(data, warn=False)
+    table = read_table(data, warn=False).with_withheld()
     columns = table.current_columns()
     outcome = find_name(outcome, columns, "outcome")
     excluded = {find_name(name, columns, "exclude") for name in listed(exclude)}

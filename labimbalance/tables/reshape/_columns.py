@@ -1,30 +1,19 @@
 """Finding the columns that say whose result a row holds, and matching them across tables."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from labimbalance._core.labels import level_key, word_set
 from labimbalance.errors import InputError, arg
 from labimbalance.tables.cells.distinct import Cells
-from labimbalance.tables.cells.headings import find_name, name_words, names_a_patient
+from labimbalance.tables.cells.headings import find_name, names_a_patient
 from labimbalance.tables.cells.identifiers import identifier_keys
 from labimbalance.tables.cells.sources import Source, as_cells, in_parallel
 from labimbalance.tables.rules.column import Column
-from labimbalance.tables.rules.schema import find_analytes
 
 _BLOCK = 2**17
-# Any other word may date the age after the moment of prediction, as "Age at death" does.
-_QUALIFIERS = word_set(
-    """patient, pt, anchor, at, on, in, admission, admit, baseline, entry, collection, test, years,
-    year, yrs, y, months, group, band, birth, code"""
-)
-_AGE = word_set("age, alter, edad, idade, eta, leeftijd, alder, wiek, ika, возраст, 年齢, 年龄")
-_SEX = _QUALIFIERS | word_set(
-    "sex, gender, male, female, geschlecht, sexe, sexo, sesso, geslacht, plec, пол, 性別, 性别"
-)
 
 
 def find_column(
@@ -125,17 +114,3 @@ def in_blocks(work: Callable[[slice], np.ndarray], size: int) -> np.ndarray:
 
 def gathered(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return in_blocks(lambda block: array.take(rows[block]), len(rows))
-
-
-def about_the_person(columns: Iterable[Column]) -> list[str]:
-    """The columns of age and sex."""
-    found = []
-    for column in columns:
-        words, known = set(name_words(column.name)), find_analytes([column.name])
-        levels = column.values.cat.categories if column.kind == "category" else ()
-        is_sex = bool(words) and words <= _SEX and not words <= _QUALIFIERS
-        is_age = bool(words & _AGE) and words <= _AGE | _QUALIFIERS and column.kind != "date"
-        has_sexes = {"male", "female"} <= {*map(level_key, levels)}
-        if is_sex or is_age or has_sexes or known.keys() & {"age", "sex"}:
-            found.append(column.name)
-    return found

@@ -45,7 +45,7 @@ class Opened:
         for name in options:
             check_choice("option", name, CellOptions.__annotations__)
         if isinstance(source, LabTable):
-            source = read_table(source, warn=False, **options)
+            source = read_table(source, warn=False, **options).with_withheld()
             opened = cls(source.reopened(), source.settings, source.earlier)
             opened.table = source
             return opened

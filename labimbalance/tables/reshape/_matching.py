@@ -1,6 +1,6 @@
 """Lining results up against a table of outcomes, and making the new table."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -11,9 +11,10 @@ from labimbalance.errors import InputError, arg, counted, listed
 from labimbalance.tables.cells.headings import find_name, names_a_patient
 from labimbalance.tables.io.layout import Edit
 from labimbalance.tables.io.raw import Origin
-from labimbalance.tables.reshape._columns import about_the_person, shared_owners
+from labimbalance.tables.reshape._columns import shared_owners
 from labimbalance.tables.reshape._export import Opened, Stamps
 from labimbalance.tables.reshape._periods import END_OF_TIME, Periods, Results
+from labimbalance.tables.reshape._predictors import Withheld, withheld
 from labimbalance.tables.reshape._times import (
     DAY,
     NO_TIME,
@@ -44,14 +45,25 @@ class Outcomes:
     plan: Pivot  # With the times' headings as they were found.
     notes: list[str]
 
-    def columns(self, rows: np.ndarray) -> list[Column]:
-        """These rows, where the ids come first and have the results' headings."""
-        own = self.opened.table.current_columns()
-        keys = [
-            replace(own.pop(x), name=name)
-            for x, name in zip(self.keys, self.plan.keys, strict=True)
-        ]
-        return [column.take(rows) for column in (*keys, *own.values())]
+    def ids(self, rows: np.ndarray) -> list[Column]:
+        """Of these rows, under the results' headings."""
+        own, pairs = (
+            self.opened.table.current_columns(),
+            zip(self.keys, self.plan.keys, strict=True),
+        )
+        return [replace(own[key], name=name).take(rows) for key, name in pairs]
+
+    def beside(
+        self, first: list[Column], rows: np.ndarray, predictors: list[str], outcome: str | None
+    ) -> tuple[list[Column], Withheld]:
+        """The columns other than the ids, named so that they can follow `first`."""
+        columns, notes = self.opened.table.current_columns(), list[str]()
+        own = [column.take(rows) for name, column in columns.items() if name not in self.keys]
+        added = with_own_names(first, own, notes)
+        times = [name for argument in EVENTS for name in listed(getattr(self.plan, argument))]
+        by_name = {new.name: old for old, new in zip(own, added, strict=True)}
+        barred = withheld(by_name, predictors, outcome, times)
+        return added, barred._replace(notes=notes + barred.notes)
 
 
 @dataclass
@@ -263,12 +275,6 @@ def none_in_time() -> InputError:
     return InputError(
         "No result is early enough for any outcome.", "Check the times and the window."
     )
-
-
-def not_predictors(columns: list[Column], predictors: Iterable[str]) -> list[str]:
-    """The outcome table's columns other than these, age and sex."""
-    allowed = {*predictors, *about_the_person(columns)}
-    return [column.name for column in columns if column.name not in allowed]
 
 
 def with_own_names(first: list[Column], second: list[Column], notes: list[str]) -> list[Column]:

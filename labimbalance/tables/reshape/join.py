@@ -18,11 +18,9 @@ from labimbalance.tables.reshape._matching import (
     combine,
     marked,
     match_outcomes,
-    not_predictors,
     read_outcomes,
     usable_rows,
     with_events,
-    with_own_names,
 )
 from labimbalance.tables.reshape._periods import WindowLike, nothing_to_count_from, read_window
 from labimbalance.tables.reshape._quantities import Labels
@@ -45,6 +43,7 @@ def join_outcomes(
     specimen: str | Literal[False] | None = None,
     time: TimeColumns | None = None,
     reported: TimeColumns | Literal[False] | None = None,
+    outcome: str | None = None,
     outcome_time: TimeColumns | Literal[False] | None = None,
     discharge_time: TimeColumns | None = None,
     predictors: str | Iterable[str] = (),
@@ -64,7 +63,7 @@ def join_outcomes(
     results, outcomes : path, DataFrame or LabTable
     patient_id, episode, time, reported, outcome_time, discharge_time, near, window
         As for `pivot_results`.
-    predictors, timezone, file_order
+    outcome, predictors, timezone, file_order
         As for `pivot_results`.
     keep : {"last", "first", "nearest"}
         Which of a patient's rows of results to keep.
@@ -77,7 +76,8 @@ def join_outcomes(
     LabTable
     """
     check_choice("keep", keep, ("first", "last", "nearest"))
-    export, others = Opened.of(read_table(results, warn=False)), Opened.of(outcomes)
+    given = read_table(results, warn=False)
+    export, others = Opened.of(given), Opened.of(outcomes)
     table, columns = export.table, export.table.current_columns()
     keys = {key: export.raw.sources[key] for key in key_headings(columns, patient_id, episode)}
     _check_one_specimen(list(columns.values()), specimen)
@@ -113,12 +113,11 @@ def join_outcomes(
     unmatched = matching.rows[~marked(own_rows, len(owners))]
     edits += others.drop("outcome with no results dropped", unmatched)
     joined, notes = [column.take(rows) for column in columns.values()], notes + matching.notes
-    theirs = read.columns(matching.rows[own_rows])[len(keys) :]
     named = [find_name(name, others.raw.sources, "predictors") for name in listed(predictors)]
-    barred, added = not_predictors(theirs, named), with_own_names(joined, theirs, notes)
-    made = combine(joined + added, edits, notes, (table, others.table))
-    withheld = (new.name for old, new in zip(theirs, added, strict=True) if old.name in barred)
-    made.withhold([*table.withheld, *withheld])
+    outcome = None if outcome is None else find_name(outcome, others.raw.sources, "outcome")
+    added, barred = read.beside(joined, matching.rows[own_rows], named, outcome)
+    made = combine(joined + added, edits, barred.notes + notes, (table, others.table))
+    made.withhold([*table.withheld, *barred.names], [*given.data, *barred.shown])
     return made
 
 

@@ -15,7 +15,6 @@ from labimbalance.tables.cells.headings import (
 )
 from labimbalance.tables.reader import CellOptions, TableLike
 from labimbalance.tables.reshape._columns import (
-    about_the_person,
     find_column,
     key_headings,
     required,
@@ -26,13 +25,12 @@ from labimbalance.tables.reshape._matching import (
     check_not_births,
     combine,
     event_columns,
-    not_predictors,
     usable_rows,
     with_events,
-    with_own_names,
 )
 from labimbalance.tables.reshape._moments import Moments, find_moments
 from labimbalance.tables.reshape._periods import Length, WindowLike, read_window
+from labimbalance.tables.reshape._predictors import Withheld, about_the_person
 from labimbalance.tables.reshape._signs import unit_column
 from labimbalance.tables.reshape._summaries import check_possible, read_keep
 from labimbalance.tables.reshape._times import TimeColumns
@@ -98,8 +96,8 @@ def pivot_results(
         A table with the same patient (and episode) ids. Each of its rows becomes one row.
         Without it, the outcome and its times are columns of the export.
     outcome : str, optional
-        Where there is no table of `outcomes`, the export's own column with the outcome. A name
-        that is no column's is taken for `outcome_test`.
+        The column with the outcome, in `outcomes` or else in the export. A name that is not one
+        of the export's columns is taken for `outcome_test`.
     outcome_time : str, list of str or False, optional
         The column with the outcome's time. No later result is used. If the outcome table has
         dates, this must be given, or be False.
@@ -109,6 +107,7 @@ def pivot_results(
         Instead of `outcomes`, a test in the export. Its first result is the outcome.
     predictors : str or list of str
         Columns of the outcome table or the export that may be predictors, besides age and sex.
+        The outcome table's other columns are left out, apart from ids, dates and the outcome.
     each_specimen : bool
         Make a row for each patient and time of collection, with that patient's results up to then.
     near : str or list of str, optional
@@ -213,7 +212,7 @@ def pivot_results(
     moments.carry(
         export, [*about_the_person(personal), *(x for x in named if x not in theirs)], usable
     )
-    first, withheld = _first_columns(export, moments, named)
+    first, withheld = _first_columns(export, moments, named, outcome)
     is_plain = isinstance(keep, str | None) and summaries[0] in ("first", "last", "nearest")
     columns, plan = widening.columns(moments, usable, summaries, not is_plain, first)
 
@@ -222,9 +221,10 @@ def pivot_results(
     earlier = [replace(table, as_read=timed, settings=widening.settings), *widening.logs]
     earlier += [others.table] if others else []
     notes = [*cautions(plan), *stamps.notes, *stamps.about_reports(usable), *widening.notes]
+    notes += withheld.notes
     wide = combine([*first, *columns], matching.edits, notes + matching.notes, tuple(earlier))
     wide.pivot = plan
-    wide.withhold(withheld)
+    wide.withhold(withheld.names, withheld.shown)
     return wide
 
 
@@ -250,10 +250,10 @@ def _find_roles(
 
 
 def _first_columns(
-    export: Opened, moments: Moments, predictors: list[str]
-) -> tuple[list[Column], list[str]]:
+    export: Opened, moments: Moments, predictors: list[str], outcome: str | None
+) -> tuple[list[Column], Withheld]:
     """The ids, and what else is not a result; and which of those may not be predictors."""
-    columns, withheld, matching = list[Column](), [], moments.matching
+    columns, withheld, matching = list[Column](), Withheld([], [], []), moments.matching
     if moments.carried:
         afresh = export.take(moments.carried, next(iter(moments.carried.values())))
         columns += afresh.table.as_read.values()
@@ -263,12 +263,7 @@ def _first_columns(
             len(moments.plan.keys), Column(name, "date", at, rule=ColumnRule(name, name, "date"))
         )
     if outcomes := moments.outcomes:
-        own = outcomes.columns(matching.rows)
-        n_keys = len(outcomes.keys)
-        rest = with_own_names(columns, own[n_keys:], matching.notes)
-        barred = not_predictors(own[n_keys:], predictors)
-        withheld = [
-            new.name for old, new in zip(own[n_keys:], rest, strict=True) if old.name in barred
-        ]
-        columns = [*([] if moments.plan.each_specimen else own[:n_keys]), *columns, *rest]
+        rest, withheld = outcomes.beside(columns, matching.rows, predictors, outcome)
+        ids = [] if moments.plan.each_specimen else outcomes.ids(matching.rows)
+        columns = [*ids, *columns, *rest]
     return [replace(column, changes=[]) for column in columns], withheld
