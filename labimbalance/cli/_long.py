@@ -11,7 +11,7 @@ from labimbalance.cli._flags import SEVERAL, SWITCH_OFF, given
 _FLAGS = (
     *("test", "value", "unit", "specimen", "time", "reported", "episode", "tests", "outcomes"),
     *("outcome_time", "discharge_time", "predictors", "each_specimen", "near", "window"),
-    *("look_back", "keep", "timezone", "file_order"),
+    *("look_back", "keep", "timezone", "file_order", "horizon"),
 )
 _TIMES = ("time", "reported", "outcome_time", "discharge_time", "near")
 
@@ -43,6 +43,8 @@ def add_pivot_options(command: argparse.ArgumentParser) -> None:
         "max, mean, count, time-since-last",
     )
     option("--each-specimen", action="store_const", const=True, help="a row for each specimen")
+    option("--horizon", metavar="LENGTH", help="how long after a specimen its outcome may be")
+    option("--no-horizon", dest="horizon", **SWITCH_OFF, help="however long after")
     option(
         "--predictors", **SEVERAL, metavar="COLUMN", help="other columns to use, beside age and sex"
     )

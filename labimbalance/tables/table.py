@@ -157,11 +157,9 @@ class LabTable:
         known, rows = self._unedited(), self._positions_as_read()
         if next(iter(self.as_read)) not in known or not self._is_mostly(known):
             return self
-        data = self.data.copy(deep=False)
-        for name in hidden:
-            values = self.withheld[name].values.array
-            data[name] = values if rows is None else values[rows]
-        return replace(self, data=data)
+        added = pd.DataFrame({name: self.withheld[name].values for name in hidden})
+        added = (added if rows is None else added.iloc[rows]).set_axis(self.data.index)
+        return replace(self, data=pd.concat([self.data, added], axis=1))
 
     def pivot_for(self, predictors: Iterable[str]) -> Pivot | None:
         """How to derive these columns again. Any that were edited since cannot be.

@@ -99,7 +99,8 @@ def test_each_specimen_agrees_with_plain_pandas(rows, hours):
     frame = export([("P", "A", 24, 0, 1.5), ("P", "B", 24, 0, 2.5), *rows[:14]])
     window = {} if hours is None else {"window": (f"-{hours}h", "0h"), "look_back": "2D"}
     table = pivot_results(frame, time="Collected", each_specimen=True, keep=EVERY, **window)
-    reported = frame.groupby(["MRN", "Collected"])["Reported"].max()
+    reported = frame.groupby(["MRN", "Collected", "Test"])["Reported"].min()
+    reported = reported.groupby(["MRN", "Collected"]).max()
     assert len(table) == len(reported)
     for _, row in table.data.iterrows():
         at = row["Collected"]
@@ -112,7 +113,7 @@ later_results = st.lists(
         st.sampled_from(["P", "Q", "R", "stranger"]),
         st.sampled_from(["Creatinine", "CREATININE", "Lactate", "Culture"]),
         st.integers(-20, 200),  # From the moment of prediction. An earlier one is reported late.
-        st.sampled_from(["9100", "-999", "0", "<5", "1,5", "Positive", "see note", "7 g/L", ""]),
+        st.sampled_from(["9100", "-999", "0", "<5", "1,5", "Positive", "cancelled", "7 g/L", ""]),
         st.sampled_from(["mg/dL", "mmol/L", "%", ""]),
         st.sampled_from(["Serum", "Urine", "Urin"]),
     ),
@@ -255,7 +256,9 @@ def test_each_specimen_gets_its_own_outcome_or_the_next_one():
     own = pivot_results(frame, each_specimen=True, outcome="Wrong").data
     assert own[["Age", "Wrong"]].to_dict("list") == frame[["Age", "Wrong"]].to_dict("list")
     outcomes = stays(("P", 0, 30), ("P", 0, 10)).assign(Died=[1, 0])
-    table = pivot_results(frame, each_specimen=True, outcomes=outcomes, outcome_time="Out")
+    table = pivot_results(
+        frame, each_specimen=True, outcomes=outcomes, outcome_time="Out", horizon=False
+    )
     assert table.data[["Creatinine", "Died"]].to_numpy().tolist() == [[70, 0], [80, 1]]
     assert "1 of 3 specimens" in table.cautions[-1]
     with pytest.raises(InputError, match="'Wrong' differs between rows 1 and 2"):
@@ -303,7 +306,7 @@ def test_a_study_may_name_any_of_several_outcomes():
         assert cohort.labels.tolist() == [1] * 25 + [0] * 30
         assert "Died" not in cohort.predictors
     table.data = table.data.reset_index(drop=True)  # The rows' labels now belong to others.
-    with pytest.raises(InputError, match="no column.*ICU"):
+    with pytest.raises(InputError, match=r"no column.*ICU"):
         prepare_cohort(table, "ICU")
 
 

@@ -82,6 +82,12 @@ def _id_codes(sources: Sequence[Source]) -> np.ndarray:
     return pd.api.types.union_categoricals(keys).codes.astype(np.int64)
 
 
+def marked(positions: np.ndarray, size: int) -> np.ndarray:
+    marks = np.zeros(size, bool)
+    marks[positions[(positions >= 0) & (positions < size)]] = True
+    return marks
+
+
 def taken(source: Source, rows: np.ndarray) -> Cells | pd.Series:
     """These rows, where -1 gives a blank."""
     has_blanks = bool(rows.min(initial=0) < 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from labimbalance.errors import InputError, arg
 from labimbalance.tables.reshape._columns import in_blocks
-from labimbalance.tables.reshape._periods import END_OF_TIME, Periods, Results, by_owner
+from labimbalance.tables.reshape._periods import END_OF_TIME, STANDS, Periods, Results, by_owner
 from labimbalance.tables.reshape._times import DAY, Times
 
 _PAIRS_AT_ONCE = 2_000_000
@@ -65,7 +65,10 @@ class History:
             self._only[self._owner] = np.arange(len(real))
         else:
             slack = results.is_vague * (DAY - 1) if periods.is_timed.any() else 0
-            if ((latest := results.known + slack) > results.times.at).any():
+            latest = results.known + slack
+            if results.withdrawn is not None:  # Every period must then check for itself.
+                latest[results.withdrawn != STANDS] = STANDS
+            if (latest > results.times.at).any():
                 self._latest = latest
 
     def stretches(self, rows: np.ndarray, ranking: Ranking, near: bool) -> Iterator[Stretches]:

@@ -11,9 +11,9 @@ from labimbalance.errors import InputError, arg, counted, listed
 from labimbalance.tables.cells.headings import find_name, names_a_patient
 from labimbalance.tables.io.layout import Edit
 from labimbalance.tables.io.raw import Origin
-from labimbalance.tables.reshape._columns import shared_owners
+from labimbalance.tables.reshape._columns import marked, shared_owners
 from labimbalance.tables.reshape._export import Opened, Stamps
-from labimbalance.tables.reshape._periods import END_OF_TIME, Periods, Results
+from labimbalance.tables.reshape._periods import END_OF_TIME, STANDS, Periods, Results
 from labimbalance.tables.reshape._predictors import Withheld, withheld
 from labimbalance.tables.reshape._times import (
     DAY,
@@ -141,12 +141,6 @@ def read_outcomes(
     return results, Outcomes(opened, keys, own_owner, near, end, plan, notes)
 
 
-def marked(positions: np.ndarray, size: int) -> np.ndarray:
-    marks = np.zeros(size, bool)
-    marks[positions[(positions >= 0) & (positions < size)]] = True
-    return marks
-
-
 def _check_no_time(columns: dict[str, Column], times: Times, taken: list[str]) -> None:
     possible = list(dated(columns))
     if times.name and times.scale == "numbers":
@@ -248,11 +242,13 @@ def usable_rows(export: Opened, matching: Matching, tested: np.ndarray | None = 
     results, periods = matching.results, matching.periods
     has_period, is_within, is_known = periods.holding(results)
     usable = ~marked(np.empty(0, np.intp) if tested is None else tested, len(results.owner))
+    stands = np.True_ if results.withdrawn is None else results.withdrawn == STANDS
     for reason, stays in {
         "result with no patient or episode dropped": results.owner >= 0,
         "result with no outcome dropped": has_period,
         "result with no time dropped": results.times.at != NO_TIME,
         "result after the outcome or outside the window dropped": is_within,
+        "cancelled result dropped": is_known | stands,
         "result not known by the moment of prediction dropped": is_known,
     }.items():
         matching.edits += export.drop(reason, usable & ~stays)
@@ -264,7 +260,7 @@ def usable_rows(export: Opened, matching: Matching, tested: np.ndarray | None = 
             "Where the moment of prediction has no time of day, results timed that day were "
             "not used."
         )
-    if (is_within & ~is_known & results.is_vague).any():
+    if (is_within & ~is_known & stands & results.is_vague).any():
         matching.notes.append(
             "Results with no time of day were not used for a moment of prediction timed that day."
         )

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from labimbalance._core.labels import level_key
-from labimbalance.errors import InputError, arg, listed
+from labimbalance.errors import InputError, arg, counted, listed
 from labimbalance.tables.cells.headings import names_an_episode
 from labimbalance.tables.cells.sources import Source, as_cells
-from labimbalance.tables.reshape._columns import combined, shared_owners
+from labimbalance.tables.reshape._columns import combined, marked, shared_owners
 from labimbalance.tables.reshape._export import Opened, Stamps
 from labimbalance.tables.reshape._history import History, Ranking
 from labimbalance.tables.reshape._matching import (
@@ -20,7 +20,6 @@ from labimbalance.tables.reshape._matching import (
     Matching,
     Outcomes,
     left_out,
-    marked,
     match_outcomes,
     read_outcomes,
     results_alone,
@@ -33,6 +32,7 @@ from labimbalance.tables.reshape._periods import (
     by_owner,
     next_of_owner,
 )
+from labimbalance.tables.reshape._revisions import first_known, with_cancellations
 from labimbalance.tables.reshape._summaries import one_result
 from labimbalance.tables.reshape._times import DAY, NO_TIME, PER_UNIT, read_times
 from labimbalance.tables.rules.pivot import Pivot, Window
@@ -102,11 +102,12 @@ def find_moments(
     else:
         results, read = read_outcomes(stamps, outcomes, plan, must_name_time)
         plan = read.plan
+    results = with_cancellations(results, export, plan)
     if plan.each_specimen:
         return _specimens(export, results, plan, read, outcome, tested, is_new)
     if read is not None:
         return Moments(match_outcomes(results, read, is_new), plan, read)
-    return _patients(results, plan, tested, is_new)
+    return _patients(export, results, plan, tested, is_new)
 
 
 def _first_rows(groups: np.ndarray) -> np.ndarray:
@@ -185,7 +186,9 @@ def _outcome_results(
     return np.append(tested.rows[rows], -1)[found]
 
 
-def _patients(results: Results, plan: Pivot, tested: OutcomeTest | None, is_new: bool) -> Moments:
+def _patients(
+    export: Opened, results: Results, plan: Pivot, tested: OutcomeTest | None, is_new: bool
+) -> Moments:
     """A row for each patient or episode, at its outcome test if there is one."""
     rows, window = _first_rows(results.owner), plan.window
     owner, found = results.owner[rows], None
@@ -208,7 +211,10 @@ def _patients(results: Results, plan: Pivot, tested: OutcomeTest | None, is_new:
         periods = Periods.around(owner, at, window, at)
         known_by, is_timed = periods.known_by, periods.is_timed
         if not window.end:  # The other results of its specimen count if they were reported first.
-            known_by, is_timed = results.known[places], ~results.is_vague[places]
+            known_by, is_timed = results.known.copy(), ~results.is_vague[places]
+            if tested is not None:
+                known_by[tested.rows] = first_known(results, export, plan, tested.rows)
+            known_by = known_by[places]
         known_by = np.where(is_pending, END_OF_TIME, known_by)
         periods = replace(periods, known_by=known_by, is_timed=is_timed)
     carried = dict.fromkeys(plan.keys, rows)
@@ -231,7 +237,10 @@ def _specimens(
     if not len(first):
         raise InputError(f"No row has both a '{plan.keys[0]}' and a time in '{times.name}'.")
     known = np.full(len(first) + 1, NO_TIME)
-    np.maximum.at(known, groups, results.known + results.is_vague * (DAY - 1))
+    # A correction does not put the moment off, since the outcome may have prompted it.
+    reported = first_known(results, export, plan, np.arange(len(groups)))
+    reported += results.is_vague * (DAY - 1)
+    np.maximum.at(known, groups, reported)
     order = by_owner(results.owner[first], times.at[first])
     rows, known = first[order], known[order]
     owner, at = results.owner[rows], times.take(rows)
@@ -241,9 +250,7 @@ def _specimens(
         own = replace(own, known_by=np.full(len(rows), END_OF_TIME))
         found = _outcome_results(results, own, tested, plan.file_order)
         # What was reported after the outcome may have been ordered because of it.
-        is_reported = (found >= 0) & (results.known[found] > times.at[found])
-        reported = results.known[found] + results.is_vague[found] * (DAY - 1)
-        known = np.where(is_reported, reported, known)
+        known = np.where(found >= 0, reported[found], known)
     if not plan.window.end:
         periods = replace(periods, known_by=known, is_timed=np.ones(len(rows), bool))
     ids = [heading for heading in export.raw.sources if names_an_episode(heading)]
@@ -266,10 +273,25 @@ def _give_outcomes(moments: Moments, outcomes: Outcomes, is_new: bool) -> None:
     else:
         whole_days = end.no_clock & matching.results.times.no_clock[matching.rows].all()
         at = np.where(end.at == NO_TIME, END_OF_TIME, end.at + whole_days * (DAY - 1))
-    found = next_of_owner(periods.owner, periods.known_by, outcomes.owner, at)
-    is_late = (found < 0) & marked(outcomes.owner, periods.owner.max() + 1)[periods.owner]
+    found = next_of_owner(periods.owner, periods.target, outcomes.owner, at)
+    has_outcomes = marked(outcomes.owner, periods.owner.max() + 1)[periods.owner]
+    is_late = np.where(found < 0, has_outcomes, at[found] < periods.known_by)
     if is_late.any():
         matching.notes.append(left_out(int(is_late.sum()), len(found), "specimen"))
-    kept = np.flatnonzero(~is_late if is_new else found >= 0)
+    kept = np.flatnonzero(~is_late & (is_new | (found >= 0)))
+    if end is not None and (horizon := moments.plan.window.horizon) is not None:
+        due = end.at[found[kept]]
+        is_far = (found[kept] >= 0) & (due > periods.target[kept] + horizon)
+        if is_far.all():
+            raise InputError(
+                f"No specimen has an outcome within the {arg('horizon')}.",
+                "Check the times, or lengthen it.",
+            )
+        if is_far.any():
+            matching.notes.append(
+                f"Left out, as the next outcome was beyond the horizon: {is_far.sum():,} of "
+                f"{counted(len(found), 'specimen')}."
+            )
+        kept = kept[~is_far]
     matching.periods, matching.rows = periods.take(kept), found[kept]
     moments.carried = {heading: rows[kept] for heading, rows in moments.carried.items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from datetime import timedelta
 from functools import partial
 from numbers import Real
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,8 @@ WindowLike: TypeAlias = Length | Sequence[Length | None]
 
 #: Before and after every real time, with room to add a window.
 DAWN, END_OF_TIME = -(2**62), 2**62
+#: The time of withdrawal of a result that was never cancelled.
+STANDS = END_OF_TIME + 1
 
 
 def read_window(
@@ -55,6 +57,14 @@ def read_window(
             f"Lengthen it, or give a {arg('window')} that starts later.",
         )
     return Window(start, end, back, is_pair, in_numbers)
+
+
+def read_horizon(given: Length | Literal[False] | None, times: Times) -> int | None:
+    if given is None or given is False:
+        return None
+    if (reach := _offset("horizon", given, times)) < 0:
+        raise must_be("horizon", "a length of time, such as '30D'", given)
+    return reach
 
 
 def nothing_to_count_from() -> InputError:
@@ -95,6 +105,8 @@ class Results:
     known: np.ndarray
     #: Known only to the day, and so perhaps at its very end.
     is_vague: np.ndarray
+    #: When each was cancelled, if any was. A row that itself says so has `NO_TIME`.
+    withdrawn: np.ndarray | None = None
 
     @classmethod
     def of(cls, owner: np.ndarray, times: Times, reported: Times | None) -> "Results":
@@ -107,7 +119,14 @@ class Results:
         times = self.times.take(rows)
         known = times.at if self.known is self.times.at else gathered(self.known, rows)
         is_vague = times.no_clock if self.is_vague is self.times.no_clock else self.is_vague[rows]
-        return Results(gathered(self.owner, rows), times, known, is_vague)
+        withdrawn = None if self.withdrawn is None else self.withdrawn[rows]
+        return Results(gathered(self.owner, rows), times, known, is_vague, withdrawn)
+
+    def is_cancelled(self, rows: np.ndarray) -> np.ndarray:
+        """Whether each of these rows itself says so."""
+        if self.withdrawn is None:
+            return np.zeros(len(rows), bool)
+        return self.withdrawn[rows] == NO_TIME
 
 
 @dataclass(frozen=True)
@@ -152,7 +171,10 @@ class Periods:
         known, is_vague = results.known[rows], results.is_vague[rows]
         if is_vague.any():
             known = known + (is_vague & self.is_timed[periods]) * (DAY - 1)
-        return known <= self.known_by.take(periods)
+        known_by = self.known_by.take(periods)
+        if results.withdrawn is None:
+            return known <= known_by
+        return (known <= known_by) & (known_by < results.withdrawn[rows])
 
     def _stages(self, results: Results, rows: slice) -> np.ndarray:
         """Given a period for each owner: 1 for a result collected in it, and 2 if also known."""

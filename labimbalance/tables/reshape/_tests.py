@@ -22,9 +22,9 @@ from labimbalance.tables.io.unit_columns import with_units
 from labimbalance.tables.reader import read_table
 from labimbalance.tables.reshape._columns import taken
 from labimbalance.tables.reshape._export import Opened
-from labimbalance.tables.reshape._quantities import Labels, Part, Units, by_label, by_specimen
-from labimbalance.tables.reshape._signs import check_not_mixed, code_labels
-from labimbalance.tables.reshape._specimens import specimen_column, specimen_key
+from labimbalance.tables.reshape.parts.quantities import Labels, Part, Units, by_label, by_specimen
+from labimbalance.tables.reshape.parts.signs import check_not_mixed, code_labels
+from labimbalance.tables.reshape.parts.specimens import specimen_column, specimen_key
 from labimbalance.tables.rules.column import Column
 from labimbalance.tables.rules.pivot import Measurement, Pivot, name_key
 from labimbalance.tables.rules.settings import Settings

@@ -14,10 +14,10 @@ from labimbalance.tables.cells.sources import as_cells, in_parallel
 from labimbalance.tables.io.limits import check_shape
 from labimbalance.tables.io.raw import Origin, RawTable
 from labimbalance.tables.reader import read_raw
-from labimbalance.tables.reshape._columns import shared_owners, taken
+from labimbalance.tables.reshape._columns import marked, shared_owners, taken
 from labimbalance.tables.reshape._export import Opened
 from labimbalance.tables.reshape._history import History
-from labimbalance.tables.reshape._matching import Matching, marked, none_in_time, with_own_names
+from labimbalance.tables.reshape._matching import Matching, none_in_time, with_own_names
 from labimbalance.tables.reshape._measurements import (
     read_measurements,
     summarise_all,
@@ -25,7 +25,6 @@ from labimbalance.tables.reshape._measurements import (
 )
 from labimbalance.tables.reshape._moments import Moments, OutcomeTest
 from labimbalance.tables.reshape._periods import DAWN
-from labimbalance.tables.reshape._quantities import Labels
 from labimbalance.tables.reshape._tests import (
     Measured,
     Test,
@@ -39,6 +38,7 @@ from labimbalance.tables.reshape._tests import (
 )
 from labimbalance.tables.reshape._times import NO_TIME
 from labimbalance.tables.reshape.derivations import unit_of_time
+from labimbalance.tables.reshape.parts.quantities import Labels
 from labimbalance.tables.rules.column import Column
 from labimbalance.tables.rules.pivot import Measurement, Pivot, name_key
 from labimbalance.tables.rules.settings import Settings

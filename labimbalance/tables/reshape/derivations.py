@@ -34,6 +34,8 @@ def cautions(pivot: Pivot) -> list[str]:
     notes, whose = [], "patient" if len(pivot.keys) == 1 else "episode"
     if pivot.each_specimen:
         notes.append(f"Each row is a specimen, with its {whose}'s results{_results(pivot)}.")
+        if (horizon := pivot.window.horizon) is not None:
+            notes.append(f"Its outcome is the next one, no later than {_time(horizon, pivot)}.")
     elif pivot.window.is_pair:
         notes.append(
             f"Each row has its {whose}'s results{_results(pivot)}. The end of that window is the "

@@ -10,24 +10,23 @@ import pandas as pd
 from labimbalance.errors import InputError, arg, check_choice, listed
 from labimbalance.tables.cells.headings import find_name
 from labimbalance.tables.reader import TableLike, read_table
-from labimbalance.tables.reshape._columns import key_headings, required
+from labimbalance.tables.reshape._columns import key_headings, marked, required
 from labimbalance.tables.reshape._export import Opened, Stamps
 from labimbalance.tables.reshape._history import History, Ranking
 from labimbalance.tables.reshape._matching import (
     check_not_births,
     combine,
-    marked,
     match_outcomes,
     read_outcomes,
     usable_rows,
     with_events,
 )
 from labimbalance.tables.reshape._periods import WindowLike, nothing_to_count_from, read_window
-from labimbalance.tables.reshape._quantities import Labels
-from labimbalance.tables.reshape._specimens import is_from_blood, specimen_column, specimen_key
 from labimbalance.tables.reshape._summaries import one_result
 from labimbalance.tables.reshape._times import TimeColumns, Times
 from labimbalance.tables.reshape.derivations import cautions
+from labimbalance.tables.reshape.parts.quantities import Labels
+from labimbalance.tables.reshape.parts.specimens import is_from_blood, specimen_column, specimen_key
 from labimbalance.tables.rules.column import Column
 from labimbalance.tables.rules.pivot import Pivot
 from labimbalance.tables.rules.schema import built_in

@@ -29,13 +29,13 @@ from labimbalance.tables.reshape._matching import (
     with_events,
 )
 from labimbalance.tables.reshape._moments import Moments, find_moments
-from labimbalance.tables.reshape._periods import Length, WindowLike, read_window
+from labimbalance.tables.reshape._periods import Length, WindowLike, read_horizon, read_window
 from labimbalance.tables.reshape._predictors import Withheld, about_the_person
-from labimbalance.tables.reshape._signs import unit_column
 from labimbalance.tables.reshape._summaries import check_possible, read_keep
 from labimbalance.tables.reshape._times import TimeColumns
 from labimbalance.tables.reshape._widening import Widening
 from labimbalance.tables.reshape.derivations import cautions
+from labimbalance.tables.reshape.parts.signs import unit_column
 from labimbalance.tables.rules.column import Column
 from labimbalance.tables.rules.pivot import Pivot
 from labimbalance.tables.rules.rule import ColumnRule
@@ -62,6 +62,7 @@ def pivot_results(
     outcome_test: str | None = None,
     predictors: str | Iterable[str] = (),
     each_specimen: bool = False,
+    horizon: Length | Literal[False] | None = None,
     near: TimeColumns | None = None,
     window: WindowLike | None = None,
     look_back: Length | None = None,
@@ -110,6 +111,10 @@ def pivot_results(
         The outcome table's other columns are left out, apart from ids, dates and the outcome.
     each_specimen : bool
         Make a row for each patient and time of collection, with that patient's results up to then.
+    horizon : str, number, timedelta or False, optional
+        With `each_specimen`, how long after a specimen its patient's next outcome may be. Other
+        specimens are left out. False sets no limit. A table of timed `outcomes` needs it, unless
+        `episode` ties specimens to outcomes.
     near : str or list of str, optional
         A time, such as admission, from which the window counts in place of the outcome's.
     window : pair, or str, number or timedelta, optional
@@ -152,6 +157,17 @@ def pivot_results(
             f"With {arg('each_specimen', True)}, the window counts from each specimen.",
             f"Leave out {arg('near')}.",
         )
+    if horizon is None and each_specimen and events and outcomes is not None and not episode:
+        raise InputError(
+            "A specimen gets its patient's next outcome, which may be years later.",
+            f"Say how long after it may be, as in {arg('horizon', '30D')}, or give "
+            f"{arg('episode', ...)}. {arg('horizon', False)} sets no limit.",
+        )
+    if horizon is not None and not (each_specimen and events):
+        raise InputError(
+            f"{arg('horizon')} goes with {arg('each_specimen', True)} and {arg('outcome_time')}.",
+            "Give those, or leave it out.",
+        )
     export = Opened.of(results, options, listed(value))
     others = None if outcomes is None else Opened.of(outcomes)
     if others and (dayfirst := options.get("dayfirst")) is not None:
@@ -170,13 +186,14 @@ def pivot_results(
     if has_moments or window is not None:
         required(stamps.times.name, "time", headings)
     export.dayfirst = day_orders(table, *([others.table] if others else []))
+    reach = read_window(window, look_back, stamps.times, plan)
     plan = replace(
         plan,
         specimen=specimen,
         time=stamps.times.headings,
         reported=stamps.reported.headings if stamps.reported else reported,  # type: ignore[arg-type]
         each_specimen=bool(each_specimen),
-        window=read_window(window, look_back, stamps.times, plan),
+        window=replace(reach, horizon=read_horizon(horizon, stamps.times)),
         timezone=timezone,
         file_order=bool(file_order),
         dayfirst=export.dayfirst,

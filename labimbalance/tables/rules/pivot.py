@@ -28,6 +28,8 @@ class Window:
     #: The end is then the moment of prediction. Otherwise an earlier outcome cuts the window short.
     is_pair: bool = False
     in_numbers: bool = False
+    #: How long after a specimen its outcome may be.
+    horizon: int | None = None
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from labimbalance.tables.cells.units import decimal_factor, same_unit, unit_key
 from labimbalance.tables.reshape._columns import taken
 from labimbalance.tables.reshape._export import Opened
 from labimbalance.tables.reshape._moments import OutcomeTest
-from labimbalance.tables.reshape._quantities import Labels
-from labimbalance.tables.reshape._specimens import (
+from labimbalance.tables.reshape._tests import Values, ranks_of, rows_by_test
+from labimbalance.tables.reshape.parts.quantities import Labels
+from labimbalance.tables.reshape.parts.specimens import (
     is_another_fluid,
     is_from_blood,
     specimen_key,
 )
-from labimbalance.tables.reshape._tests import Values, ranks_of, rows_by_test
 from labimbalance.tables.rules.pivot import Measurement, Pivot, name_key
 from labimbalance.tables.rules.rule import ColumnRule
 

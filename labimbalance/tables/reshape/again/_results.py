@@ -15,11 +15,11 @@ from labimbalance.tables.reshape._columns import taken
 from labimbalance.tables.reshape._history import History
 from labimbalance.tables.reshape._measurements import numbers_series, summarise_all, words_series
 from labimbalance.tables.reshape._moments import Moments
-from labimbalance.tables.reshape._quantities import TIMES_APART
 from labimbalance.tables.reshape._summaries import SUMMARIES
 from labimbalance.tables.reshape._tests import Values
 from labimbalance.tables.reshape.again._finding import Finder, Found
 from labimbalance.tables.reshape.derivations import unit_of_time
+from labimbalance.tables.reshape.parts.quantities import TIMES_APART
 from labimbalance.tables.rules.apply import Remark, apply_rules
 from labimbalance.tables.rules.pivot import Measurement
 from labimbalance.tables.rules.rule import ColumnRule

@@ -13,12 +13,12 @@ from labimbalance.tables.reshape._columns import taken
 from labimbalance.tables.reshape._export import Opened, Stamps
 from labimbalance.tables.reshape._matching import EVENTS, UNTIMED, usable_rows
 from labimbalance.tables.reshape._moments import Moments, find_moments
-from labimbalance.tables.reshape._signs import unit_column
-from labimbalance.tables.reshape._specimens import (
-    specimen_column,
-)
 from labimbalance.tables.reshape.again._finding import Finder, OtherSite
 from labimbalance.tables.reshape.again._results import Numbers, new_columns
+from labimbalance.tables.reshape.parts.signs import unit_column
+from labimbalance.tables.reshape.parts.specimens import (
+    specimen_column,
+)
 from labimbalance.tables.rules.pivot import Pivot, TimeHeadings, Window
 from labimbalance.tables.rules.settings import Settings
 

@@ -15,7 +15,7 @@ from labimbalance.tables.cells.units import same_unit, unit_key
 from labimbalance.tables.cells.words import is_comment
 from labimbalance.tables.cells.written import Written
 from labimbalance.tables.reshape._columns import gathered
-from labimbalance.tables.reshape._specimens import is_another_fluid, is_from_blood
+from labimbalance.tables.reshape.parts.specimens import is_another_fluid, is_from_blood
 from labimbalance.tables.rules.settings import Settings
 
 # No change of unit or of patients moves a median so far beyond another unit's usual results.

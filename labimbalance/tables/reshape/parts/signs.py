@@ -10,7 +10,7 @@ from labimbalance.errors import InputError, arg
 from labimbalance.tables.cells.headings import names_a_remark, names_a_result, names_a_test
 from labimbalance.tables.cells.units import unit_key
 from labimbalance.tables.reshape._columns import few_cells, find_column
-from labimbalance.tables.reshape._quantities import Labels, usual_range
+from labimbalance.tables.reshape.parts.quantities import Labels, usual_range
 from labimbalance.tables.rules.column import Column
 from labimbalance.tables.table import LabTable
 

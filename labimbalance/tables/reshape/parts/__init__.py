@@ -1,0 +1,1 @@
+"""Telling apart the specimens, codes and quantities that share one test name."""
