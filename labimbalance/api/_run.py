@@ -121,7 +121,7 @@ def run_study(
     rule = CutoffRule.read("cutoff", cutoff)
     lower_rule = None if equivocal is None else CutoffRule.read("equivocal", equivocal)
     practice, derived = named_formulas("practice", practice), named_formulas("derived", derived)
-    table = read_table(data, warn=False)
+    table = read_table(data, warn=False).with_withheld()
     names = list(table.data.columns)
     by_column = [find_name(cv.column, names, "cv")] if isinstance(cv, ByDate | BySite) else []
     excluded = [*listed(exclude), *by_column]
