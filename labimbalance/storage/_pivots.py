@@ -14,5 +14,5 @@ PIVOT_FORMS = (
         lambda pivot: require(is_whole(pivot), "a derived column has no test or summary"),
     ),
     record("measurement", Measurement, "name test label specimens codes units rule"),
-    record("window", Window, "start end look_back is_pair in_numbers"),
+    record("window", Window, "start end look_back is_pair in_numbers horizon"),
 )
