@@ -74,11 +74,11 @@ def _svc() -> Any:
 
 def _lightgbm() -> Any:
     return LGBMClassifier(
-        n_estimators=200,
-        learning_rate=0.04,
-        max_depth=4,
+        n_estimators=400,
+        learning_rate=0.05,
+        max_depth=5,
         reg_lambda=10,
-        colsample_bytree=0.3,
+        colsample_bytree=0.2,
         max_bin=128,
         n_jobs=CORES,
         verbose=-1,
@@ -87,11 +87,11 @@ def _lightgbm() -> Any:
 
 def _histogram_boosting() -> Any:
     return ensemble.HistGradientBoostingClassifier(
-        max_iter=200,
-        learning_rate=0.04,
-        max_depth=4,
+        max_iter=400,
+        learning_rate=0.05,
+        max_depth=5,
         l2_regularization=10,
-        max_features=0.3,
+        max_features=0.2,
         max_bins=128,
         early_stopping=False,
     )

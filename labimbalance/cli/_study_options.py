@@ -73,7 +73,7 @@ def _recipes(arguments: Namespace) -> list[Any]:
     impute = "exact_knn" if arguments.exact and arguments.impute == "knn" else arguments.impute
     changed = {r.name: replace(r, impute=impute) for r in recipes if not r.members}
     return [
-        li.Recipe.blend([changed[member.name] for member in recipe.members], recipe.name)
+        replace(recipe, model=tuple(changed[member.name] for member in recipe.members))
         if recipe.members
         else changed[recipe.name]
         for recipe in recipes

@@ -14,10 +14,17 @@ from labimbalance._core.columns import pass_to_members
 from labimbalance._core.estimators import Classifier, class_scores, seeded_clone
 from labimbalance._numeric.arrays import Floats, Labels, Rows
 from labimbalance._numeric.streams import Seed, child_seed, fixed_seed
-from labimbalance.errors import InputError, arg
-from labimbalance.models._log_odds import LogOddsClassifier
+from labimbalance.errors import InputError, arg, must_be
+from labimbalance.models.log_odds import LogOddsClassifier
 
 Member = TypeVar("Member", bound=Classifier)
+
+
+def check_weights(weights: Sequence[float], n_members: int) -> None:
+    found = np.asarray(weights)
+    is_listed = found.shape == (n_members,) and found.dtype.kind in "iuf"
+    if not (is_listed and found.min() >= 0 and 0 < found.sum() < np.inf):
+        raise must_be("weights", f"{n_members} numbers from 0 up, not all 0", weights)
 
 
 @dataclass(repr=False, eq=False)
@@ -30,18 +37,23 @@ class Blend(MetaEstimatorMixin, LogOddsClassifier, Generic[Member]):
     Parameters
     ----------
     estimators : list of classifiers
+    weights : list of float, optional
+        One for each classifier, for a weighted mean.
     random_state : int, optional
         Seeds the members that have no seed of their own.
     """
 
     estimators: Sequence[Member]
     _: KW_ONLY
+    weights: Sequence[float] | None = None
     random_state: Seed = None
 
     def fit(self, X: Rows, y: Labels) -> Self:
         """Fit every member on all the rows."""
         if not len(self.estimators):
             raise InputError(f"{arg('estimators')} is empty.", "Give the classifiers to blend.")
+        if self.weights is not None:
+            check_weights(self.weights, len(self.estimators))
         X = pass_to_members(self, X, reset=True) if y is not None else X
         self.classes_, codes = learn_classes(self, y, len(X))
         seed = fixed_seed(self.random_state)
@@ -59,7 +71,7 @@ class Blend(MetaEstimatorMixin, LogOddsClassifier, Generic[Member]):
 
     def combine(self, scores: Sequence[Floats]) -> Floats:
         """The blend's score, from each member's."""
-        return np.mean(scores, axis=0)
+        return np.average(scores, axis=0, weights=self.weights)
 
     @property
     def _allows_gaps(self) -> bool:

@@ -14,7 +14,7 @@ from labimbalance._numeric.logistic import logistic_coefficients
 from labimbalance._numeric.quantiles import quantiles_of_sorted
 from labimbalance._numeric.scaling import standardising
 from labimbalance.errors import check_count, check_positive
-from labimbalance.models._log_odds import LogOddsClassifier
+from labimbalance.models.log_odds import LogOddsClassifier
 
 _ROWS_PER_BLOCK = 1000
 

@@ -1,5 +1,6 @@
 """Recipes, and the fitted pipeline that studies, `Recipe.build` and saved models all run."""
 
+from labimbalance.pipeline._adapting import Adaptation
 from labimbalance.pipeline._calibrator import Calibrator
 from labimbalance.pipeline._catalogue import EXACT_KNN_ROWS
 from labimbalance.pipeline._columns_used import columns_used, origins_after
@@ -23,10 +24,12 @@ from labimbalance.pipeline._like_r import (
 from labimbalance.pipeline._pipeline import (
     RecipePipeline,
     Scored,
+    Stages,
     StepFailure,
     blend_of,
     fit_together,
     score_together,
+    stage_together,
 )
 from labimbalance.pipeline._readable import readable_model
 from labimbalance.pipeline._recipe import Recipe, recipe_grid

@@ -21,6 +21,7 @@ BalanceName = Literal[
 ModelName = Literal[
     "svm", "exact_svm", "forest", "balanced_forest", "boosting", "logistic", "spline_logistic",
     "equation", "points", "c45", "knn", "tree", "neural_network", "bagging", "adaboost",
+    "stopped_boosting", "small_balanced_forest",
 ]  # fmt: skip
 
 
@@ -206,8 +207,21 @@ CATALOGUE: dict[str, dict[str, Method]] = {
             lambda: models.RandomForest(sample_size="balanced", oob_score=False),
             "A random forest of 500 trees, each grown on equal samples of the classes.",
         ),
+        "small_balanced_forest": Method(
+            "small balanced forest",
+            lambda: models.RandomForest(200, sample_size="balanced", oob_score=False),
+            "A random forest of 200 trees, each grown on equal samples of the classes.",
+        ),
         "boosting": Method(
-            "boosting", models.Boosting, "Gradient boosting: 200 trees of depth 4, at rate 0.04."
+            "boosting",
+            models.Boosting,
+            "Gradient boosting: 400 symmetric trees of depth 5 with random cuts, at rate 0.05.",
+        ),
+        "stopped_boosting": Method(
+            "boosting with early stopping",
+            lambda: models.Boosting(800),
+            "Gradient boosting of symmetric trees of depth 5 with random cuts, at rate 0.05. Inner "
+            "cross-validation of the training rows chooses from 50 to 800 trees.",
         ),
         "logistic": Method(
             "logistic regression",

@@ -60,7 +60,7 @@ def as_plain(model: Any, convert: bool = True) -> Any:
         return as_plain(model.best_estimator_)
     if isinstance(model, Pipeline):
         if isinstance(model, RecipePipeline) and model.members != [model]:
-            return blend_of([as_plain(member, convert) for member in model.members])
+            return blend_of([as_plain(member, convert) for member in model.members], model.weights)
         *steps, (name, last) = model.steps
         kept = [(name, step) for name, step in steps if hasattr(step, "transform")]
         return RecipePipeline([*kept, (name, as_plain(last) if convert else last)])

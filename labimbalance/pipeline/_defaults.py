@@ -58,17 +58,17 @@ def with_native_steps(recipe: Recipe) -> Recipe:
 
 
 def strong_recipes(*, exact: bool = False) -> list[Recipe]:
-    """Four recipes that usually beat the paper's, and their blend."""
+    """Four recipes that usually beat the paper's, and their weighted blend."""
     indices: PrepareName = "lab_indices"
     members = [
-        Recipe("Gradient boosting", prepare=indices, model="boosting"),
+        Recipe("Gradient boosting", prepare=indices, model="stopped_boosting"),
         Recipe(
             "Spline logistic regression",
             prepare=indices,
             scale="normal_scores",
             model="spline_logistic",
         ),
-        Recipe("Balanced forest", prepare=indices, model="balanced_forest"),
+        Recipe("Balanced forest", prepare=indices, model="small_balanced_forest"),
         Recipe(
             "Multiple downsizing + SVM on normal scores",
             prepare=indices,
@@ -77,7 +77,7 @@ def strong_recipes(*, exact: bool = False) -> list[Recipe]:
             model=_svm(exact),
         ),
     ]
-    return [*members, Recipe.blend(members)]
+    return [*members, Recipe.blend(members, weighted=True)]
 
 
 def default_recipes(*, exact: bool = False) -> list[Recipe]:

@@ -16,11 +16,15 @@ from labimbalance._core.columns import Encoded, learn_names
 from labimbalance._core.estimators import class_scores, favoured_codes
 from labimbalance._core.tags import lab_tags
 from labimbalance._numeric.arrays import Codes, Floats, Labels, Matrix, Rows
-from labimbalance.models import Blend
+from labimbalance.models import Blend, Boosting
 
 Route = list[tuple[str, Any]]  # Named steps, from the table to one classifier.
 Pause = Callable[[], None] | None  # Called between routes, so that it may interrupt.
 End = TypeVar("End")
+#: Each member's scores: under None its whole model's, and for boosting under numbers of trees too.
+Stages = tuple[dict[int | None, Floats], ...]
+
+_STOPS = (1, 2, 3, 4, 6, 8, 12, 16)  # In sixteenths of the trees.
 
 
 class StepFailure(NamedTuple):
@@ -33,6 +37,7 @@ class Scored(NamedTuple):
     #: The classifier's own predictions and probabilities, if they were asked for.
     called: Codes | None = None
     shares: Matrix | None = None
+    stages: Stages = ()
 
 
 def _answering(method: str) -> Any:
@@ -81,6 +86,12 @@ class RecipePipeline(Pipeline):
         model = self.steps[0][1]
         return list(model.estimators) if isinstance(model, RecipeBlend) else [self]
 
+    @property
+    def weights(self) -> Sequence[float] | None:
+        """Those of a blend's `members`, unless they count equally."""
+        model = self.steps[0][1]
+        return model.weights if isinstance(model, RecipeBlend) else None
+
     def fit(self, X: Rows, y: Labels | None = None, **params: Any) -> Self:
         """Fit each step on what the one before it gives."""
         if not (params or self.memory or self.verbose):
@@ -100,13 +111,21 @@ class RecipePipeline(Pipeline):
         """What is ranked and calibrated: log-odds or decision values, by class if over two."""
         return _raised(score_together([self], X)[0]).score
 
+    def stages(self, X: Rows) -> Stages:
+        """The scores that early stopping and a blend's weights are chosen from."""
+        return _raised(stage_together([self], X)[0]).stages
+
     decision_function = _answering("decision_function")
     predict_proba = _answering("predict_proba")
     predict = _answering("predict")
 
 
-def blend_of(members: Sequence[RecipePipeline]) -> RecipePipeline:
-    return members[0] if len(members) == 1 else RecipePipeline([("model", RecipeBlend(members))])
+def blend_of(
+    members: Sequence[RecipePipeline], weights: Sequence[float] | None = None
+) -> RecipePipeline:
+    if len(members) == 1:
+        return members[0]
+    return RecipePipeline([("model", RecipeBlend(members, weights=weights))])
 
 
 def fit_together(
@@ -126,15 +145,34 @@ def score_together(
     pipelines: Sequence[RecipePipeline], X: Any, own_calls: bool = False, pause: Pause = None
 ) -> list[Scored | StepFailure]:
     """Each fitted pipeline's scores for these rows."""
+    return _combined(pipelines, X, partial(_score, own_calls=own_calls), own_calls, pause)
+
+
+def stage_together(
+    pipelines: Sequence[RecipePipeline], X: Any, pause: Pause = None
+) -> list[Scored | StepFailure]:
+    """The same, with their `stages`."""
+    return _combined(pipelines, X, _stage, False, pause)
+
+
+def _combined(
+    pipelines: Sequence[RecipePipeline],
+    X: Any,
+    ask: Callable[[Any, Any], Scored],
+    own_calls: bool,
+    pause: Pause,
+) -> list[Scored | StepFailure]:
     results: list[Scored | StepFailure] = []
-    ask = partial(_score, own_calls=own_calls)
     answers = _walk(_routes(pipelines), X, partial(_apply, ask), pause)
     for pipeline, found in zip(pipelines, answers, strict=True):
         if isinstance(found, StepFailure) or len(found) == 1:
             results.append(found if isinstance(found, StepFailure) else found[0])
         else:
             score = pipeline[-1].combine([member.score for member in found])
-            results.append(Scored(score, favoured_codes(score) if own_calls else None))
+            stages = tuple(each for member in found for each in member.stages)
+            results.append(
+                Scored(score, favoured_codes(score) if own_calls else None, None, stages)
+            )
     return results
 
 
@@ -207,6 +245,15 @@ def _score(model: Any, X: Any, own_calls: bool) -> Scored:
     return Scored(
         score, called, model.predict_proba(X) if hasattr(model, "predict_proba") else None
     )
+
+
+def _stage(model: Any, X: Any) -> Scored:
+    if type(model) is not Boosting:
+        return Scored(score := class_scores(model, X), stages=({None: score},))
+    stops = sorted({max(model.n_estimators * stop // _STOPS[-1], 1) for stop in _STOPS})
+    scores = model.decision_function_after(X, stops)
+    stages = dict(zip([*stops, None], [*scores, scores[-1]], strict=True))
+    return Scored(scores[-1], stages=(stages,))
 
 
 def _raised(result: End | StepFailure) -> End:

@@ -13,6 +13,7 @@ from labimbalance._numeric.streams import Seed, fixed_seed
 from labimbalance.errors import InputError, arg, check_choice
 from labimbalance.models import MultipleDownsizing
 from labimbalance.models.readable.base import ReadableModel
+from labimbalance.pipeline._adapting import Adaptive, Choices
 from labimbalance.pipeline._catalogue import (
     CATALOGUE,
     BalanceName,
@@ -38,6 +39,10 @@ from labimbalance.pipeline._weighting import balances_itself, with_class_weights
 from labimbalance.stats import mean_over_classes
 
 _NEEDED_METHOD = {"balance": "fit_resample", "model": "predict"}
+_WEIGHTS = (
+    " Their weights come from inner cross-validation of the training rows, and are shrunk towards "
+    "equal where cases are few."
+)
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,8 @@ class Recipe:
         A grid to search on inner folds, around the whole pipeline. Keys are the model's parameters,
         or another slot's as in "balance__over".
     tune_metric : "average_precision" or "auc", default "average_precision"
+    weighted : bool, default False
+        For a blend, whether inner folds choose its members' weights.
     """
 
     name: str | None = None
@@ -82,6 +89,7 @@ class Recipe:
     model: ModelName | Classifier | tuple["Recipe", ...] = "svm"
     tune: Grid | Sequence[Grid] | None = None
     tune_metric: Literal["average_precision", "auc"] = "average_precision"
+    weighted: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.prepare, list):
@@ -96,6 +104,7 @@ class Recipe:
             self._check_blend()
         else:
             check_choice("tune_metric", self.tune_metric, TUNING_METRICS)
+            self._check_choices()
             if self.tune is not None or self.balance == "class_weight":
                 self.chains(self.candidates()[0])  # Refuses what cannot be built.
         if self.name is None:
@@ -104,11 +113,21 @@ class Recipe:
             raise InputError(f"A recipe's name must be some text, not {self.name!r}.")
 
     @classmethod
-    def blend(cls, recipes: Sequence["Recipe"], name: str = "Blend") -> "Recipe":
-        """The mean of these recipes' scores. In a study that also runs them, it costs nothing."""
+    def blend(
+        cls, recipes: Sequence["Recipe"], name: str = "Blend", *, weighted: bool = False
+    ) -> "Recipe":
+        """The mean of these recipes' scores. In a study that also runs them, it costs nothing.
+
+        Parameters
+        ----------
+        recipes : list of Recipe
+        name : str, default "Blend"
+        weighted : bool, default False
+            Learn the members' weights on inner folds. With few cases they stay near equal.
+        """
         if not recipes or not all(isinstance(recipe, Recipe) for recipe in recipes):
             raise InputError("A blend needs a list of Recipe objects.")
-        return cls(name, impute=None, scale=None, model=tuple(recipes))
+        return cls(name, impute=None, scale=None, model=tuple(recipes), weighted=weighted)
 
     @property
     def members(self) -> tuple["Recipe", ...]:
@@ -123,6 +142,31 @@ class Recipe:
             answers = {member.balances for member in self.members}
             return answers.pop() if len(answers) == 1 else None
         return self.balance is not None or balances_itself(self.estimator("model"))
+
+    @property
+    def choices(self) -> Choices:
+        """What inner folds settle from one fit of each chain; false if nothing."""
+        if not self.members:
+            return Choices((self.model == "stopped_boosting",), False)
+        stops, weighted = zip(*(member.choices for member in self.members), strict=True)
+        return Choices(flat := sum(stops, ()), len(flat) > 1 and (self.weighted or any(weighted)))
+
+    @property
+    def needs_inner_folds(self) -> bool:
+        """Whether it does even in a study that is not calibrated."""
+        return self.tune is not None or bool(self.choices)
+
+    def _check_choices(self) -> None:
+        if self.weighted:
+            raise InputError(
+                f"{arg('weighted')} is for a blend's members.",
+                f"To weight the classes, give {arg('balance', 'class_weight')}.",
+            )
+        if self.choices and isinstance(self.estimator("balance"), MultipleDownsizing):
+            raise InputError(
+                "Boosting cannot stop early under multiple downsizing.",
+                f"Give {arg('model', 'boosting')}, and tune its n_estimators.",
+            )
 
     def _check_blend(self) -> None:
         if self.slots() != ["model"] or any(r.tune is not None for r in (self, *self.members)):
@@ -170,7 +214,8 @@ class Recipe:
         if self.members:
             names = "; ".join(str(member.name) for member in self.members)
             parts = [pair for member in self.members for pair in member.explanations()]
-            return [*parts, (str(self.name), f"The mean score of these recipes: {names}.")]
+            text = f"The mean score of these recipes: {names}."
+            return [*parts, (str(self.name), text + _WEIGHTS * self.choices.weighted)]
         steps = [
             (_label(slot, value), _explanation(slot, value))
             for slot in self.slots()
@@ -208,11 +253,13 @@ class Recipe:
     def build(self, random_state: Seed = None) -> RecipePipeline:
         """An unfitted imbalanced-learn pipeline. Steps that have no seed get one from this.
 
-        A tuned recipe becomes a grid search whose folds know nothing of patients. Where patients
-        repeat, use `run_study` and its `final_model` instead.
+        A recipe that is tuned, stops early or learns weights becomes a search whose folds know
+        nothing of patients. Where patients repeat, use `run_study` and its `final_model` instead.
         """
         seed = fixed_seed(random_state)
         pipelines = build_pipelines([self.chains(each) for each in self.candidates()], seed)
+        if choices := self.choices:
+            pipelines = [RecipePipeline([("model", Adaptive(x, choices, seed))]) for x in pipelines]
         if len(pipelines) == 1:
             return pipelines[0]
         search = GridSearchCV(

@@ -76,11 +76,22 @@ def _pipeline_parts(pipeline: RecipePipeline) -> dict[str, Any]:
     places = {key: place for place, key in enumerate(distinct)}
     names, steps = zip(*distinct.values(), strict=True)
     paths = tuple(tuple(places[id(step)] for _, step in route) for route in routes)
-    return {"names": names, "steps": steps, "routes": paths}
+    return {"names": names, "steps": steps, "routes": paths, "weights": pipeline.weights}
 
 
-def _pipeline(names: Sequence[str], steps: Sequence[Any], routes: Any) -> RecipePipeline:
-    return blend_of([RecipePipeline([(names[i], steps[i]) for i in route]) for route in routes])
+def _pipeline(
+    names: Sequence[str], steps: Sequence[Any], routes: Any, weights: Any
+) -> RecipePipeline:
+    _check_weights(weights, routes)
+    members = [RecipePipeline([(names[i], steps[i]) for i in route]) for route in routes]
+    return blend_of(members, weights)
+
+
+def _check_weights(weights: Any, members: Sequence[Any]) -> None:
+    if weights is not None:
+        found = np.array(weights, np.float64)
+        fits = found.shape == (len(members),) and found.min() >= 0 and 0 < found.sum() < np.inf
+        require(fits, "a blend's weights do not fit its members")
 
 
 FITTED_FORMS = (
@@ -140,7 +151,13 @@ FITTED_FORMS = (
     record("bands_term", Bands, "column edges points missing"),
     record("levels_term", Levels, "column levels points missing"),
     _estimator("multiple_downsizing", models.MultipleDownsizing, "classes_ estimators_"),
-    _estimator("blend", models.Blend, "classes_ estimators_", None, ()),
+    _estimator(
+        "blend",
+        models.Blend,
+        "classes_ estimators_ weights",
+        lambda blend: _check_weights(blend.weights, blend.estimators_),
+        (),
+    ),
     record("linear", Linear, "weights intercepts"),
     record("network", Network, "layers activation"),
     record("trees", Trees, "trees n_columns", shapes.plain_trees),

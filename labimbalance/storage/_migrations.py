@@ -115,10 +115,27 @@ def know_no_data_practice_or_updates(provenance: State) -> State:
     return provenance | {"data_fingerprint": None, "practice": {}, "updates": ()}
 
 
+def weight_members_equally(blend: State) -> State:
+    return blend | {"weights": None}
+
+
+def learn_no_weights(recipe: State) -> State:
+    return recipe | {"weighted": False}
+
+
+def have_no_stages(fit: State) -> State:
+    return fit | {"stages": ()}
+
+
 #: The last format that needs each migration, and its tag. They run in this order.
 MIGRATIONS: tuple[tuple[int, str, Callable[[State], State]], ...] = (
     (1, "scorer", name_the_steps),
     (1, "steps", make_inner_steps_a_pipeline),
+    (1, "scorer", weight_members_equally),
+    (1, "steps", weight_members_equally),
+    (1, "blend", weight_members_equally),
+    (1, "recipe", learn_no_weights),
+    (1, "fit", have_no_stages),
     (1, "column_rule", spell_out_the_column_rule),
     (1, "reading_rules", list_no_ids_or_undetected_words),
     (1, "reading_rules", have_no_pivot),

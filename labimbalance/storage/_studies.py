@@ -47,7 +47,8 @@ class _StudyCodec(Codec):
 
 
 _SLOTS = (
-    "name prepare impute scale discretize discretize_first balance select model tune tune_metric"
+    "name prepare impute scale discretize discretize_first balance select model tune tune_metric "
+    "weighted"
 )
 CODEC = _StudyCodec(
     (
@@ -70,7 +71,8 @@ CODEC = _StudyCodec(
             "fit",
             Fit,
             "score call risk calibrator noisy_score selections trained_on requested note "
-            "approximate settings tuning sampled_donors incomplete completeness training_score",
+            "approximate settings tuning sampled_donors incomplete completeness training_score "
+            "stages",
         ),
         record("failure", Failure, "reason"),
         record(

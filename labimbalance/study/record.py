@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Flags, Floats, Positions
 from labimbalance.formulas import PracticeRule
-from labimbalance.pipeline import Calibrator, Candidate, Recipe, RecipePipeline
+from labimbalance.pipeline import Calibrator, Candidate, Recipe, RecipePipeline, Stages
 from labimbalance.pipeline.completeness import Completeness
 from labimbalance.study.overview import Overview
 from labimbalance.study.protocol import Protocol
@@ -39,7 +39,7 @@ class Fit:
     requested: tuple[int, ...] = ()  # Rows of each class that the sampler aimed at.
     note: str | None = None  # Why the sampler fell short.
     approximate: bool = False  # Whether an SVM was fitted on landmarks.
-    settings: Candidate = field(default_factory=dict)  # What tuning chose.
+    settings: Candidate = field(default_factory=dict)  # What the inner folds chose.
     tuning: tuple[float, ...] = ()  # Each candidate's metric on the inner folds.
     sampled_donors: bool = False  # Whether KNN filling searched only some training rows.
     pipeline: RecipePipeline | None = None  # Kept only for a final model.
@@ -47,6 +47,7 @@ class Fit:
     incomplete: Flags | None = None
     completeness: Completeness | None = None  # Kept only for a final model.
     training_score: Floats | None = None  # If it is heavily tied, until the cut-off is chosen.
+    stages: Stages = ()  # In an inner fold, for early stopping and a blend's weights.
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def test_an_interrupted_study_resumes_to_the_same_results(expected, tmp_path, mo
     with pytest.raises(KeyboardInterrupt):
         run(checkpoint=tmp_path, n_jobs=1)
     assert_same(run(checkpoint=tmp_path, n_jobs=1), expected)
-    assert len(calls) == 15 + 1  # Twelve folds, three tuned refits, and the one that was stopped.
+    assert len(calls) == 12 + 1  # Twelve folds, and the one that was stopped.
     for damaged in tmp_path.glob("[0-7]*.checkpoint"):
         damaged.write_bytes(damaged.read_bytes()[:100])
     assert_same(run(checkpoint=tmp_path, n_jobs=1), expected)

@@ -43,14 +43,14 @@ class Scorer:
     def score(self, model: Any, row: Row) -> Step:
         if isinstance(model, RecipePipeline):
             if model.members != [model]:
-                return self._blend(model.members, row)
+                return self._blend(model.members, model.weights, row)
             for _, step in model.steps[:-1]:
                 if (key := (id(step), *row)) not in self._shared:
                     self._shared[key] = transformed(step, row)
                 row = self._shared[key]
             return self.score(model.steps[-1][1], row)
         if type(model) is Blend:
-            return self._blend(model.estimators_, row)
+            return self._blend(model.estimators_, model.weights, row)
         if type(model) is MultipleDownsizing:
             scores = [self.score(member, row) for member in model.estimators_]
             kind, score = "multiple downsizing", named("Median score", apply("median", *scores))
@@ -59,10 +59,13 @@ class Scorer:
         self.kinds[kind] = None
         return score
 
-    def _blend(self, members: Sequence[Any], row: Row) -> Step:
+    def _blend(self, members: Sequence[Any], weights: Sequence[float] | None, row: Row) -> Step:
         scores = [self.score(member, row) for member in members]
         self.kinds["a blend"] = None
-        return named("Mean score", total("Sum of scores", scores) / len(scores))
+        if weights is None:
+            return named("Mean score", total("Sum of scores", scores) / len(scores))
+        terms = [as_expr(weight) * score for weight, score in zip(weights, scores, strict=True)]
+        return named("Mean score", total("Sum of weighted scores", terms) / sum(weights))
 
 
 def _single(model: Any, row: Row) -> tuple[str, Step]:

@@ -47,16 +47,24 @@ class _Test(NamedTuple):
             return apply("==", step, self.branch)
         return holds(step, ("<=", ">")[self.branch], cut, gaps_go_left != self.branch)
 
+    def settles(self, later: _Split) -> bool:
+        """Whether all rows take the same branch there too, as they may in a symmetric tree."""
+        step, cut, _, gaps_go_left = self.split
+        is_implied = later.cut <= cut if self.branch else later.cut >= cut
+        return is_implied and later.step is step and later.gaps_go_left == gaps_go_left
+
 
 def _leaves(splits: dict[int, _Split], root: int) -> Iterator[tuple[int, list[_Test]]]:
     waiting: list[tuple[int, list[_Test]]] = [(root, [])]
     while waiting:
         node, path = waiting.pop()
-        if split := splits.get(node):
+        if (split := splits.get(node)) is None:
+            yield node, path
+        elif known := next((test for test in path if test.settles(split)), None):
+            waiting.append((split.children[known.branch], path))
+        else:
             branches = reversed(list(enumerate(split.children)))
             waiting += [(child, [*path, _Test(split, branch)]) for branch, child in branches]
-        else:
-            yield node, path
 
 
 def _rules(splits: dict[int, _Split], root: int, outputs: Floats, in_full: bool) -> Expr:

@@ -1,8 +1,11 @@
-"""Gradient boosting of shallow trees on binned columns, under the logistic loss.
+"""Gradient boosting of symmetric trees on binned columns, under the logistic loss.
 
-Trees are laid out as heaps: the children of node i are 2i + 1 and 2i + 2.
+A level's nodes all have one split, so a row's leaf is the binary number that its answers spell.
+Each tree sees a column through a grid of four evenly spaced cuts, shifted at random. That smooths
+the sum of the trees, and leaves few cuts to compare.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,18 +14,20 @@ from numpy import uint64 as unsigned
 from labimbalance._numeric.arrays import Floats, Ints
 from labimbalance._numeric.jit import inlined, kernel
 from labimbalance._numeric.lanes import add_complex
-from labimbalance._numeric.streams import Stream, sample
-from labimbalance.models._ranks import part_rows
 
 N_BINS = 128
-_LEAST_HESSIAN = 1e-3
-_TIE = 1 + 1e-9  # Splits this close are tied, and the first stays, so rounding cannot choose.
+_GRID_BITS = 5
+GRID_STEP = 1 << _GRID_BITS
+N_CELLS = N_BINS // GRID_STEP + 1
+#: A row whose error is under 1 over this is sampled, with a chance in proportion to its error.
+_SAMPLING = 5
+_LEAST_HESSIAN = 1e-6
+_TIE = 1e-9  # Splits this close are tied, and the first stays, so rounding cannot choose.
 
 
 @kernel
-def bin_columns(columns: Floats, edges: Floats) -> Ints:
-    """The number of each column's `edges` below each value. Unused edges are infinite."""
-    bins = np.zeros(columns.shape, np.uint8)
+def bin_columns(columns: Floats, edges: Floats, bins: Ints) -> None:
+    """Count each column's `edges` below each value, into `bins` that start at zero."""
     for variable in range(len(columns)):
         step = N_BINS // 2
         while step:
@@ -30,134 +35,153 @@ def bin_columns(columns: Floats, edges: Floats) -> Ints:
                 edge = edges[variable, unsigned(bins[variable, row] + step - 1)]
                 bins[variable, row] += step * (columns[variable, row] > edge)
             step //= 2
-    return bins
 
 
-@inlined
-def _fill(
-    bins: Ints,
-    chosen: Ints,
-    n_cuts: Ints,
-    rows: Ints,
-    start: int,
-    stop: int,
-    slopes: Any,
-    totals: Any,
-    node: int,
-) -> None:
-    """Total the rows' gradients (real part) and Hessians (imaginary) by column and bin."""
-    last = len(chosen) - 1
-    for slot in range(len(chosen)):
-        for level in range(n_cuts[chosen[slot]] + 1):
-            totals[unsigned(node), slot, level] = 0
-    # Four columns at a time, read before any is written, so that the updates overlap.
-    for slot in range(0, len(chosen), 4):
-        at = (node * totals.shape[1] + slot) * N_BINS
-        a, b = unsigned(chosen[slot]), unsigned(chosen[min(slot + 1, last)])
-        c, d = unsigned(chosen[min(slot + 2, last)]), unsigned(chosen[min(slot + 3, last)])
-        row, next_row = rows[unsigned(start)], rows[unsigned(start + 1)]
-        coming = bins[a, row], bins[b, row], bins[c, row], bins[d, row]
-        for i in range(unsigned(start + 2), unsigned(stop + 2)):
-            slope, found = slopes[row], coming
-            row, next_row = next_row, rows[i]
-            coming = bins[a, row], bins[b, row], bins[c, row], bins[d, row]
-            add_complex(totals, at + found[0], slope)
-            add_complex(totals, at + N_BINS + found[1], slope)
-            add_complex(totals, at + 2 * N_BINS + found[2], slope)
-            add_complex(totals, at + 3 * N_BINS + found[3], slope)
-
-
-@inlined
-def _best_split(
-    totals: Any, node: int, chosen: Ints, n_cuts: Ints, whole: complex, l2: float
-) -> tuple[int, int, complex, float]:
-    """The column, the highest bin on the left, the left's totals, and the gain."""
-    unsplit = whole.real**2 / (whole.imag + l2)
-    best, variable, last_bin, best_left = unsplit, -1, 0, 0j
-    for slot in range(len(chosen)):
-        left = 0j
-        for level in range(n_cuts[chosen[slot]]):
-            left += totals[unsigned(node), unsigned(slot), unsigned(level)]
-            right = whole - left
-            # The score is `above / below`. Few cuts are worth the division.
-            above = left.real**2 * (right.imag + l2) + right.real**2 * (left.imag + l2)
-            below = (left.imag + l2) * (right.imag + l2)
-            if above > best * _TIE * below and min(left.imag, right.imag) >= _LEAST_HESSIAN:
-                best, variable, last_bin, best_left = above / below, chosen[slot], level, left
-    return variable, last_bin, best_left, best - unsplit
-
-
-@inlined
-def _partition(
-    bins: Ints, variable: int, last_bin: int, rows: Ints, start: int, stop: int, spare: Ints
-) -> Any:
-    for i in range(unsigned(stop - start)):
-        spare[i] = bins[unsigned(variable), rows[unsigned(start) + i]] > last_bin
-    return part_rows(rows, start, stop, spare)
+def workspace(n_rows: int, n_tried: int, depth: int) -> tuple[Any, ...]:
+    """The last arguments of `boost`, which compiles sooner for making no arrays."""
+    totals = np.zeros((2**depth, n_tried, N_CELLS), np.complex128)
+    return (
+        *np.zeros((3, n_rows + 1), np.uint32),
+        np.zeros(n_rows, np.uint16),
+        np.zeros(n_rows, np.complex128),
+        np.zeros((n_tried, n_rows), np.uint8),
+        totals,
+        totals.reshape(-1),
+        totals.flatten(),
+        np.zeros((n_tried, N_CELLS - 1)),
+        np.zeros(2**depth, np.float32),
+    )
 
 
 @kernel
 def boost(
-    bins: Ints,
-    n_cuts: Ints,
+    bins: Ints,  # column x row
     targets: Floats,
     weights: Floats,
-    start_odds: float,
-    n_tried: int,
+    odds: Floats,  # Kept as odds, so that no row needs an exponential.
     rate: float,
     l2: float,
-    stream: Stream,
-    variables: Ints,
-    last_bins: Ints,
-    steps: Floats,
-    gains: Floats,
+    tried: Ints,  # tree x slot: the columns that it may use
+    shifts: Ints,  # tree x slot: how far the grid is moved
+    uniforms: Floats,
+    starts: Ints,  # Where each tree begins to read `uniforms`.
+    variables: Ints,  # tree x level; stays -1 below the last split
+    last_bins: Ints,  # tree x level: the highest bin on the left
+    steps: Floats,  # tree x leaf
+    gains: Floats,  # tree x level
+    rows: Ints,  # The tree's sample. `nodes`, `slopes` and `cells` run over it.
+    nodes: Ints,
+    pending: Ints,
+    leaves: Ints,
+    slopes: Any,  # Gradients are the real parts, and Hessians the imaginary ones.
+    cells: Ints,
+    totals: Any,  # node x slot x cell
+    flat: Any,  # The same numbers, in one line.
+    sums: Any,
+    merits: Floats,
+    factors: Floats,
 ) -> None:
-    """Fill `variables` (-1 at a leaf), `last_bins` and `steps`, which are tree x heap node."""
-    n_rows, n_nodes = len(targets), variables.shape[1]
-    odds = np.full(n_rows, start_odds)  # Kept as odds, so that no row needs an exponential.
-    slopes, sums = np.empty(n_rows, np.complex128), np.empty(n_nodes, np.complex128)
-    rows = np.zeros(n_rows + 2, np.uint32)  # `_fill` reads two rows ahead.
-    spare = np.empty(n_rows, np.uint32)
-    spans = np.empty((n_nodes, 2), np.int64)
-    totals = np.zeros((n_nodes // 2, n_tried + 3, N_BINS), np.complex128)
-    for tree in range(len(variables)):
-        chosen = sample(stream, len(bins), n_tried, False)
+    """Fill `variables`, `last_bins`, `steps` and `gains`."""
+    n_rows, n_tried, one = len(targets), tried.shape[1], np.float32(1)
+    for tree in range(len(tried)):
+        start, size = unsigned(starts[tree]), 0
         for row in range(n_rows):
-            risk = 1 - 1 / (1 + odds[row])
-            weight = weights[row]
-            slopes[row] = complex(weight * (targets[row] - risk), weight * risk * (1 - risk))
-            rows[row] = row
-        _fill(bins, chosen, n_cuts, rows, 0, n_rows, slopes, totals, 0)
-        sums[0], spans[0, 0], spans[0, 1] = totals[0, 0, : n_cuts[chosen[0]] + 1].sum(), 0, n_rows
-        for node in range(n_nodes):
-            if node and variables[tree, (node - 1) // 2] < 0:
-                continue
-            start, stop, child = spans[node, 0], spans[node, 1], 2 * node + 1
-            variable, last_bin, left, gain = -1, 0, 0j, 0.0
-            if child < n_nodes:
-                variable, last_bin, left, gain = _best_split(
-                    totals, node, chosen, n_cuts, sums[node], l2
-                )
-            if variable < 0:
-                steps[tree, node] = rate * sums[node].real / (sums[node].imag + l2)
-                factor = np.exp(steps[tree, node])
-                for i in range(unsigned(start), unsigned(stop)):
-                    odds[rows[i]] *= factor
-                continue
-            variables[tree, node], last_bins[tree, node] = variable, last_bin
-            gains[variable] += gain
-            middle = _partition(bins, variable, last_bin, rows, start, stop, spare)
-            sums[child], sums[child + 1] = left, sums[node] - left
-            spans[child, 0], spans[child, 1] = start, middle
-            spans[child + 1, 0], spans[child + 1, 1] = middle, stop
-            if child < len(totals):
-                # Count the smaller child; the larger is what remains of the parent.
-                smaller = child + (middle - start > stop - middle)
-                larger = 2 * child + 1 - smaller
-                low, high = spans[smaller, 0], spans[smaller, 1]
-                _fill(bins, chosen, n_cuts, rows, low, high, slopes, totals, smaller)
-                for slot in range(n_tried):
-                    for level in range(n_cuts[chosen[slot]] + 1):
-                        rest = totals[unsigned(node), slot, level]
-                        rest -= totals[unsigned(smaller), slot, level]
-                        totals[unsigned(larger), slot, level] = rest
+            error = abs(targets[row] - one + one / (one + odds[row]))
+            leaves[row] = uniforms[start + unsigned(row)] < np.float32(_SAMPLING) * error
+        for row in range(n_rows):
+            rows[unsigned(size)] = row
+            size += leaves[row]
+            leaves[row] = 0
+        for i in range(size):
+            risk = one - one / (one + odds[rows[i]])
+            error = targets[rows[i]] - risk
+            weight = weights[rows[i]] / min(1.0, max(_SAMPLING * abs(error), 1e-9))
+            slopes[i] = complex(weight * error, weight * risk * (1 - risk))
+            nodes[i], pending[i] = 0, i
+        for slot in range(n_tried):
+            variable, shift = unsigned(tried[tree, slot]), shifts[tree, slot]
+            for i in range(size):
+                cells[slot, i] = (bins[variable, rows[i]] + shift) >> _GRID_BITS
+
+        # Only the rows on a split's smaller side are counted. The rest are what remains.
+        n_pending, side, width = size, 0, n_tried * N_CELLS
+        for level in range(variables.shape[1] + 1):
+            n_nodes, is_last = 1 << level, level == variables.shape[1]
+            n_parents, n_slots = max(n_nodes // 2, 1), 1 if is_last else n_tried
+            for place in range(n_parents * width):
+                sums[place] = 0
+            for j in range(n_pending):
+                i = pending[j]
+                slope, at = slopes[i], (nodes[i] >> 1) * width
+                for slot in range(n_slots):
+                    add_complex(sums, at + slot * N_CELLS + cells[slot, i], slope)
+            for parent in range(n_parents - 1, -1, -1):
+                at, near = unsigned(parent * width), unsigned((2 * parent + side) * width)
+                far = unsigned((2 * parent + 1 - side) * width)
+                for place in range(unsigned(n_slots * N_CELLS)):
+                    part = sums[at + place]
+                    flat[far + place] = flat[at + place] - part
+                    flat[near + place] = part
+
+            slot, cell, gain = _best_split(totals, n_nodes, 0 if is_last else n_tried, l2, merits)
+            if slot < 0:
+                break
+            variable = unsigned(tried[tree, slot])
+            last_bin = np.uint8((cell + 1) * GRID_STEP - 1 - shifts[tree, slot])
+            variables[tree, level], last_bins[tree, level] = variable, last_bin
+            gains[tree, level] = gain
+            for row in range(n_rows):
+                leaves[row] = 2 * leaves[row] + (bins[variable, row] > last_bin)
+            n_right = 0
+            for i in range(size):
+                goes_right = cells[unsigned(slot), i] > cell
+                nodes[i] = 2 * nodes[i] + goes_right
+                n_right += goes_right
+            n_pending, side = 0, int(2 * n_right < size)
+            for i in range(size):
+                pending[unsigned(n_pending)] = i
+                n_pending += (nodes[i] & 1) == side
+
+        for leaf in range(n_nodes):
+            whole = _total(totals, leaf)
+            steps[tree, leaf] = rate * whole.real / (max(whole.imag, 0.0) + l2)
+            factors[leaf] = math.exp(steps[tree, leaf])
+        for row in range(n_rows):
+            odds[row] *= factors[leaves[row]]
+
+
+@inlined
+def _total(totals: Any, node: int) -> complex:
+    whole = 0j
+    for cell in range(N_CELLS):
+        whole += totals[node, 0, cell]
+    return whole
+
+
+@inlined
+def _best_split(
+    totals: Any, n_nodes: int, n_slots: int, l2: float, merits: Floats
+) -> tuple[int, int, float]:
+    """The slot (-1 if no split helps), the highest cell on the left, and the level's gain."""
+    for slot in range(n_slots):
+        for cell in range(N_CELLS - 1):
+            merits[slot, cell] = 0
+    for node in range(n_nodes):
+        whole = _total(totals, node)
+        if whole.imag < _LEAST_HESSIAN:
+            continue
+        unsplit = whole.real * whole.real / (whole.imag + l2)
+        for slot in range(n_slots):
+            left = 0j
+            for cell in range(N_CELLS - 1):
+                left += totals[node, slot, cell]
+                right = whole - left
+                above = left.real * left.real * (right.imag + l2)
+                above += right.real * right.real * (left.imag + l2)
+                merits[slot, cell] += above / ((left.imag + l2) * (right.imag + l2)) - unsplit
+    best, best_slot, best_cell = 0.0, -1, 0
+    for slot in range(n_slots):
+        for cell in range(N_CELLS - 1):
+            if merits[slot, cell] > best + _TIE * (1 + best):
+                best, best_slot, best_cell = merits[slot, cell], slot, cell
+    return best_slot, best_cell, best

@@ -163,10 +163,15 @@ class Radial(Part):
 
 @dataclass(frozen=True, eq=False)
 class Combined(Part):
-    """The mean, or the median, of several classifiers' scores."""
+    """The weighted mean, or the median, of several classifiers' scores."""
 
     members: Sequence[Part]
-    combine: Callable[..., Floats]
+    shares: Floats | None  # The members' weights, which sum to 1; None for the median.
+
+    def combine(self, scores: Sequence[Floats]) -> Floats:
+        if self.shares is None:
+            return np.median(np.stack(scores, axis=-1), axis=-1)
+        return np.average(scores, axis=0, weights=self.shares)
 
     @property
     def predictors(self) -> frozenset[int]:
@@ -174,11 +179,11 @@ class Combined(Part):
 
     def along(self, mixer: Mixer, rows: Positions, orders: Positions) -> Floats:
         scores = [member.along(mixer, rows, orders) for member in self.members]
-        return self.combine(np.stack(scores, axis=-1), axis=-1)
+        return self.combine(scores)
 
     def _of_coalitions(self, mixer: Mixer, rows: Positions, coalitions: Flags) -> Matrix:
         scores = [member._of_coalitions(mixer, rows, coalitions) for member in self.members]
-        return self.combine(np.stack(scores, axis=-1), axis=-1)
+        return self.combine(scores)
 
 
 def _in_parts(lines: Any, cells_per_line: int) -> list[Any]:

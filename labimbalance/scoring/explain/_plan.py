@@ -56,9 +56,16 @@ def class_log_odds(model: ModelRecord, values: Matrix, classes: Positions) -> Fl
 
 
 def _addends(part: Part, weight: float) -> list[tuple[float, Part]]:
-    if not (isinstance(part, Combined) and (part.combine is np.mean or len(part.members) <= 2)):
+    if not (isinstance(part, Combined) and part.shares is not None):
         return [(weight, part)]
-    return [x for member in part.members for x in _addends(member, weight / len(part.members))]
+    weighted = zip(part.members, weight * part.shares, strict=True)
+    return [x for member, share in weighted for x in _addends(member, share)]
+
+
+def _mean(whole: Part, members: list[Any], weights: Any = None) -> Part:
+    shares = np.ones(len(members)) if weights is None else np.array(weights, np.float64)
+    parts = [_part(each, whole.stage) for each in members]
+    return Combined(whole.stage, whole.score, parts, shares / shares.sum())
 
 
 def _part(model: Any, stage: Stage) -> Part:
@@ -73,10 +80,13 @@ def _part(model: Any, stage: Stage) -> Part:
             stage = following
         if model.members == [model]:
             return _part(model.steps[-1][1], stage)
-        return Combined(stage, score, [_part(each, stage) for each in model.members], np.mean)
-    if type(model) in (Blend, MultipleDownsizing):
-        combine: Any = np.mean if type(model) is Blend else np.median
-        return Combined(stage, score, [_part(each, stage) for each in model.estimators_], combine)
+        return _mean(Part(stage, score), model.members, model.weights)
+    if type(model) is Blend:
+        return _mean(Part(stage, score), model.estimators_, model.weights)
+    if type(model) is MultipleDownsizing:
+        if len(model.estimators_) <= 2:
+            return _mean(Part(stage, score), model.estimators_)
+        return Combined(stage, score, [_part(each, stage) for each in model.estimators_], None)
     if isinstance(model, Linear | SplineLogistic | ReadableModel) or _has_kernel(model, "linear"):
         return Additive(stage, score)
     if _has_kernel(model, "radial"):

@@ -32,7 +32,7 @@ def fingerprint(
     for array in (cells, cohort.labels, patients, *(rows for split in splits for rows in split)):
         digest.update(f"{len(array)}:".encode() + np.ascontiguousarray(array).tobytes())
     steps = [
-        (recipe.tune_metric, [[_settings(step.estimator) for step in chain] for chain in chains])
+        (recipe.tune_metric, recipe.choices, [[_settings(s.estimator) for s in c] for c in chains])
         for recipe in recipes
         for chains in map(recipe.chains, recipe.candidates())
     ]

@@ -12,6 +12,7 @@ from labimbalance.formulas import Formula
 from labimbalance.impute import KNNImputer
 from labimbalance.models import SVM, MultipleDownsizing
 from labimbalance.pipeline import (
+    Adaptation,
     Chain,
     RecipePipeline,
     Scored,
@@ -19,6 +20,7 @@ from labimbalance.pipeline import (
     build_pipelines,
     fit_together,
     score_together,
+    stage_together,
 )
 from labimbalance.pipeline.completeness import Completeness
 from labimbalance.study.record import Failure, Fit
@@ -40,6 +42,7 @@ class Wanted(NamedTuple):
     derived: dict[str, Formula]  # They follow their disturbed inputs.
     analytes: tuple[str, ...]  # Those that need allowances.
     training_score: bool
+    stages: bool
 
 
 def fit_fold(
@@ -47,11 +50,14 @@ def fit_fold(
     labels: Codes,
     split: Split,
     recipes: list[list[Chain]],
+    adaptations: list[Adaptation],
     wanted: Wanted,
     seed: int,
     noise_seed: int,
 ) -> list[Fit | Failure]:
     pipelines = build_pipelines(recipes, seed, len(split.train) / len(table))
+    for pipeline, adaptation in zip(pipelines, adaptations, strict=True):
+        adaptation.apply(pipeline)
     train, known = table.take(split.train), labels[split.train]
     seen = fit_together(pipelines, train, known, stop_if_abandoned)
     test = table.take(split.test)
@@ -70,7 +76,11 @@ def fit_fold(
                 failed[i] = _failure(*answer)
         return {i: answer for i, answer in zip(asked, answers, strict=True) if i not in failed}
 
-    scores = ask(score_together, range(len(pipelines)), test, wanted.own_calls, stop_if_abandoned)
+    everyone = range(len(pipelines))
+    if wanted.stages:
+        scores = ask(stage_together, everyone, test, stop_if_abandoned)
+    else:
+        scores = ask(score_together, everyone, test, wanted.own_calls, stop_if_abandoned)
     noisy = {}
     if wanted.imprecision:
         again = remeasured(test, wanted.imprecision, wanted.derived, noise_seed)
@@ -100,10 +110,10 @@ def _failure(step: str, error: Exception) -> Failure:
 
 
 def _as_fit(scored: Scored, facts: dict[str, Any]) -> Fit:
-    score, call, risk = scored
+    score, call, risk, stages = scored
     if score.ndim == 1:
         call, risk = None if call is None else call == 1, None if risk is None else risk[:, 1]
-    return Fit(score, call, risk, **facts)
+    return Fit(score, call, risk, stages=stages, **facts)
 
 
 def _facts(pipeline: RecipePipeline, seen: list[Codes], names: pd.Index) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Nested fitting: inner folds tune and calibrate each recipe, and the outer split tests it."""
+"""Nested fitting: inner folds adapt and calibrate each recipe, and the outer split tests it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from labimbalance._numeric.arrays import Codes, Flags, Positions
-from labimbalance.pipeline import Chain, Recipe
+from labimbalance.pipeline import Adaptation, Chain, Recipe
 from labimbalance.pipeline.operating import have_ties_of_their_own
 from labimbalance.stats import mean_over_classes
 from labimbalance.study.protocol import Protocol, Purpose
@@ -54,9 +54,13 @@ class Runner:
             for candidate, settings in enumerate(recipe.candidates())
         }
         tuned = sorted({variant.recipe for variant in chains if variant.candidate})
-        nested = [v for v in chains if self.protocol.calibrated or v.recipe in tuned]
+        nested = [
+            variant
+            for variant in chains
+            if self.protocol.calibrated or self.recipes[variant.recipe].needs_inner_folds
+        ]
         parts = {_Fold(number, 0): split for number, split in enumerate(splits)}
-        first = {fold: [v for v in chains if v.recipe not in tuned] for fold in parts}
+        first: dict[_Fold, list[_Variant]] = {}
         inner_folds: list[list[_Fold]] = [[] for _ in splits]
         for number, split in enumerate(splits if nested else []):
             seed = self.protocol.seed_for(Purpose.INNER_SPLITS, number)
@@ -66,7 +70,19 @@ class Runner:
                 fold = _Fold(number, i)
                 parts[fold], first[fold] = part, nested
                 inner_folds[number].append(fold)
-        results, extras = self._run(first, parts, chains, side_tasks, len(tuned) * len(splits))
+        # The outer fits wait only if the inner folds have something to choose for them.
+        positions, numbers = range(len(self.recipes)), range(len(splits))
+        waits = any(recipe.needs_inner_folds for recipe in self.recipes)
+        if not waits:
+            first = {_Fold(number, 0): list(chains) for number in numbers} | first
+        n_waiting = waits * len(positions) * len(numbers)
+        results, extras = self._run(first, parts, chains, {}, side_tasks, n_waiting)
+        adaptations = {
+            (number, variant): self._adapt(variant, splits[number], folds, parts, results)
+            for number, folds in enumerate(inner_folds)
+            for variant in nested
+            if self.recipes[variant.recipe].choices
+        }
 
         def held_out(number: int, variant: _Variant) -> list[tuple[Codes, Result]]:
             return [(self.labels[parts[f].test], results[f, variant]) for f in inner_folds[number]]
@@ -81,23 +97,24 @@ class Runner:
             for position in tuned
         }
         chosen = {key: int(np.nan_to_num(each, nan=-1).argmax()) for key, each in merits.items()}
-        if tuned:
-            numbers = range(len(splits))
-            second = {_Fold(n, 0): [_Variant(p, chosen[n, p]) for p in tuned] for n in numbers}
-            results |= self._run(second, parts, chains)[0]
 
         def variant_of(number: int, position: int) -> _Variant:
             return _Variant(position, chosen.get((number, position), 0))
 
+        if waits:
+            second = {_Fold(n, 0): [variant_of(n, p) for p in positions] for n in numbers}
+            results |= self._run(second, parts, chains, adaptations)[0]
+
         # No fit is kept, so the few recipes that need their training rows' scores are repeated.
-        positions, repeats = range(len(self.recipes)), {}
+        repeats = {}
         for number, folds in enumerate(inner_folds if self.protocol.calibrated else []):
             variants = (variant_of(number, position) for position in positions)
             if tied := [v for v in variants if _have_own_ties([results[f, v] for f in folds])]:
                 for fold in (_Fold(number, 0), *folds):
                     repeat = fold._replace(is_repeat=True)
                     parts[repeat], repeats[repeat] = parts[fold], tied
-        for (fold, v), fit in (self._run(repeats, parts, chains)[0] if repeats else {}).items():
+        repeated = self._run(repeats, parts, chains, adaptations)[0] if repeats else {}
+        for (fold, v), fit in repeated.items():
             results[fold._replace(is_repeat=False), v] = fit
 
         def finished(number: int, position: int) -> Result:
@@ -106,6 +123,8 @@ class Runner:
             if isinstance(own, Fit) and position in tuned:
                 settings = self.recipes[position].candidates()[variant.candidate]
                 own = replace(own, settings=settings, tuning=tuple(merits[number, position]))
+            if isinstance(own, Fit) and (adaptation := adaptations.get((number, variant))):
+                own = replace(own, settings=own.settings | adaptation.settings())
             folds = inner_folds[number] if variant in nested else []
             return self._called(
                 own, splits[number], [(parts[f], results[f, variant]) for f in folds]
@@ -115,11 +134,31 @@ class Runner:
             [finished(n, position) for n in range(len(splits))] for position in positions
         ], extras
 
+    def _adapt(
+        self,
+        variant: _Variant,
+        split: Split,
+        folds: list[_Fold],
+        parts: dict[_Fold, Split],
+        results: dict[tuple[_Fold, _Variant], Result],
+    ) -> Adaptation:
+        """What these inner folds choose. Their `results` then hold the scores under that choice."""
+        fits = {fold: fit for fold in folds if isinstance(fit := results[fold, variant], Fit)}
+        if len(fits) < len(folds):
+            return Adaptation()
+        held_out = [(self.labels[parts[fold].test], fit.stages) for fold, fit in fits.items()]
+        rows_per_patient = len(split.train) / len(np.unique(self.patients[split.train]))
+        found = Adaptation.learn(self.recipes[variant.recipe].choices, held_out, rows_per_patient)
+        for fold, fit in fits.items():
+            results[fold, variant] = replace(fit, score=found.score(fit.stages), stages=())
+        return found
+
     def _run(
         self,
         plan: dict[_Fold, list[_Variant]],
         parts: dict[_Fold, Split],
         chains: dict[_Variant, list[Chain]],
+        adaptations: dict[tuple[int, _Variant], Adaptation],
         side_tasks: Sequence[Task] = (),
         n_fits_to_follow: int = 0,
     ) -> tuple[dict[tuple[_Fold, _Variant], Result], list[Any]]:
@@ -133,7 +172,8 @@ class Runner:
         for fold, variants in plan.items():
             wanted = [variant for variant in variants if keys[fold, variant] not in done]
             for batch in filter(None, [wanted] if together else self._apart(wanted)):
-                tasks.append(self._task(fold, parts[fold], {v: chains[v] for v in batch}))
+                chosen = [adaptations.get((fold.number, v), Adaptation()) for v in batch]
+                tasks.append(self._task(fold, parts[fold], {v: chains[v] for v in batch}, chosen))
         self.workers.run(tasks, n_fits_to_follow)
         return {place: done[key] for place, key in keys.items()}, [done[key] for key in side_keys]
 
@@ -149,16 +189,26 @@ class Runner:
             ).append(variant)
         return list(batches.values())
 
-    def _task(self, fold: _Fold, split: Split, batch: dict[_Variant, list[Chain]]) -> Task:
+    def _task(
+        self,
+        fold: _Fold,
+        split: Split,
+        batch: dict[_Variant, list[Chain]],
+        adaptations: list[Adaptation],
+    ) -> Task:
         protocol, is_outer = self.protocol, not fold.inner_number
         imprecision = protocol.imprecision if is_outer and fold.number < TRIAL_SPLITS else {}
         own_calls = is_outer and not protocol.calibrated
         is_kept = is_outer and self.keep_pipelines
         analytes = self._analytes if is_outer and protocol.calibrated else ()
-        wanted = Wanted(own_calls, is_kept, imprecision, protocol.derived, analytes, fold.is_repeat)
+        chooses = any(self.recipes[variant.recipe].choices for variant in batch)
+        stages = chooses and not (is_outer or fold.is_repeat)
+        wanted = Wanted(
+            own_calls, is_kept, imprecision, protocol.derived, analytes, fold.is_repeat, stages
+        )
         seeds = (protocol.seed_for(x, *fold[:2]) for x in (Purpose.FITS, Purpose.NOISE))
         recipes = list(batch.values())
-        arguments = self.table, self.labels, split, recipes, wanted, *seeds
+        arguments = self.table, self.labels, split, recipes, adaptations, wanted, *seeds
         return Task(tuple(_key(fold, variant) for variant in batch), fit_fold, arguments)
 
     @cached_property

@@ -50,7 +50,7 @@ def check_enough_in_splits(
     """Each test part needs both classes, and each training part enough for every recipe."""
     needed, reason = _rows_needed(recipes)
     counted = patients_by_class(cohort, patients)
-    nested = calibrate or any(recipe.tune is not None for recipe in recipes)
+    nested = calibrate or any(recipe.needs_inner_folds for recipe in recipes)
 
     def fitted_on(n_training: int) -> int:
         return n_training * (INNER_FOLDS - 1) // INNER_FOLDS if nested else n_training
