@@ -103,6 +103,15 @@ def test_one_patient_scores_as_among_the_rest(model, risks):
         assert scores["predicted_at"][row] == STAYS["Admitted"][row] + 24 * HOUR
 
 
+@pytest.mark.parametrize("blank", ["", np.nan])
+def test_patients_who_are_still_in_hospital_are_scored(model, risks, blank):
+    stays = STAYS.assign(Discharged=blank, AKI=blank)
+    assert model.score_table(RESULTS, outcomes=stays)["risk"].tolist() == pytest.approx(risks)
+    unreported = (RESULTS.assign(Reported=blank), RESULTS.drop(columns="Reported"))
+    one, other = (model.score_table(each, outcomes=STAYS)["risk"] for each in unreported)
+    pd.testing.assert_series_equal(one, other)
+
+
 def test_a_test_that_is_absent_is_a_missing_value(model):
     scores = model.score_table(RESULTS.query("Test != 'Sodium'"), outcomes=STAYS)
     assert scores["risk"].notna().all()

@@ -91,6 +91,10 @@ def read_times(
     day = named[0] if named else dates.get(find_column(dates, None, argument, bool) or "")
     if day is None:
         return Times.none(len(table)), []
+    if argument != "time" and not day.problem and not day.values.count():
+        # As the times of discharge are, while every patient is still in hospital.
+        blank = Times.plain(day.name, "numbers", np.full(len(day.values), NO_TIME))
+        return replace(blank, headings=tuple(c.name for c in named) if named[1:] else day.name), []
     times, notes = _one_column(table, day), []
     clock = named[1] if named[1:] else None
     if isinstance(given, str | None) and _may_lack_a_clock(times, columns):
@@ -252,7 +256,9 @@ def _form(times: Times) -> str:
 
 
 def _differ(first: Times, second: Times) -> bool:
-    return first.scale != second.scale or len({_form(first), _form(second)} - {"numbers"}) > 1
+    if first.scale != second.scale or len({_form(first), _form(second)} - {"numbers"}) > 1:
+        return bool((first.at != NO_TIME).any())
+    return False
 
 
 def _zone(name: str) -> ZoneInfo:

@@ -1,6 +1,7 @@
 """What an export's other columns show about its tests, whatever their headings."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from labimbalance.tables.table import LabTable
 _MOST_UNITS = 500
 _MOST_COMPARED = 4
 _FEWEST_COMPARED = 3
+_BY_CHANCE = 10  # Fewer than one test in so many.
 _CODE = re.compile(r"[\w-]*\d[\w-]*|[A-Z_-]+|")
 _RANGE = re.compile(r"(\d+)-(\d+)")
 _FLAGS = POSITIVE | NEGATIVE | word_set("h, hh, l, ll, high, low, abnormal, normal, critical")
@@ -89,6 +91,7 @@ def check_not_mixed(
     if not words or any(level_key(word) in _FLAGS for word in words if word.isalpha()):
         return
     mixed, n_flagged, totals = [], 0, np.bincount(labels.codes)
+    n_compared = np.zeros(len(totals), int)
     for name, rows in tests.items():
         if len(rows) < 2 * _FEWEST_COMPARED:
             continue
@@ -100,15 +103,19 @@ def check_not_mixed(
                 break
             rest = np.concatenate(groups[:at] + groups[at + 1 :])
             beyond = _widths_beyond(numbers[own], numbers[rest])
+            n_compared[label := labels.codes[own[0]]] += 1
             is_apart = (beyond > 1).mean() >= 0.6 and np.ptp(numbers[own]) > 0
             if beyond.min() > 10 if is_few else is_apart:
                 # A limit or a label that goes with the patient, as sex does, is no specimen.
-                mixed += [name] * bool(np.isin(owner[own], owner[rest]).any())
+                mixed += [(name, label)] * bool(np.isin(owner[own], owner[rest]).any())
             else:
                 n_flagged += bool(beyond.min() > 0)  # A flag cuts one run of results in two.
-    if len(mixed) > n_flagged:
+    # Under a label such as "urgent" most tests are as usual, and one may stray by chance.
+    n_apart = Counter(label for _, label in mixed)
+    strays = [name for name, label in mixed if _BY_CHANCE * n_apart[label] >= n_compared[label]]
+    if len(strays) > n_flagged:
         raise InputError(
-            f"The results of '{mixed[0]}' fall far apart according to '{column.name}', as those of "
+            f"The results of '{strays[0]}' fall far apart according to '{column.name}', as those of "
             "different specimens do.",
             f"Give {arg('specimen', column.name)} for a column each, or {arg('specimen', False)} "
             "if they are one measurement.",
