@@ -159,8 +159,8 @@ def about_rule(shown: dict[str, Any]) -> str:
         count_text(row[key], FEW) for key in ("tests", "cases", "model_cases", "model_tests")
     )
     gain, saving = (
-        f", which is {_difference(row, key, *words)}" * (shown[key] != DASH)
-        for key, *words in (("extra_cases", "more", "fewer"), ("tests_saved", "fewer", "more"))
+        f", which is {_difference(row, key, up, down)}" * (shown[key] != DASH)
+        for key, up, down in (("extra_cases", "more", "fewer"), ("tests_saved", "fewer", "more"))
     )
     start = (
         f"Given the {tests} tests that the model asks for, {called}"

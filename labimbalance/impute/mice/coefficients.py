@@ -33,7 +33,8 @@ def coefficient_table(
     if not (measure == "Estimate" if intercept is None else intercept):
         pooled = pooled[~pooled.index.get_level_values(0).isin(_INTERCEPTS)]
     no_effect = float(measure != "Estimate")
-    rows = [_rounded(*row, no_effect, places) for row in pooled[["estimate", "low", "high"]].values]
+    figures = pooled[["estimate", "low", "high"]].to_numpy()
+    rows = [_rounded(estimate, low, high, no_effect, places) for estimate, low, high in figures]
     table = pd.DataFrame(
         {
             measure: [estimate for estimate, _ in rows],
