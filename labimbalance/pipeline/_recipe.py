@@ -56,10 +56,10 @@ class Recipe:
     name : str, optional
         By default made from the steps, such as "SMOTE + forest selection + SVM".
     prepare : name, transformer, or a tuple of them, optional
-        Steps that see the gaps, such as "lab_indices" or "drop_sparse".
+        Steps that see the missing values, such as "lab_indices" or "drop_sparse".
     impute : name or transformer, default "auto"
         "auto" becomes "median"; or None for an equation or a points score with no step in between,
-        since these say what a gap counts as.
+        since these say what a missing value counts as.
     scale : name or transformer, default "auto"
         "auto" standardises just before any model from another library. Ours need no scaling.
     discretize : name or transformer, optional
@@ -186,7 +186,7 @@ class Recipe:
         usual = self._usual_imputer()
         mentioned = [slot for slot in self.slots() if slot != "impute" or self.impute != usual]
         name = " + ".join(self.label(slot) for slot in mentioned)
-        remarks = ["gaps unfilled"] * (self.impute is None and usual is not None)
+        remarks = ["no imputation"] * (self.impute is None and usual is not None)
         remarks += ["unscaled"] * (self.scale is None)
         if tuned := [key.rpartition("__")[2] for key in self.candidates()[0]]:
             remarks.append(f"tuned {' and '.join(tuned)}")
