@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, time
 from functools import cached_property
+from itertools import compress
 from numbers import Real
 
 import numpy as np
@@ -32,6 +33,16 @@ def as_text(value: object) -> str:
     if isinstance(value, date | time):
         return value.isoformat()
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _in_use(codes: np.ndarray, n_cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """The codes, renumbered among the cells that some row holds; and which cells those are."""
+    used = np.zeros(n_cells, bool)
+    for part in (codes[:_GLANCE], codes):
+        used[part] = True
+        if np.count_nonzero(used) == n_cells:
+            return codes.astype(np.int32, copy=False), used
+    return (used.cumsum(dtype=np.int32) - 1)[codes], used
 
 
 @dataclass(frozen=True)
@@ -68,25 +79,24 @@ class Cells:
             except TypeError:  # Lists and the like.
                 codes, distinct = pd.factorize(pd.Series(values).map(str, na_action="ignore"))
             found = [*distinct.tolist(), ""]
+        codes += (codes < 0) * len(found)  # A missing value takes the last place.
+        codes, used = _in_use(codes, len(found))
+        found = list(compress(found, used.tolist()))
         stored = [isinstance(value, Real) and not isinstance(value, bool) for value in found]
         written = pa.array([as_text(value) for value in found], pa.string())
-        codes += (codes < 0) * len(found)  # A missing value takes the last place.
-        return cls(codes, written, np.array(stored)).take(slice(None))
+        return cls(codes, written, np.array(stored, bool))
 
     def take(self, rows: np.ndarray | slice) -> "Cells":
-        codes, used = self.codes[rows], np.zeros(len(self.written), bool)
-        for part in (codes[:_GLANCE], codes):
-            used[part] = True
-            if used.all():
-                return Cells(codes.astype(np.int32, copy=False), self.written, self.stored_number)
-        renumbered = (np.cumsum(used, dtype=np.int32) - 1)[codes]
-        return Cells(renumbered, self.written.filter(used), self.stored_number[used])
+        codes, used = _in_use(self.codes[rows], len(self.written))
+        if used.all():
+            return Cells(codes, self.written, self.stored_number)
+        return Cells(codes, self.written.filter(used), self.stored_number[used])
 
     @cached_property
     def texts(self) -> pa.Array:
         """The cells without padding or protective quotes."""
         texts = pc.utf8_trim(self.written, " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff\x1a")
-        if any(pc.any(pc.starts_with(texts, mark)).as_py() for mark in "'\"="):
+        if not pc.ascii_ltrim(texts, "'\"=").equals(texts):
             texts = pc.utf8_trim_whitespace(
                 pc.replace_substring_regex(texts, _WRAPPED, r"\1\2\3\4")
             )

@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.tables.cells.dates import WrittenDates
+from labimbalance.tables.cells.decimals import Decimals
 from labimbalance.tables.cells.distinct import Cells
 from labimbalance.tables.cells.results import Results, read_results
-from labimbalance.tables.cells.sources import as_cells
+from labimbalance.tables.cells.sources import Source, as_cells
 
 _BATCH_UP_TO = 10_000
 
@@ -19,12 +20,17 @@ _BATCH_UP_TO = 10_000
 class Written:
     """Arrays about a column run over its distinct cells, or over its rows if it holds numbers."""
 
-    def __init__(self, source: Cells | pd.Series, unit: str | None = None) -> None:
-        self.source, self.unit = source, unit
-        self.stored: Floats | None = None
+    def __init__(self, source: Source, unit: str | None = None) -> None:
+        self._given, self.unit = source, unit
+        self.stored: Floats | None = source.numbers if isinstance(source, Decimals) else None
         if isinstance(source, pd.Series) and source.dtype.kind in "iuf":
             is_plain = source.dtype == np.float64
             self.stored = source.to_numpy() if is_plain else source.to_numpy(float, na_value=np.nan)
+
+    @property
+    def source(self) -> Cells | pd.Series:
+        given = self._given
+        return pd.Series(given.numbers, copy=False) if isinstance(given, Decimals) else given
 
     @cached_property
     def cells(self) -> Cells:
