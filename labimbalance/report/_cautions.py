@@ -7,9 +7,7 @@ from labimbalance._display.pages import percent, whole
 from labimbalance.report._names import (
     FEW,
     count_text,
-    cutoff_text,
     listed,
-    metric_text,
     quoted,
     total_text,
 )
@@ -55,23 +53,13 @@ def page_cautions(subject: Subject, about: dict[str, str]) -> list[Caution]:
         added.append(Caution("Internal validation only", words))
     if subject.has_signal and (model := subject.model):
         of_cutoff = [words for words in model.cautions if words not in model.provenance.cautions]
-        added[:0] = [Caution("Cut-off", x) for x in [*of_cutoff, *_about_cutoff(subject)]]
+        added[:0] = [Caution("Cut-off", words) for words in of_cutoff]
         leaks = subject.study.cohort.giveaways.values()
         added += [Caution("Model", x) for x in model.provenance.cautions if x not in leaks]
     if "limitations" in about:
         added.append(Caution("Stated limitations", about["limitations"]))
     place = sum(caution.topic in (_LEAKAGE, _SMALL_SAMPLE) for caution in found)
     return [*found[:place], *added, *found[place:]]
-
-
-def _about_cutoff(subject: Subject) -> Iterator[str]:
-    if (exact := subject.at_final_cutoff) and subject.model and subject.model.cutoff:
-        found = [f"a {x} of {metric_text(exact[x], x)}" for x in ("sensitivity", "specificity")]
-        yield (
-            f"Each refit in validation set its own ({subject.tested_cutoffs}), and the figures on "
-            f"page 1 pool them. At exactly {cutoff_text(subject.model.cutoff)}, the same patients "
-            f"give {listed(found)}. These are the better guide to its use."
-        )
 
 
 def _about_size(subject: Subject) -> Iterator[Caution]:

@@ -72,16 +72,6 @@ class Criterion:
         return Verdict(name, requirement, result, is_met, is_met and not is_clear)
 
 
-def verdict(
-    criterion: Criterion, stated: Mapping[str, float], at_final_cutoff: Mapping[str, float]
-) -> Verdict:
-    """Where the final cut-off has figures of its own, a criterion must hold for both."""
-    found = criterion.judge(stated)
-    if found.is_met and at_final_cutoff and not (own := criterion.judge(at_final_cutoff)).is_met:
-        return own._replace(result=f"{found.result}; at the final cut-off, {own.result}")
-    return found
-
-
 def read_criteria(given: Criteria | None) -> list[Criterion]:
     """From {"sensitivity": ">=0.6"}, or from texts such as "sensitivity >= 60%"."""
     pairs = given.items() if isinstance(given, Mapping) else map(_split, listed(given))

@@ -97,7 +97,7 @@ def _about_auc(subject: Subject) -> str:
 def _in_practice(subject: Subject) -> str:
     figures = subject.pooled | subject.figures
     ill = analysis.held_out(subject.study, subject.name).prevalence
-    flags = "The model flags" if subject.has_own_calls else "In validation the model flagged"
+    flags = "At its cut-off the model flags" if subject.model else "In validation the model flagged"
     scale = 1000 if ill >= 0.02 else 10_000
     caught, false_alarms = ill * figures["sensitivity"], (1 - ill) * (1 - figures["specificity"])
     cases, flagged, found = (round(scale * each) for each in (ill, caught + false_alarms, caught))

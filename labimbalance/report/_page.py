@@ -20,7 +20,7 @@ from labimbalance.report import _tripod as tripod
 from labimbalance.report._against_practice import comparison_rows
 from labimbalance.report._balancing import balancing_answer, effect_on_risks
 from labimbalance.report._cautions import cautions, page_cautions
-from labimbalance.report._criteria import Criteria, Criterion, read_criteria, verdict
+from labimbalance.report._criteria import Criteria, Criterion, read_criteria
 from labimbalance.report._drawing import drawing
 from labimbalance.report._finding import find
 from labimbalance.report._formats import is_word_file
@@ -86,7 +86,7 @@ def write_study_report(
     @cache
     def figure(kind: str) -> str:
         picture = drawing().draw_for_report(
-            study, kind, recipe=subject.name, names=subject.names, stated=subject.figures
+            subject.as_used, kind, recipe=subject.name, names=subject.names, stated=subject.figures
         )
         return str(picture.as_data_url("png" if is_word else "svg"))
 
@@ -97,7 +97,7 @@ def write_study_report(
     context |= {
         "title": request.title or f"Do routine results predict {subject.names.outcome}?",
         "about": request.about,
-        "verdicts": [verdict(each, figures, subject.at_final_cutoff) for each in request.criteria],
+        "verdicts": [criterion.judge(figures) for criterion in request.criteria],
         "all_cautions": page_cautions(subject, request.about),
         "comparisons": comparison_rows(subject) if subject.has_signal else [],
         "data_fingerprint": data,

@@ -1,21 +1,19 @@
 """The one model that a report is about."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from labimbalance.errors import InputError
-from labimbalance.report._names import ColumnNames, cutoff_text
-from labimbalance.scoring import ModelRecord
+from labimbalance.report._names import ColumnNames
+from labimbalance.scoring import ModelRecord, at_final_cutoff
 from labimbalance.study import analysis
 from labimbalance.study.privacy import is_small
 from labimbalance.study.record import StudyRecord, remembered
 
 _OF_RANKS = ("auc", "average_precision")
-_OF_CALLS = ("sensitivity", "specificity")
-_MATERIAL_SHARE = 0.03  # Of sensitivity or specificity.
 
 
 @remembered
@@ -47,6 +45,13 @@ class Subject:
         if self.model is not None:
             return self.model.recipe
         return recommended_recipe(self.study) or analysis.best_recipe(self.study)
+
+    @cached_property
+    def as_used(self) -> StudyRecord:
+        """The study at the final model's cut-off, for everything that is said of its calls."""
+        if self.model is None:
+            return self.study
+        return at_final_cutoff(self.study, self.model.recipe, self.model.calibrator)
 
     @property
     def has_signal(self) -> bool:
@@ -81,7 +86,7 @@ class Subject:
     @property
     def has_own_calls(self) -> bool:
         """With tied scores, a final model states the figures at its own cut-off."""
-        metrics = [name for name in _OF_CALLS if name in self.figures]
+        metrics = [name for name in ("sensitivity", "specificity") if name in self.figures]
         return any(self.figures[name] != self.pooled[name] for name in metrics)
 
     @cached_property
@@ -89,36 +94,11 @@ class Subject:
         """The study's figures for its recipe."""
         if self.name is None:
             return {}
-        found = analysis.figures_of(self.study, self.name)
+        found = analysis.figures_of(self.as_used, self.name)
         if self.is_corrected:
             corrected = analysis.winner(self.study).iloc[0]
             found |= {key: corrected[key] for key in ("auc", "auc_low", "auc_high")}
         return found
-
-    @cached_property
-    def at_final_cutoff(self) -> dict[str, float]:
-        """The held-out figures at the final model's very cut-off, if they are clearly others.
-
-        The stated ones are those of its rule, which can give quite different cut-offs.
-        """
-        stated, cutoff = self.figures, self.model.cutoff if self.model else None
-        if cutoff is None or "sensitivity" not in stated or self.has_own_calls:
-            return {}
-        held = analysis.held_out(self.study, self.name)
-        exact = analysis.figures(replace(held, call=(held.risk >= cutoff) & ~held.incomplete))
-        differs = any(
-            abs(exact[name] - stated[name]) > _MATERIAL_SHARE
-            and not stated[f"{name}_low"] <= exact[name] <= stated[f"{name}_high"]
-            for name in _OF_CALLS
-        )
-        return exact | {x: stated[x] for x in stated if x.startswith(_OF_RANKS)} if differs else {}
-
-    @cached_property
-    def tested_cutoffs(self) -> str:
-        """Those that the refits in validation chose, such as "1.31% to 2.2%"."""
-        fits = self.study.completed[str(self.name)]
-        found = [fit.calibrator.cutoff or 0.0 for fit in fits if fit.calibrator]
-        return " to ".join(dict.fromkeys(map(cutoff_text, (min(found), max(found)))))
 
     @property
     def has_few_incomplete(self) -> bool:
@@ -128,15 +108,15 @@ class Subject:
     @cached_property
     def comparisons(self) -> pd.DataFrame:
         """Against the lab's rules, and then the baselines."""
-        baselines = analysis.against_baselines(self.study, self.name).assign(is_rule=False)
+        baselines = analysis.against_baselines(self.as_used, self.name).assign(is_rule=False)
         if not self.study.practice:
             return baselines
-        rules = analysis.against_practice(self.study, self.name).assign(is_rule=True)
+        rules = analysis.against_practice(self.as_used, self.name).assign(is_rule=True)
         return pd.concat([rules, baselines]) if len(baselines) else rules
 
     @cached_property
     def subgroups(self) -> pd.DataFrame:
-        return analysis.subgroups(self.study, self.name)
+        return analysis.subgroups(self.as_used, self.name)
 
     @property
     def weakest_subgroup(self) -> dict[Any, Any] | None:

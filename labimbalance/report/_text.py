@@ -67,6 +67,8 @@ def which_model(subject: Subject) -> str:
     )
     if (best := analysis.best_recipe(subject.study)) != subject.name:
         words += f" With no name, final_model() gives {quoted(best)}, which has the highest AUC."
+    if not subject.study.cohort.is_multiclass:
+        words += " A final model sets its own cut-off, so its calls' figures can differ from these."
     return words
 
 

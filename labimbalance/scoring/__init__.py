@@ -1,7 +1,7 @@
 """The final model: fitting it, scoring new tables, and checking it on later outcomes."""
 
 from labimbalance.scoring._evaluation import EvaluationRecord, evaluate
-from labimbalance.scoring._final import fit_final_model
+from labimbalance.scoring._final import at_final_cutoff, fit_final_model
 from labimbalance.scoring._labelled import Labelled
 from labimbalance.scoring._model import ModelRecord, Provenance, Update
 from labimbalance.scoring._new_table import NewTable

@@ -9,6 +9,7 @@ import pandas as pd
 from labimbalance._core.fingerprint import data_fingerprint
 from labimbalance.errors import InputError, arg, did_you_mean
 from labimbalance.pipeline import (
+    Calibrator,
     Candidate,
     Chain,
     Recipe,
@@ -69,7 +70,7 @@ def fit_final_model(
     derived = {name: formula for name, formula in protocol.derived.items() if name in predictors}
     needed = {*predictors, *(name for formula in derived.values() for name in formula.columns)}
     used = tuple(str(name) for name in table if name in needed or name in protocol.required)
-    held_out = _held_out(study, str(recipe.name)) if was_tested else {}
+    held_out = _held_out(study, str(recipe.name), fit.calibrator) if was_tested else {}
     cautions = _cautions(study, recipe, was_tested, used) + _approximations(fit)
     if has_tied_scores(fit.calibrator) and "sensitivity" in held_out:
         held_out |= call_figures(fit.calibrator, len(np.unique(patients)) / len(patients))
@@ -140,8 +141,28 @@ def _as_setting(value: object) -> object:
     return value if value is None or isinstance(value, str | int | float) else repr(value)
 
 
-def _held_out(study: StudyRecord, name: str) -> dict[str, float]:
-    row = dict(figures_of(study, name))
+def at_final_cutoff(study: StudyRecord, name: str, final: Calibrator) -> StudyRecord:
+    """The study, with this recipe's held-out risks called at its final model's cut-off.
+
+    A rule such as Youden's gives quite different cut-offs from one training set to the next, so
+    the splits' own calls do not describe the saved model. Tied scores have counts of their own.
+    """
+    if final.cutoff is None or not study.protocol.calibrated or has_tied_scores(final):
+        return study
+
+    def called(fit: Fit) -> Fit:
+        assert fit.calibrator is not None
+        assert fit.risk is not None
+        moved = replace(fit.calibrator, cutoff=final.cutoff, equivocal_from=final.equivocal_from)
+        call = moved.calls(fit.risk)
+        call = call if fit.incomplete is None else call & ~fit.incomplete
+        return replace(fit, calibrator=moved, call=call)
+
+    return replace(study, fits=study.fits | {name: [called(x) for x in study.completed[name]]})
+
+
+def _held_out(study: StudyRecord, name: str, final: Calibrator) -> dict[str, float]:
+    row = figures_of(at_final_cutoff(study, name, final), name)
     if name == best_recipe(study):
         row |= winner(study).iloc[0].to_dict()
     kept = [key for key in row if key.removesuffix("_low").removesuffix("_high") in FIGURES]

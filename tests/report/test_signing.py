@@ -1,7 +1,6 @@
 """The model that is signed for, and what the page says of it. All data are simulated."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -74,18 +73,20 @@ def test_a_model_that_loses_to_practice_is_not_recommended_and_gains_nothing(tmp
     assert "recommended" not in shown.lower()
 
 
-def test_a_final_cutoff_unlike_those_validated_is_given_its_own_figures(tmp_path):
-    found = run(table(), cutoff="risk=0.1")
-    assert "At exactly" not in summary(found, tmp_path)
-    moved = replace(found, protocol=run(table(), cutoff="risk=0.4").protocol)
-    rows = found.predictions
-    caught = (rows["risk"] >= 0.4)[rows["is_positive"]].mean()
-    expected = f"At exactly 40%, the same patients give a sensitivity of {caught:.0%}"
-    limit = {"sensitivity": (caught + found.summary()["sensitivity"].item()) / 2}
-    shown = summary(moved, tmp_path, criteria=limit)
-    assert expected in shown
-    assert re.search(rf"; at the final cut-off, {caught:.0%} \(.{{8,14}}\) not met", shown)
-    assert "1 of 1 met" in summary(found, tmp_path, criteria=limit)
+def test_the_stated_figures_are_those_of_the_saved_models_cutoff(tmp_path):
+    found = run(table(3000, 0.7))
+    model, rows, new = found.final_model(n_jobs=1), found.predictions, table(40_000, 0.7)
+    stated, called = model.performance["estimate"], rows["risk"] >= model.cutoff
+    assert stated["sensitivity"] == pytest.approx(called[rows["is_positive"]].mean())
+    assert stated["specificity"] == pytest.approx(1 - called[~rows["is_positive"]].mean())
+    assert stated["specificity"] != found.summary()["specificity"].item()
+    cleared = (model.predict_risk(new) < model.cutoff)[new["anti_hcv"] == 0].mean()
+    assert stated["specificity"] == pytest.approx(cleared, abs=0.02)
+    shown = summary(found, tmp_path, criteria={"specificity": 0.5})
+    cases = (called & rows["is_positive"]).sum()
+    assert re.search(rf"Age and sex {called.sum():,} \d+ {cases} ", shown)
+    assert f"against {stated['sensitivity']:.0%} overall" in shown
+    assert f"Specificity at least 50% {stated['specificity']:.0%} (" in shown
 
 
 def test_a_rule_is_written_as_by_hand(tmp_path):

@@ -46,14 +46,15 @@ def test_the_summary_is_about_the_recommended_model_and_is_tied_to_it(study, tex
     assert saved.fingerprint in model.export(tmp_path / "a.sql").read_text()
     assert data_fingerprint(loaded.cohort.predictors, loaded.cohort.labels) in text
     assert f"at a risk of {100 * model.cutoff:.3g}% or more" in text
-    found, rule = study.summary().loc["Equation"], study.against_practice("Equation").iloc[0]
+    found, rule = pd.Series(model.held_out), study.against_practice("Equation").iloc[0]
+    rows = study.predictions.query("recipe == 'Equation' and is_positive")
+    caught = (rows["risk"] >= model.cutoff).groupby(table()["sex"][rows["row"]].to_numpy()).mean()
     for expected in (
         f"Sensitivity {found.sensitivity:.0%} ({found.sensitivity_low:.0%} to",
         f"Positive likelihood ratio {found.sensitivity / (1 - found.specificity):.1f}",
         f"Tests per case found {1 / found.precision:.1f}",
         f"ALT > 36 {rule.tests:.0f} {rule.cases:.0f} {rule.model_cases:.0f}",
         f"calibration slope {found.calibration_slope:.2f}",
-        f"Sensitivity {study.subgroups('Equation')['sensitivity'].min():.0%} (95% CI",
         "To choose <whom> to test.",
         "Basophils, 10⁹/L",
         "A case has Anti-HCV recorded as “1”",
@@ -62,6 +63,7 @@ def test_the_summary_is_about_the_recommended_model_and_is_tied_to_it(study, tex
         "Prepared by Analyst Approved by",
     ):
         assert expected in text
+    assert int(re.search(r"Sensitivity (\d+)% \(95% CI", text)[1]) <= round(100 * caught.min())
     assert not re.search(r"(?i)_[a-z]|\w=|\(\)|precision|recipe|\bgaps?\b|appendix|\bnan\b", text)
 
 
@@ -79,7 +81,7 @@ def test_criteria_are_met_or_not_beside_their_cis(study, text, tmp_path):
     assert re.search(r"Sensitivity at least 50% \d+% \(\d+% to \d+%\) met", text)
     assert re.search(r"PPV at least 99% \d+% \(\d+% to \d+%\) not met", text)
     assert "2 of 3 met; not met: PPV." in text
-    value = study.summary().loc["Equation", "sensitivity"]
+    value = study.final_model("Equation", n_jobs=1).held_out["sensitivity"]
     between = (value + round(value, 2)) / 2
     criteria = {
         "sensitivity": value - 0.01,

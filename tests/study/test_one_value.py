@@ -46,7 +46,8 @@ def test_each_figure_has_one_value(study):
     performance = study.final_model(n_jobs=1).performance["estimate"]
     assert performance["auc"] == study.winner()["auc"].item()
     assert performance["auc"] == study.against_practice()["model_auc"].item()
-    assert performance.drop("auc").to_dict() == row[performance.index.drop("auc")].to_dict()
+    of_risks = ["average_precision", "brier", "calibration_slope", "observed_over_expected"]
+    assert performance[of_risks].to_dict() == row[of_risks].to_dict()
 
 
 @pytest.mark.parametrize("metric", ["auc", "brier"])

@@ -30,7 +30,7 @@ def run(rows, **options):
 
 
 def headline(study):
-    return " ".join(repr(study).split("\n\n")[1].split())
+    return " ".join(repr(study).split("\n\n", 1)[1].split())
 
 
 @pytest.fixture(scope="module")
