@@ -37,6 +37,7 @@ table = pivot_results(
     value="valuenum",
     time="charttime",
     outcomes=stays,
+    outcome="hospital_expire_flag",
     outcome_time="dischtime",
     near="admittime",
     window=("0h", "24h"),
@@ -46,8 +47,8 @@ table = pivot_results(
 print(*table.cautions, sep="\n")
 
 # %% [markdown]
-# Of the table of stays, only age and sex become predictors. The place of discharge, which gives the
-# outcome away, does not. The demo has few deaths, so expect wide confidence intervals: it shows the
+# Of the table of stays, only age and sex become predictors. The place of discharge, which is target
+# leakage, does not. The demo has few deaths, so expect wide confidence intervals: it shows the
 # method, and says little about the model.
 
 # %%

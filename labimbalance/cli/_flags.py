@@ -45,7 +45,9 @@ def add_output(command: argparse.ArgumentParser, purpose: str) -> None:
 def add_model_and_file(command: argparse.ArgumentParser, needs_file: bool = True) -> None:
     command.add_argument("model", type=Path, help="from 'labimbalance study --save-model'")
     command.add_argument("file", type=Path, nargs=None if needs_file else "?", help=FORMATS)
-    add_file_options(command)
+    add_file_options(command).add_argument(
+        "--dayfirst", action=argparse.BooleanOptionalAction, help="01/02 is 1 February"
+    )
     option = command.add_argument_group("another site's table").add_argument
     pairs: dict[str, Any] = {**SEVERAL, "type": _pair, "default": []}
     option("--columns", **pairs, metavar="THEIRS=OURS", help="the model's name for a heading")
@@ -102,7 +104,8 @@ def scoring_options(arguments: Namespace, *others: str) -> dict[str, Any]:
     """What `add_model_and_file` asks about the table, and any `others` that were given."""
     units = {name: _number_or_text(unit) for name, unit in arguments.units}
     site = {"columns": dict(arguments.columns), "units": units}
-    return given(arguments, *FILE_OPTIONS, "without", "outcomes", "each_specimen", *others) | site
+    reading = (*FILE_OPTIONS, "dayfirst", "without", "outcomes", "each_specimen")
+    return given(arguments, *reading, *others) | site
 
 
 def _number_or_text(text: str) -> str | float:

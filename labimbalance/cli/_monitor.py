@@ -1,6 +1,6 @@
 """The monitor command."""
 
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import labimbalance as li
@@ -8,7 +8,7 @@ from labimbalance.cli._flags import add_model_and_file, add_patient_id, add_repo
 from labimbalance.cli._outputs import check_outputs, named_after
 
 _ALARM = 3  # 1 is a crash, and 2 is bad input.
-_PASSED_ON = ("every", "baseline", "variation", "outcome", "patient_id", "dayfirst")
+_PASSED_ON = ("every", "baseline", "variation", "outcome", "patient_id")
 
 
 def monitor_arguments(command: ArgumentParser) -> None:
@@ -30,7 +30,6 @@ def monitor_arguments(command: ArgumentParser) -> None:
     option("--alarms", type=Path, metavar="PATH", help="also write every alarm")
     option("--outcome", metavar="COLUMN", help="if its name has changed")
     add_patient_id(command)
-    option("--dayfirst", action=BooleanOptionalAction, help="01/02 is 1 February")
     command.epilog = "Exit status: 0 with no current alarm, 3 with one, and 2 for bad input."
 
 

@@ -1,6 +1,7 @@
 """A long export, for a model that was trained on a pivoted one."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -75,7 +76,7 @@ def widened(
     wide = pivot_again(
         export,
         plan,
-        settings,
+        replace(settings, dayfirst=options.get("dayfirst")),
         OtherSite(factor, tests, of_tests),
         outcomes=outcomes,
         each_specimen=options.get("each_specimen"),

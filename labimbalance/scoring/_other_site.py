@@ -31,6 +31,7 @@ class ScoringOptions(FileOptions, total=False):
     #: For a long export: the table of its moments of prediction, or a row for each specimen.
     outcomes: TableLike | None
     each_specimen: bool | None
+    dayfirst: bool | None
 
 
 def as_mapping(argument: str, given: Any) -> Mapping[str, Any]:
@@ -128,7 +129,13 @@ def renamed(raw: RawTable, names: dict[str, str], units: dict[str, str]) -> RawT
 def left_empty(raw: RawTable, rules: ReadingRules, given: str | Iterable[str]) -> RawTable:
     """With an empty column for each test that the site does not do."""
     known = [rule.name for rule in rules.columns]
-    names = [_find(name, known, "without", True) for name in listed(given)]
+    made_from: dict[str, list[str]] = {}  # A pivoted test stands for all its summaries.
+    for column, (test, _) in (rules.pivot.columns if rules.pivot else {}).items():
+        made_from.setdefault(test, []).append(column)
+    found = [
+        _find(x, [*dict.fromkeys([*known, *made_from])], "without", True) for x in listed(given)
+    ]
+    names = [column for name in found for column in made_from.get(name, [name])]
     empty = as_source(pd.Series(math.nan, range(len(raw.origin.index))))
     return replace(
         raw,

@@ -112,6 +112,20 @@ def test_patients_who_are_still_in_hospital_are_scored(model, risks, blank):
     pd.testing.assert_series_equal(one, other)
 
 
+def test_one_day_s_export_may_need_to_be_told_the_order_of_its_dates(model, risks):
+    stay = STAYS[:1].assign(Admitted=STAYS["Admitted"].dt.strftime("%d/%m/%Y %H:%M"))
+    with pytest.raises(InputError, match=r"03/06/2024.*dayfirst=True"):
+        model.score_table(RESULTS, outcomes=stay)
+    scores = model.score_table(RESULTS, outcomes=stay, dayfirst=True)
+    assert scores["risk"][0] == pytest.approx(risks[0])
+
+
+def test_a_site_without_a_test_has_no_counts_of_zero(model, table):
+    scores = model.score_table(RESULTS.query("Test != 'Sodium'"), outcomes=STAYS, without="Sodium")
+    blanked = table.data.assign(**dict.fromkeys(table.data.filter(like="Sodium"), np.nan))
+    assert scores["risk"].tolist() == pytest.approx(model.score_table(blanked)["risk"].tolist())
+
+
 def test_a_test_that_is_absent_is_a_missing_value(model):
     scores = model.score_table(RESULTS.query("Test != 'Sodium'"), outcomes=STAYS)
     assert scores["risk"].notna().all()
@@ -171,6 +185,9 @@ def test_every_use_of_a_model_takes_a_long_export(model, table):
     pd.testing.assert_frame_equal(
         model.monitor(RESULTS, **by_month, **long).table, model.monitor(table, **by_month).table
     )
+    recalibrated = (model.recalibrate(RESULTS, **long), model.recalibrate(table))
+    one, other = (each.score_table(RESULTS, **long)["risk"] for each in recalibrated)
+    pd.testing.assert_series_equal(one, other)
     each = model.score_table(STAYS[["MRN", "Age"]].merge(RESULTS), each_specimen=True)
     assert len(each) == len(RESULTS.drop_duplicates(["MRN", "Collected"]))
 

@@ -46,6 +46,19 @@ def test_lucknow_has_two_header_rows(public_file):
     assert data.loc[0, ["Age", "PLT /mm3", "HGB"]].tolist() == [28, 128.3, 9.6]
 
 
+def test_mimic_near_admission_is_not_taken_for_mixed_specimens(public_file):
+    events, tests, stays = (
+        public_file(f"mimic4_demo/{x}.csv.gz") for x in ("labevents", "d_labitems", "admissions")
+    )
+    times = {"time": "charttime", "outcome_time": "dischtime", "near": "admittime"}
+    table = pivot_results(
+        events, tests=tests, value="valuenum", outcomes=stays, window="24h", keep="nearest", **times
+    )
+    assert len(table) == 275
+    assert {"Vitamin B12", "hospital_expire_flag"} <= set(table.data)
+    assert not {"discharge_location", "insurance", "race"} & set(table.data)
+
+
 def test_mimic_as_a_long_export(public_file):
     events, stays = (
         public_file(f"mimic4_demo/{name}.csv.gz") for name in ("labevents", "admissions")

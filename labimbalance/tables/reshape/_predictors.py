@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from labimbalance._core.labels import NEGATIVE, POSITIVE, level_key, word_set
-from labimbalance.errors import arg
 from labimbalance.tables.cells.headings import name_words
 from labimbalance.tables.rules.column import Column
 from labimbalance.tables.rules.schema import find_analytes
@@ -52,11 +51,9 @@ def withheld(
     found = [x for x, c in columns.items() if c.name == outcome] or _likely_outcomes(rest)
     shown, notes = safe + found * (len(found) == 1), []
     if hidden := [repr(name) for name in rest if name not in shown]:
-        notes.append(
-            f"Left out of the table, as not named in {arg('predictors')}"
-            f"{'' if len(found) == 1 else ' or ' + arg('outcome')}: {', '.join(hidden[:8])}"
-            f"{' and others' * (len(hidden) > 8)}."
-        )
+        roles = "predictors" if len(found) == 1 else "predictors or as the outcome"
+        names = ", ".join(hidden[:8]) + " and others" * (len(hidden) > 8)
+        notes.append(f"Left out of the table, as they were not named as {roles}: {names}.")
     return Withheld(list(barred), shown, notes)
 
 

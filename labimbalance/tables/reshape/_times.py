@@ -255,10 +255,10 @@ def _form(times: Times) -> str:
     return next(stated, times.scale) if times.scale == "numbers" else times.scale
 
 
-def _differ(first: Times, second: Times) -> bool:
-    if first.scale != second.scale or len({_form(first), _form(second)} - {"numbers"}) > 1:
-        return bool((first.at != NO_TIME).any())
-    return False
+def _differ(times: Times, first: Times) -> bool:
+    """A column of blanks has no form."""
+    differs = times.scale != first.scale or len({_form(times), _form(first)} - {"numbers"}) > 1
+    return differs and bool((times.at != NO_TIME).any())
 
 
 def _zone(name: str) -> ZoneInfo:

@@ -115,8 +115,8 @@ def check_not_mixed(
     strays = [name for name, label in mixed if _BY_CHANCE * n_apart[label] >= n_compared[label]]
     if len(strays) > n_flagged:
         raise InputError(
-            f"The results of '{strays[0]}' fall far apart according to '{column.name}', as those of "
-            "different specimens do.",
+            f"The results of '{strays[0]}' fall far apart according to '{column.name}', as those "
+            "of different specimens do.",
             f"Give {arg('specimen', column.name)} for a column each, or {arg('specimen', False)} "
             "if they are one measurement.",
             column=column.name,
