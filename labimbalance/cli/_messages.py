@@ -18,6 +18,7 @@ _SWITCHES = {
     "outcome_time=False": "--no-outcome-time",
     "reported=False": "--no-reported",
     "specimen=False": "--no-specimen",
+    "horizon=False": "--no-horizon",
     "each_specimen=True": "--each-specimen",
     "file_order=True": "--file-order",
 }
