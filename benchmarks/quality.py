@@ -58,8 +58,8 @@ def folds_of(table: pd.DataFrame) -> list[tuple[np.ndarray, np.ndarray]]:
     return list(StratifiedKFold(3, shuffle=True, random_state=1).split(table, table["y"]))
 
 
-def blend(table: pd.DataFrame) -> pd.Series:
-    """Its means over the folds, and the CPU seconds of the whole default study."""
+def blend(table: pd.DataFrame) -> tuple[pd.Series, np.ndarray]:
+    """Its means over the folds, with the whole default study's CPU seconds; and the rows kept."""
     options = {"positive": 1, "patient_id": False, "n_jobs": 1, "progress": False}
     start = time.process_time()
     with threadpool_limits(1):
@@ -67,10 +67,10 @@ def blend(table: pd.DataFrame) -> pd.Series:
     seconds, scores = time.process_time() - start, study.scores
     means = scores.loc[scores["recipe"] == "Blend", list(_MOST_BEHIND)].mean()
     slope = study.summary().loc["Blend", "calibration_slope"]
-    return pd.Series({**means, "seconds": seconds, "slope": slope})
+    return pd.Series({**means, "seconds": seconds, "slope": slope}), study.rows
 
 
-def autogluon(table: pd.DataFrame, python: Path, folder: Path) -> pd.Series:
+def autogluon(table: pd.DataFrame, kept: np.ndarray, python: Path, folder: Path) -> pd.Series:
     tests, y = [test for _, test in folds_of(table)], table["y"].to_numpy()
     if not (folder / "answer.npz").exists():
         folder.mkdir(parents=True, exist_ok=True)
@@ -82,6 +82,7 @@ def autogluon(table: pd.DataFrame, python: Path, folder: Path) -> pd.Series:
         )
     with np.load(folder / "answer.npz") as answer:
         risks, seconds = answer["risks"], float(answer["seconds"])
+    tests = [np.intersect1d(test, kept) for test in tests]  # A study drops nearly empty rows.
     metrics = {"auc": roc_auc_score, "average_precision": average_precision_score}
     means = {name: np.mean([f(y[t], risks[t]) for t in tests]) for name, f in metrics.items()}
     return pd.Series({**means, "seconds": seconds})
@@ -92,7 +93,8 @@ def compare(targets: Targets, names: list[str], python: Path, folder: Path) -> N
     leads = {}
     for name in names:
         table = public_table(name)
-        ours, theirs = blend(table), autogluon(table, python, folder / name)
+        ours, kept = blend(table)
+        theirs = autogluon(table, kept, python, folder / name)
         leads[name] = ours["auc"] - theirs["auc"]
         for metric, most in _MOST_BEHIND.items():
             measured = f"{ours[metric]:.4f} | AutoGluon {theirs[metric]:.4f} (within {most})"
