@@ -94,6 +94,8 @@ class FinalModel(ModelRecord):
         outcomes, each_specimen : optional
             For a long export: a table of each row's moment of prediction, or True to score every
             specimen. See docs/long-exports.md.
+        dayfirst : bool, optional
+            Whether 01/02 is 1 February, if the dates do not settle it.
         **reading
             `sheet`, `header`, `separator`, `encoding`, `decimal` or `hidden_rows`, as in
             `read_table`.
@@ -301,7 +303,6 @@ class FinalModel(ModelRecord):
         variation: float = USUAL_VARIATION,
         outcome: str | None = None,
         patient_id: str | Literal[False] | None = None,
-        dayfirst: bool | None = None,
         **reading: Unpack[ScoringOptions],
     ) -> Monitoring:
         """Control charts of the model's calls, analytes and any outcomes, with alarms.
@@ -319,12 +320,11 @@ class FinalModel(ModelRecord):
             How far a mean moves between stable periods beyond chance, in SDs among patients.
         outcome, patient_id : str, optional
             As in `evaluate`. Outcomes may be absent, or only partly known.
-        dayfirst : bool, optional
-            Whether 01/02 is 1 February, if the dates do not settle it.
-        columns, units, without, **reading
+        columns, units, without, dayfirst, **reading
             As in `score_table`. A change of unit is an alarm here, and not an error.
         """
         table = NewTable.open(data, self.rules, reading)
+        dayfirst = reading.get("dayfirst")
         found = monitor(
             self, table, date, every, baseline, variation, outcome, patient_id, dayfirst
         )
