@@ -147,7 +147,8 @@ def _opening(subject: Subject) -> dict[str, Any]:
 
 def _appendix(subject: Subject, request: ReportRequest) -> dict[str, Any]:
     study, cohort = subject.study, subject.study.cohort
-    sections = _sections(subject)
+    anovas = _anovas(study)
+    sections = _sections(subject, bool(anovas))
     return {
         "sections": {template.partition("/")[2]: title for template, title in sections.items()},
         "templates": list(sections),
@@ -159,7 +160,7 @@ def _appendix(subject: Subject, request: ReportRequest) -> dict[str, Any]:
         "class_names": cohort.classes if cohort.is_multiclass else ("positive", "negative"),
         "prevalence": analysis.held_out(study, None).prevalence if study.completed else None,
         "asked_prevalences": request.prevalences,
-        "anovas": _anovas(study),
+        "anovas": anovas,
         "contrast_names": _contrast_names,
         "balancing_answer": balancing_answer,
         "effect_on_risks": effect_on_risks,
@@ -177,7 +178,7 @@ def _appendix(subject: Subject, request: ReportRequest) -> dict[str, Any]:
     }
 
 
-def _sections(subject: Subject) -> dict[str, str]:
+def _sections(subject: Subject, has_anova: bool) -> dict[str, str]:
     """The title of each section that this study has, by its template. Noise gets no advice."""
     study, useful, simpler = subject.study, subject.has_signal, simpler_models(subject.study)
     protocol, two = study.protocol, not study.cohort.is_multiclass
@@ -197,7 +198,7 @@ def _sections(subject: Subject) -> dict[str, str]:
         ("model/imprecision", "Assay imprecision", useful and protocol.calibrated),
         ("sections/recipes", "All the models", True),
         ("sections/balancing", "Did balancing help?", useful),
-        ("sections/anova", "Balancing and selection", useful),
+        ("sections/anova", "Balancing and selection", useful and has_anova),
         ("sections/drift", "Drift", protocol.split_by is not None),
         ("sections/panel", "Smallest panel", useful and protocol.calibrated),
         ("sections/predictors", "Which predictors matter", True),

@@ -140,7 +140,9 @@ def test_the_report_states_the_rules_and_the_prevalence_asked_for(tmp_path):
     for expected in ("specificity of at least 90%", "The equivocal zone holds", "C=0.1"):
         assert expected in text
     assert "AST/ALT, from AST and ALT" in text
-    assert f"3.4% {study.predictive_values(0.034)['ppv'].iloc[0]:.0%}" in text
+    odds = 0.034 / 0.966 * study.final_model().held_out["positive_likelihood_ratio"]
+    assert f"3.4% {odds / (1 + odds):.0%}" in text
+    assert "Balancing and selection" not in text
     with pytest.raises(li.InputError, match="prevalence must be between 0 and 1"):
         study.report(tmp_path / "r.html", prevalence=5)
 
