@@ -14,7 +14,6 @@ from labimbalance.scoring import _other_site as site
 from labimbalance.scoring._long_export import widened
 from labimbalance.scoring._other_site import ScoringOptions
 from labimbalance.tables import LabTable, find_name
-from labimbalance.tables.cells.decimals import Decimals
 from labimbalance.tables.cells.headings import heading_key, names_a_patient, stem_key
 from labimbalance.tables.cells.identifiers import identifier_codes
 from labimbalance.tables.cells.sources import as_cells, as_source
@@ -104,9 +103,7 @@ class NewTable:
         return np.isin(self.raw.origin.numbers, short[0] if short else ())  # type: ignore[arg-type]
 
     def written(self, heading: str) -> Written:
-        source = self.raw.sources[heading]
-        assert not isinstance(source, Decimals)
-        return Written(source, self.raw.unit_of(heading))
+        return Written(self.raw.sources[heading], self.raw.unit_of(heading))
 
     def find(self, name: str, written: str = "") -> str | None:
         """The heading of a training column, in any case, spacing or stated unit."""

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from labimbalance.errors import InputError, arg, did_you_mean, listed, must_be
-from labimbalance.tables.cells.decimals import Decimals
 from labimbalance.tables.cells.headings import find_name, stem_key, tidy_name
 from labimbalance.tables.cells.sources import as_source
 from labimbalance.tables.cells.units import decimal_factor, same_unit, split_unit
@@ -180,9 +179,7 @@ def _find(given: object, names: Iterable[str], argument: str, in_model: bool = F
 
 
 def _check_agrees(raw: RawTable, heading: str, unit: str) -> None:
-    source = raw.sources[heading]
-    assert not isinstance(source, Decimals)
-    column = Written(source, raw.unit_of(heading))
+    column = Written(raw.sources[heading], raw.unit_of(heading))
     for own in column.unit, *(column.results.units if column.stored is None else ()):
         if own and not same_unit(own, unit):
             raise InputError(

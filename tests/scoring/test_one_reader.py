@@ -109,3 +109,21 @@ def test_scoring_the_training_file_gives_the_predictors(tmp_path_factory, rows, 
 def test_so_does_scoring_a_public_file(real_data, file, outcome, schema):
     table = li.read_table(real_data / file, schema=schema, warn=False)
     assert_read_alike(real_data / file, table, li.tables.prepare_cohort(table, outcome))
+
+
+@pytest.mark.parametrize("reading", [{}, {"missing": [7.5]}])
+def test_floats_are_read_alike_in_a_block_and_under_other_headings(reading):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.lognormal(0, 1.5, (200, 3)).round(3), columns=["a", "b", "c"])
+    table.insert(1, "ward", rng.choice(["ED", "GP"], 200))
+    table["y"] = rng.random(200) < 0.3
+    rules = li.tables.prepare_cohort(li.read_table(table, warn=False, **reading), "y").rules
+    reader = RowReader(rules, ["a", "ward", "b", "c"])
+
+    def read(rows):
+        return reader.read(NewTable.open(rows, rules, {}), check_units=False).values
+
+    table.loc[:2, "b"] = -999, 7.5, np.nan
+    assert np.isnan(read(table)[:3, 2]).tolist() == [True, bool(reading), True]
+    np.testing.assert_array_equal(read(table), read(table.rename(columns=str.upper)))
+    assert read(table[:1].assign(a=100 / 1440))[0, 0] == 100 / 1440  # Not a titre of 1:40.

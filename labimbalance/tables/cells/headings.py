@@ -28,7 +28,7 @@ _OTHER_IDENTIFIER = re.compile(
 
 def tidy_name(name: object) -> str:
     """A header without padding, line breaks or invisible characters."""
-    return " ".join(re.sub("[\ufeff\u200b]", "", str(name)).split())
+    return " ".join(str(name).replace("\ufeff", "").replace("\u200b", "").split())
 
 
 @lru_cache(maxsize=16_384)

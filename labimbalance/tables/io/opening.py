@@ -76,7 +76,10 @@ def open_table(
 ) -> RawTable:
     """`as_decimals` is given a heading, position and rows, and may take a short cut for them."""
     check_choice("hidden_rows", options.get("hidden_rows"), (None, *get_args(HiddenRows)))
-    return _open(source, options, keep_empty_rows, expected, as_decimals).as_typed(verbatim)
+    table = _open(source, options, keep_empty_rows, expected, as_decimals)
+    # What is stored as a number, and was one in training, is no titre or date in disguise.
+    known = [x for x, each in table.sources.items() if expected and isinstance(each, Decimals)]
+    return table.as_typed([*verbatim, *known])
 
 
 def _open(
@@ -87,7 +90,7 @@ def _open(
     as_decimals: ShortCut | None,
 ) -> RawTable:
     if isinstance(source, pd.DataFrame):
-        return _open_frame(source, None, keep_empty_rows)
+        return _open_frame(source, None, keep_empty_rows, expected)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             "The data must be a file's path, a pandas DataFrame or a LabTable, not "
@@ -104,7 +107,7 @@ def _open(
     if isinstance(grid, Dataset):
         return _open_dataset(grid, path.name, keep_empty_rows, expected)
     if isinstance(grid, pd.DataFrame):
-        return _open_frame(grid, path.name, keep_empty_rows)
+        return _open_frame(grid, path.name, keep_empty_rows, expected)
     if expected and header is None:
         header = expected.header_row(grid)
     layout = find_layout(grid, header, path.name, options.get("hidden_rows"))
@@ -155,20 +158,22 @@ def _open_dataset(
         if len(rows := np.flatnonzero(variable.is_declared_missing))
     ]
     frame = dataset.frame(lambda heading: kinds.get(stem_key(tidy_name(heading))))
-    table = _open_frame(frame, name, keep_empty_rows)
+    table = _open_frame(frame, name, keep_empty_rows, expected)
     return replace(table, origin=replace(table.origin, edits=[*edits, *table.origin.edits]))
 
 
-def _open_frame(frame: pd.DataFrame, name: str | None, keep_empty_rows: bool) -> RawTable:
+def _open_frame(
+    frame: pd.DataFrame, name: str | None, keep_empty_rows: bool, expected: Expected | None
+) -> RawTable:
     limits.check_shape(len(frame), frame.shape[1], name or "The DataFrame")
     names = [
         " ".join(str(part) for part in label if not str(part).startswith("Unnamed: "))
         if isinstance(label, tuple)
         else str(label)
-        for label in frame.columns
+        for label in frame.columns.tolist()
     ]
     origin, units = Origin(frame.index, np.arange(1, len(frame) + 1)), [""] * len(names)
-    sources = [as_source(with_plain_nans(x)) for _, x in frame.reset_index(drop=True).items()]
+    sources = _sources_of(frame, names, expected.is_category if expected else {})
     if _has_header_in_rows(names, sources):
         tops = ["" if top.startswith("Unnamed: ") else top for top in names]
         cells = [
@@ -187,6 +192,20 @@ def _open_frame(frame: pd.DataFrame, name: str | None, keep_empty_rows: bool) ->
     books = {tidy_name(heading): book for heading, book in frame.attrs.get(CODEBOOKS, {}).items()}
     columns, origin = zip(names, units, sources, strict=True), replace(origin, codebooks=books)
     return name_columns(name, bool(frame.attrs.get("simulated")), origin, columns, keep_empty_rows)
+
+
+def _sources_of(
+    frame: pd.DataFrame, names: list[str], is_category: Mapping[str, bool]
+) -> list[Source]:
+    """A model's float columns are opened as one block, since a Series is slow to make."""
+    is_plain = frame.dtypes.to_numpy() == np.dtype(float)
+    is_plain &= [is_category.get(name) is False for name in names]
+    block = with_plain_nans(frame.take(np.flatnonzero(is_plain), axis=1).to_numpy(float))
+    rest = frame.take(np.flatnonzero(~is_plain), axis=1) if is_plain.any() else frame
+    no_words = np.full(len(frame), -1, np.int8)
+    numbers = (Decimals(column, no_words) for column in np.ascontiguousarray(block.T))
+    others = (as_source(with_plain_nans(x)) for _, x in rest.reset_index(drop=True).items())
+    return [next(numbers) if plain else next(others) for plain in is_plain.tolist()]
 
 
 def _summary_rows(frame: pd.DataFrame, name: str | None) -> Positions:

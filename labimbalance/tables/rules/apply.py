@@ -103,8 +103,8 @@ def _without_aliases(column: Written, rule: ColumnRule) -> Written:
 
 def as_listed(column: Written, settings: Settings) -> tuple[Written, dict[str, Flags]]:
     """The column, with the cells whose meaning was stated rewritten; and which those were."""
-    field, source = settings.notation, column.source
-    if field is None or (isinstance(source, pd.Series) and source.dtype.kind in "mM"):
+    field = settings.notation
+    if field is None or (isinstance(column.source, pd.Series) and column.source.dtype.kind in "mM"):
         return _without_listed_words(column, settings)
     listed, changes = _without_listed_words(Written(column.cells), settings)
     cells, respelt = in_plain_notation(listed.cells, field)

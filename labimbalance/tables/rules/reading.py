@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import pandas as pd
-
 from labimbalance._core.labels import level_key
 from labimbalance.errors import counted
 from labimbalance.tables.cells.decimals import Decimals
@@ -44,7 +42,7 @@ def read_columns(
         source, unit = sources.pop(name), units.get(name) or split_unit(name)[1]
         rule, changes = ColumnRule(name, name, unit=unit), []
         if isinstance(source, Decimals):
-            changes, source = gaps_logged(source), pd.Series(source.numbers, copy=False)
+            changes = gaps_logged(source)
             if settings.all_text:
                 rule = replace(rule, decimal=".", marks=(".",))
                 settings = replace(settings, usual_decimal=".")
