@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from labimbalance._numeric.arrays import Codes, Flags, Floats, Matrix
 from labimbalance.errors import InputError, arg
-from labimbalance.pipeline._cutoffs import CutoffRule, usual_positions
+from labimbalance.pipeline._cutoffs import CutoffRule
 from labimbalance.pipeline.operating import OperatingPoints
 from labimbalance.stats import RiskCurve, against_the_rest, fit_risk_curve
 
@@ -68,19 +68,18 @@ class Calibrator:
         return replace(self, cutoff=upper, equivocal_from=lower)
 
     def for_saving(self) -> "Calibrator":
-        """With only the operating points in use, and those of the usual rules."""
+        """With operating points that show no one patient."""
         if (points := self.operating) is None:
             return self
-        in_use = [points.position_of(x) for x in (self.cutoff, self.equivocal_from) if x]
-        return replace(self, operating=points.take(sorted({*usual_positions(points), *in_use})))
+        in_use = [x for x in (self.cutoff, self.equivocal_from) if x]
+        return replace(self, operating=points.coarsened(in_use))
 
     @property
     def counts_at_cutoff(self) -> tuple[float, float, float, float] | None:
         """True and false positives, then false and true negatives. They need not be whole."""
         if (points := self.operating) is None or self.cutoff is None:
             return None
-        at = points.position_of(self.cutoff)
-        flagged = np.array([points.cases[at], points.controls[at]])
+        flagged = points.flagged_at(self.cutoff)
         others = np.array([points.cases[-1], points.controls[-1]]) + points.withheld - flagged
         return (*flagged.tolist(), *others.tolist())
 

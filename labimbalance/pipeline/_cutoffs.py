@@ -19,8 +19,6 @@ _WORDS = {
     "cost": "the least cost, where a missed case costs as much as {:g} false alarms",
 }
 _SLACK = 1e-12  # 9 of 10 must count as 0.9.
-_FEW_POINTS = 300
-_USUAL_SHARES = np.array([1, 2, 5, 25, *range(10, 1001, 10), 975, 995, 998, 999]) / 1000
 
 
 @dataclass(frozen=True)
@@ -81,12 +79,3 @@ class CutoffRule:
         """The cut-off, from held-out risks. A risk at or above it is called positive."""
         points = OperatingPoints.of(is_positive, risk)
         return self.fixed_risk or float(points.cutoffs[self.position(points)])
-
-
-def usual_positions(points: OperatingPoints) -> set[int]:
-    """Both ends, and the choices of Youden's rule and of each whole percentage; or all, if few."""
-    if (count := len(points.cutoffs)) <= _FEW_POINTS:
-        return set(range(count))
-    kinds = ("sensitivity", "specificity", "budget")
-    rules = [CutoffRule(), *(CutoffRule(kind, x) for kind in kinds for x in _USUAL_SHARES)]
-    return {0, count - 1, *(rule.position(points) for rule in rules)}

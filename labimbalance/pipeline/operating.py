@@ -14,6 +14,8 @@ Sample = tuple[Flags, Floats]
 
 _ROUNDING = 1e-11  # Risks that are closer than this, relatively, are tied.
 _HEAVILY_TIED = 0.02  # The chance that two rows have the same score.
+_FEWEST_ROWS = 5  # Between two saved points.
+_STEP_OF_FLAGGED, _STEP_OF_ALL = 0.02, 0.005  # Saved points need be no closer than the lesser.
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class OperatingPoints:
     """From flagging nobody to flagging everybody. Each cut-off lies midway between two risks."""
 
     cutoffs: Floats
-    lowest: Floats  # The lowest risk that is flagged.
+    lowest: Floats  # The lowest risk that is flagged; once coarsened, only if it is a tie.
     cases: Floats
     controls: Floats
     flagged: Floats  # What counts against a budget.
@@ -42,8 +44,7 @@ class OperatingPoints:
         ranked = np.append(np.inf, risk[order])
         ends = np.flatnonzero(np.append(ranked[1:] < ranked[:-1] * (1 - _ROUNDING), True))
         cutoffs = np.append((ranked[ends[:-1]] + ranked[ends[:-1] + 1]) / 2, 0.0)
-        top = ranked[1:].max(initial=0)
-        cutoffs[0] = max((top + 1) / 2, top * (1 + _ROUNDING))
+        cutoffs[0] = max(1, ranked[1:].max(initial=0) * (1 + _ROUNDING))
         cases = np.append(0.0, is_positive[order].cumsum())[ends]
         withheld = int((is_withheld & is_positive).sum()), int((is_withheld & ~is_positive).sum())
         return cls(cutoffs, ranked[ends], cases, ends - cases, ends.astype(float), withheld)
@@ -75,9 +76,37 @@ class OperatingPoints:
         """The point that flags the risks at or above any cut-off."""
         return int((self.lowest >= cutoff).sum()) - 1
 
-    def take(self, positions: Any) -> "OperatingPoints":
-        columns = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        taken: dict[str, Any] = {name: x[positions] for name, x in columns.items()}
+    def flagged_at(self, cutoff: float) -> Floats:
+        """Cases and controls. Between coarsened points they are interpolated."""
+        at = self.position_of(cutoff)
+        is_spread = at + 1 < len(self.cutoffs) and self.lowest[at + 1] == self.cutoffs[at + 1]
+        near = [at + 1, at] if is_spread else [at]
+        counts = self.cases[near], self.controls[near]
+        return np.array([np.interp(cutoff, self.cutoffs[near], each) for each in counts])
+
+    @property
+    def tie_sizes(self) -> Floats:
+        return np.diff(self.flagged)[(self.lowest > self.cutoffs)[1:]]
+
+    def coarsened(self, in_use: Sequence[float]) -> "OperatingPoints":
+        """For saving: without any one patient's risk, or the outcome that goes with it.
+
+        Whoever has the model can work out a patient's risk, and could then look it up here. So
+        beside the cut-offs `in_use`, points are kept by rank alone, several patients apart.
+        """
+        flagged, used = self.flagged, {self.position_of(x): x for x in sorted(in_use)}
+        fixed, kept, at = [0, len(flagged) - 1, *used], [], 0
+        while at < len(flagged):
+            if np.abs(flagged[fixed] - flagged[at]).min() >= _FEWEST_ROWS:
+                kept.append(at)
+            step = min(_STEP_OF_FLAGGED * flagged[at], _STEP_OF_ALL * flagged[-1])
+            at = int(flagged.searchsorted(flagged[at] + max(step, _FEWEST_ROWS)))
+        cutoffs = self.cutoffs.copy()
+        cutoffs[list(used)] = list(used.values())
+        is_shared = np.diff(flagged, prepend=-np.inf) >= _FEWEST_ROWS
+        points = replace(self, cutoffs=cutoffs, lowest=np.where(is_shared, self.lowest, cutoffs))
+        columns = {name: x for name, x in vars(points).items() if isinstance(x, np.ndarray)}
+        taken: dict[str, Any] = {name: x[sorted({*fixed, *kept})] for name, x in columns.items()}
         return replace(self, **taken)
 
 

@@ -7,19 +7,24 @@ from labimbalance.pipeline.operating import are_heavily_tied
 from labimbalance.stats import call_metrics, ratio_interval
 
 _DRAWS = 4000
+# A correction for optimism has its own error. In simulations it added up to this to the variance.
+_VARIANCE_OF_CORRECTED = 1.4
 
 
 def has_tied_scores(calibrator: Calibrator) -> bool:
     """Then a study's figures for its calls are those of models with other operating points."""
     if (points := calibrator.operating) is None:
         return False
-    return points.is_corrected or are_heavily_tied(np.diff(points.flagged), points.flagged[-1])
+    return points.is_corrected or are_heavily_tied(points.tie_sizes, points.flagged[-1])
 
 
 def call_figures(calibrator: Calibrator, patients_per_row: float = 1.0) -> dict[str, float]:
     """`figures_of_counts` at the cut-off; none if the model has no counts."""
-    counts = calibrator.counts_at_cutoff
-    return {} if counts is None else figures_of_counts(*counts, patients_per_row)
+    if (counts := calibrator.counts_at_cutoff) is None:
+        return {}
+    if calibrator.operating and calibrator.operating.is_corrected:
+        patients_per_row /= _VARIANCE_OF_CORRECTED
+    return figures_of_counts(*counts, patients_per_row)
 
 
 def figures_of_counts(

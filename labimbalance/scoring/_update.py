@@ -16,7 +16,7 @@ from labimbalance.pipeline import Calibrator, CutoffRule
 from labimbalance.scoring._evaluation import ENOUGH_CASES
 from labimbalance.scoring._labelled import Labelled
 from labimbalance.scoring._model import ModelRecord, Update
-from labimbalance.scoring._stated import figures_of_counts
+from labimbalance.scoring._stated import call_figures, figures_of_counts
 from labimbalance.stats import (
     RiskCurve,
     against_the_rest,
@@ -92,9 +92,9 @@ def with_cutoff(
         lower = CutoffRule.read("equivocal", {"risk": model.equivocal_from})
     new = _with_rules(model, model.calibrator.with_rules(upper, lower), rules)
     kept = {k: x for k, x in model.held_out.items() if k.startswith(_WHATEVER_THE_CUTOFF)}
-    if counts := new.calibrator.counts_at_cutoff:
+    if new.calibrator.operating:
         n_patients = next(iter(model.reference.values())).patients
-        kept |= figures_of_counts(*counts, n_patients / sum(model.provenance.reference_counts))
+        kept |= call_figures(new.calibrator, n_patients / sum(model.provenance.reference_counts))
     return _recorded(replace(new, held_out=kept), "Cut-off reset", parent, _OWN_ROWS, None)
 
 

@@ -7,7 +7,8 @@ from sklearn.tree import DecisionTreeClassifier
 from tables_for_tests import base_table
 
 import labimbalance as li
-from labimbalance.pipeline import CutoffRule
+from labimbalance.pipeline import Calibrator, CutoffRule
+from labimbalance.stats import RiskCurve
 
 
 @given(
@@ -45,6 +46,26 @@ def test_any_text_is_a_rule_or_a_clear_error(text, start):
     else:
         message = "cutoff" if rule.value is None or 0 < rule.value < np.inf else ""
     assert message.startswith("cutoff")
+
+
+@given(st.integers(0, 10**6), st.sampled_from([30, 250, 5000]))
+def test_saved_operating_points_show_no_one_patient_and_still_meet_a_rule(seed, n_rows):
+    rng, curve = np.random.default_rng(seed), RiskCurve(-2.0, 1.0)
+    truth = np.arange(n_rows) % 5 == 0
+    risk = curve(score := rng.normal(truth))
+    rule = CutoffRule("budget", 0.5)
+    saved = Calibrator.fitted((curve,), truth.astype(int), score, rule, None)
+    assert saved.counts_at_cutoff[:2] == tuple(
+        np.bincount(~truth[risk >= saved.cutoff], minlength=2)
+    )
+    points = saved.operating
+    assert np.diff(points.flagged).min() >= 5
+    assert not np.isin(risk, [points.cutoffs, points.lowest]).any()
+    assert not len(points.tie_sizes)
+    other = saved.with_rules(CutoffRule("sensitivity", 0.8), None)
+    assert other.counts_at_cutoff[0] == (risk[truth] >= other.cutoff).sum() >= 0.8 * truth.sum()
+    fixed = saved.with_rules(CutoffRule("risk", 0.15), None)
+    assert sum(fixed.counts_at_cutoff[:2]) == pytest.approx((risk >= 0.15).sum(), abs=10)
 
 
 def run(**settings):
@@ -101,7 +122,8 @@ def assert_as_stated(model, fresh):
     """Within twice the stated margin, which is about four standard errors."""
     for name in ("sensitivity", "specificity"):
         estimate, low, high = model.performance.loc[name]
-        assert abs(estimate - fresh[name]) <= high - low < 0.09
+        assert abs(estimate - fresh[name]) <= min(high - low, 0.09)
+        assert high - low < 0.09 * 1.4**0.5  # With the error of the correction for optimism.
 
 
 @pytest.mark.parametrize("cv", [2, li.ByDate("day")], ids=["folds", "date"])
