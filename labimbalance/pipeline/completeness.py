@@ -49,15 +49,20 @@ class Completeness:
     def affordable(self, names: Sequence[str], missing: Flags, score: Floats) -> "Completeness":
         """With fewer allowances, if too many of these training rows would otherwise lose a call.
 
-        A case is never to be missed for want of a result that is seldom missing, so those
-        allowances stay. The others are added, the largest for each row that lacks them first,
-        while few rows are Incomplete at any cut-off.
+        A case is never to be missed for want of a result that is seldom missing, or that can move
+        the score by its standard deviation, so those allowances stay. The others are added, the
+        largest for each row that lacks them first, while few rows are Incomplete at any cut-off.
         """
         shares = dict(zip(names, missing.mean(axis=0).tolist(), strict=True))
         most = _MOST_INCOMPLETE * len(score)
         if missing[:, [name in self.allowances for name in names]].any(axis=1).sum() <= most:
             return self
-        kept = {k: v for k, v in self.allowances.items() if shares[k] <= _SELDOM_MISSING}
+        spread = score.std(axis=0)
+        kept = {
+            name: each
+            for name, each in self.allowances.items()
+            if shares[name] <= _SELDOM_MISSING or np.any(each[-spread.size :] >= np.ravel(spread))
+        }
         if score.ndim > 1:
             return replace(self, allowances=kept)
         kept = {name: (0.0, rise) for name, (_, rise) in kept.items() if rise}

@@ -37,9 +37,13 @@ class DerivingReader(RowReader):
     """Only the inputs are read. A column that is named like a derived predictor is ignored."""
 
     def __init__(
-        self, rules: ReadingRules, used: Collection[str], derived: dict[str, Formula]
+        self,
+        rules: ReadingRules,
+        used: Collection[str],
+        derived: dict[str, Formula],
+        only_required: Collection[str] = (),
     ) -> None:
-        super().__init__(rules, used)
+        super().__init__(rules, used, only_required)
         self.columns = _Inputs(
             self.columns.names, self.columns.levels, self.columns.ordered, derived
         )

@@ -49,9 +49,14 @@ class NewRows:
 
 
 class RowReader:
-    """Reads the `used` columns by a study's rules. No row affects how another is read."""
+    """Reads the `used` columns by a study's rules. No row affects how another is read.
 
-    def __init__(self, rules: ReadingRules, used: Collection[str]) -> None:
+    Those that are `only_required` give no risk, so they do not count among a row's results.
+    """
+
+    def __init__(
+        self, rules: ReadingRules, used: Collection[str], only_required: Collection[str] = ()
+    ) -> None:
         used = set(used)
         self.rules = [_with_headings_unit(rule) for rule in rules.columns if rule.name in used]
         self.columns, self._all_columns = _columns_of(self.rules), _columns_of(rules.columns)
@@ -66,10 +71,11 @@ class RowReader:
         self._far_below = np.where(low > 0, np.maximum(low - reach, low / 2), low - reach)
         self._far_above = high + reach
 
-        measured = np.array([rule.is_measured for rule in self.rules])
-        self.is_counted = measured if measured.sum() >= LEAST_RESULTS else np.ones_like(measured)
+        self._is_predictor = np.array([rule.name not in only_required for rule in self.rules])
+        measured = self._is_predictor & [rule.is_measured for rule in self.rules]
+        self.is_counted = measured if measured.sum() >= LEAST_RESULTS else self._is_predictor
         self.results_needed = results_needed(int(self.is_counted.sum()))
-        tests = np.array([not _is_about_the_person(rule.name) for rule in self.rules])
+        tests = self._is_predictor & [not _is_about_the_person(rule.name) for rule in self.rules]
         self.is_test = next(x for x in (tests & measured, tests, self.is_counted) if x.any())
 
     def read(self, table: NewTable, check_units: bool = True) -> NewRows:
@@ -148,8 +154,9 @@ class RowReader:
     def notes(self, rows: NewRows, filled: str, to_add: Flags) -> pa.Array:
         """A note for each row, or an empty one. `filled` is a gap's fate. None quotes a cell."""
         remarks = np.ascontiguousarray(rows.remarks)
-        if not rows.has_enough.all():
-            remarks = np.where((remarks == Remark.EMPTY) & ~rows.has_enough[:, None], 0, remarks)
+        if not (rows.has_enough.all() and self._is_predictor.all()):
+            is_imputed = rows.has_enough[:, None] & self._is_predictor
+            remarks = np.where((remarks == Remark.EMPTY) & ~is_imputed, 0, remarks)
         sentences = [self._about_the_row(rows)]
         lists = [("Incomplete until these are added", to_add)]
         lists += [(words, remarks == remark.value) for remark, words in _WORDS.items()]

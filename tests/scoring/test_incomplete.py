@@ -67,6 +67,33 @@ def test_a_result_that_training_often_lacked_is_not_waited_for():
     assert "Incomplete" not in set(model.score_table(LATER.assign(ast=np.nan))["call"])
 
 
+def test_a_leading_result_is_waited_for_though_a_twelfth_of_training_rows_lacked_it():
+    table = simulated(1500, 0)
+    model = study_of(table.assign(ast=table["ast"].where(table.index % 12 > 0))).final_model()
+    cases = LATER[(model.score_table(LATER)["call"] == "Positive") & (LATER["y"] == "Positive")]
+    scores = model.score_table(cases.assign(ast=np.nan))
+    assert set(scores["call"][scores["risk"] < model.cutoff]) == {"Incomplete"}
+
+
+@pytest.mark.parametrize("cell", ["Haemolysed", "6o", "-999", "1e300"])
+def test_a_cell_that_gives_no_result_is_waited_for(model, cell):
+    rows = LATER[:2].assign(ast=["60", cell])
+    assert model.score_table(rows, check_units=False)["call"].tolist() == ["Positive", "Incomplete"]
+
+
+def test_a_result_that_is_only_required_gives_no_row_a_risk():
+    model = study_of(model="points").final_model()
+    assert "noise" not in model.columns
+    rows = pd.DataFrame(np.nan, range(2), ["ast", *OTHERS]).assign(ast=[60, None], noise=[None, 20])
+    scores = model.score_table(rows, required="noise", reasons=1)
+    assert scores[["risk", "reasons"]].equals(
+        model.score_table(rows, reasons=1)[["risk", "reasons"]]
+    )
+    assert scores["risk"].isna().tolist() == [False, True]
+    assert scores["call"][0] == "Incomplete"
+    assert scores["note"][0].count("noise") == 1
+
+
 def test_a_split_calls_its_test_rows_as_a_model_of_its_training_rows_would():
     both = pd.concat([TABLE, simulated(1500, 2, 0.04)], ignore_index=True)
     rows = study_of(both, cv=[(np.arange(1500), np.arange(1500, 3000))]).predictions
