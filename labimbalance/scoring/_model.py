@@ -9,7 +9,13 @@ import pandas as pd
 
 from labimbalance.formulas import Formula
 from labimbalance.models.readable.base import ReadableModel
-from labimbalance.pipeline import Calibrator, CutoffRule, RecipePipeline, readable_model
+from labimbalance.pipeline import (
+    Calibrator,
+    CutoffRule,
+    RecipePipeline,
+    columns_used,
+    readable_model,
+)
 from labimbalance.pipeline.completeness import Completeness
 from labimbalance.scoring._derived import DerivingReader
 from labimbalance.scoring._rows import RowReader
@@ -130,9 +136,12 @@ class ModelRecord:
 
     @cached_property
     def reader(self) -> RowReader:
+        spare = set(self.required).difference(*(x.columns for x in self.derived.values()))
+        if spare:
+            spare -= {*columns_used(self.pipeline, [rule.name for rule in self.rules.columns])}
         if self.derived:
-            return DerivingReader(self.rules, self.columns, self.derived)
-        return RowReader(self.rules, self.columns)
+            return DerivingReader(self.rules, self.columns, self.derived, spare)
+        return RowReader(self.rules, self.columns, spare)
 
 
 def metric_table(figures: dict[str, float]) -> pd.DataFrame:
