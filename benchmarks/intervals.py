@@ -36,8 +36,8 @@ def intervals(design: Design, study: Simulated) -> tuple[list[tuple], dict[str, 
     rows.append(("best_auc", study.aucs[best], *rivals.corrected(*ends[best])))
     first, second = np.triu_indices(len(aucs), 1)
     pairs = rivals.pairs(first, second, 0.95)
-    gaps = study.aucs[first] - study.aucs[second], *(pairs[f"difference{end}"] for end in ENDS)
-    rows += [(f"difference {n}", *each) for n, each in enumerate(zip(*gaps, strict=True))]
+    paired = study.aucs[first] - study.aucs[second], *(pairs[f"difference{end}"] for end in ENDS)
+    rows += [(f"difference {n}", *each) for n, each in enumerate(zip(*paired, strict=True))]
 
     found = figures(held, OWN)
     practice = {"rule": Comparator("", False, 1.0 * (x > RULE_FROM)), "x": Comparator("", True, x)}

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from scipy.special import pdtr
 
 from labimbalance._display.pages import DASH, fixed, percent, render, whole
 from labimbalance._display.word import word_file
@@ -22,7 +21,6 @@ from labimbalance.study.privacy import RARE, is_small, suppressed
 #: Smaller changes are mentioned, but do not lead the page: as a ratio of risks, and in AUC.
 _MATERIAL_FOLD, _MATERIAL_AUC = 1.25, 0.05
 _MATERIAL_SHARE = 0.1  # Of sensitivity or specificity.
-_TAIL = 0.025
 _NO_SIGNAL = "Do not use this model here: it is not clearly better than guessing."
 
 
@@ -76,9 +74,7 @@ def _level(held: analysis.HeldOut, of: str = "") -> tuple[str, str]:
     ratio, low, high = (figures[name + end] for end in ("", "_low", "_high"))
     cases, expected = count_text(held.is_positive.sum(), FEW), whole(held.risk.sum())
     words = f"It expected {expected} cases{of}, and there were {cases}"
-    # With very few cases that interval is wide, however many were expected. Poisson's tail is not.
-    patients = len(set(held.patients[held.is_positive]))
-    if low <= 1 <= high and pdtr(patients, patients / ratio) > _TAIL:
+    if low <= 1 <= high:
         return "", f"{words}, which is within chance."
     fold, side = max(ratio, 1 / ratio), "high" if ratio < 1 else "low"
     fault = f"Recalibrate before use: the risks{of} are {fixed(fold, 1)} times too {side}."

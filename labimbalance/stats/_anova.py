@@ -41,7 +41,7 @@ class Anova:
 
     @cached_property
     def contrasts(self) -> pd.DataFrame:
-        """Tukey's honest significant differences within each term, with 95% intervals.
+        """Tukey's honest significant differences within each term, with 95% CIs.
 
         In the interaction, `level` and `other` are pairs, with a level of each factor.
         """

@@ -129,22 +129,22 @@ class Clusters:
         """It gives each estimate, and each difference between two, its variance and allowance."""
         spreads = self._spreads(estimates)
         own = spreads.diagonal(0, 1, 2)
-        gaps, of_two, changing = (own[:, None] + own[..., None] - 2 * spreads).clip(0)
+        paired, of_two, changing = (own[:, None] + own[..., None] - 2 * spreads).clip(0)
         allowances = np.array([each.allowance for each in estimates])
         added = own[0] * allowances
         if self._turns[2].max(initial=0) > 1:
             instability = changing / np.maximum(of_two, np.finfo(float).tiny)
             # The product is small unless both are near chance.
             both_noise = np.outer(allowances, allowances).clip(max=_PURE_NOISE)
-            gaps *= 1 + np.maximum(
+            paired *= 1 + np.maximum(
                 self._measured_allowance(instability, _DIFFERENCES_SHARE), both_noise
             )
         else:
-            gaps += np.minimum(gaps, _DIFFERENCES_SHARE * (added + added[:, None]) / 2)
+            paired += np.minimum(paired, _DIFFERENCES_SHARE * (added + added[:, None]) / 2)
         grains = np.array([each.grain for each in estimates])
-        gaps += np.outer(grains, grains) * (1 - np.eye(len(grains)))
+        paired += np.outer(grains, grains) * (1 - np.eye(len(grains)))
         variances = own[0] + added
-        return np.asarray((variances + variances[:, None] - gaps) / 2)
+        return np.asarray((variances + variances[:, None] - paired) / 2)
 
     def variance(self, influence: Floats, allowance: float = 0.0) -> float:
         totals = np.bincount(self.patient, influence)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import gammaincinv, ndtri, stdtr, stdtrit
 from scipy.stats import rankdata
 
 from labimbalance._numeric.arrays import Floats
@@ -69,6 +69,12 @@ def wilson_interval(share: float, n: float, level: float = 0.95) -> tuple[float,
     return float(centre - margin), float(centre + margin)
 
 
+def poisson_interval(count: float, level: float = 0.95) -> tuple[float, float]:
+    """Garwood's exact interval for the mean of a count, which need not be whole."""
+    low = gammaincinv(count, (1 - level) / 2) if count else 0.0
+    return float(low), float(gammaincinv(count + 1, (1 + level) / 2))
+
+
 def holm(p_values: ArrayLike) -> Floats:
     """Holm's adjustment, over the tests that gave a p-value."""
     adjusted = np.array(p_values, np.float64)
@@ -79,7 +85,7 @@ def holm(p_values: ArrayLike) -> Floats:
 
 
 def group_means(table: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
-    """Each numeric column's mean in each group, with Student's 95% interval in `_low` and `_high`.
+    """Each numeric column's mean in each group, with Student's 95% CI in `_low` and `_high`.
 
     The rows must be independent. A study's splits are not: use its `summary` for those.
 

@@ -77,7 +77,7 @@ def score_predictions(
     call: Flags,
     risk: Floats | None = None,
 ) -> dict[str, float]:
-    """Every one of `METRICS`. One that is undefined, such as precision with no calls, is NaN."""
+    """Every one of `METRICS`. One that is undefined, such as PPV with no calls, is NaN."""
     return score_classes(np.asarray(is_positive, np.intp), np.asarray(score), call, risk)
 
 

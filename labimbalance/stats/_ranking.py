@@ -72,7 +72,7 @@ class Ranking:
         return np.interp(false_positive_rates, rates, found)
 
     def precision_at(self, sensitivities: Floats) -> Floats:
-        """Precision at the first cut-off that reaches each of these sensitivities."""
+        """PPV at the first cut-off that reaches each of these sensitivities."""
         return self.precision[np.searchsorted(self.sensitivity, sensitivities)]
 
     def placements(self, is_positive: Flags) -> Floats:
@@ -84,7 +84,7 @@ class Ranking:
         return self._by_row(is_positive, 1 - alarms, found)
 
     def precision_gains(self, is_positive: Flags) -> Floats:
-        """What each row adds to the sum of the positives' precisions."""
+        """What each row adds to the sum of the positives' PPVs."""
         pull = np.diff(self.true_positives, prepend=0) / (
             self.true_positives + self.false_positives
         )

@@ -13,7 +13,6 @@ from labimbalance.stats._intervals import holm
 
 _DRAWS = 10_000
 _ROUNDING = 1e-12
-_NUDGE = 0.3  # Small, so that the pick is nearly the real one.
 
 
 def _scaled(values: Floats, errors: Floats) -> Floats:
@@ -65,8 +64,8 @@ class Rivals:
     def _by_chance(self, one: int, others: Positions) -> Floats:
         """Draws of the largest |t| between one recipe and some others, if none differ."""
         spreads = np.linalg.norm(self._root[others] - self._root[one], axis=1, keepdims=True)
-        gaps = np.abs(self._student[others] - self._student[one])
-        return np.asarray((gaps / np.maximum(spreads, 1e3 * _ROUNDING)).max(axis=0, initial=0))
+        distances = np.abs(self._student[others] - self._student[one])
+        return np.asarray((distances / np.maximum(spreads, 1e3 * _ROUNDING)).max(axis=0, initial=0))
 
     def _chance_of(self, t: float, largest: Floats, n_tests: int) -> float:
         """The simulated p-value, held between the exact one of a lone test and Bonferroni's."""
@@ -134,14 +133,14 @@ class Rivals:
 
     @cached_property
     def optimism(self) -> float:
-        """What to take off the highest estimate, for its having been picked.
+        """What to take off the highest estimate, for its having been selected.
 
-        If z is drawn with the estimates' own covariance, `values + c * z` and `values - z / c` are
-        independent. So one can pick the winner, and the other can score it without bias.
+        If z is drawn with the estimates' own covariance, `values + z` and `values - z` are
+        independent. So one can select the winner, and the other can score it without bias.
         """
         noise = np.hstack([self._noise, -self._noise]).T  # So that a certain winner loses nothing.
-        picks = (self.values + noise * _NUDGE).argmax(axis=1)
-        scored = self.values[picks] - noise[np.arange(len(picks)), picks] / _NUDGE
+        selected = (self.values + noise).argmax(axis=1)
+        scored = self.values[selected] - noise[np.arange(len(selected)), selected]
         optimism = float(self.values.max() - scored.mean())
         return optimism if optimism > _ROUNDING else 0.0
 

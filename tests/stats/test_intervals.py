@@ -157,6 +157,35 @@ def test_incomplete_rows_are_not_among_a_models_finds():
     assert figures(held)["incomplete"] == 0.05
 
 
+@pytest.mark.parametrize(("cases", "expected"), [(3, (0.0193, 0.274)), (0, (0, 0.1153))])
+def test_few_cases_against_many_expected_have_poissons_interval(cases, expected):
+    """The limits are those of R's poisson.test(cases, 32)."""
+    labels = (np.arange(3200) < cases).astype(int)
+    found = figures(HeldOut.of(labels, np.full(3200, 0.01), labels), ["observed_over_expected"])
+    assert list(found.values()) == pytest.approx([cases / 32, *expected], rel=0.005)
+
+
+def against_a_rule(held, flagged):
+    return practice_table(held, {"Rule": Comparator("", False, 1.0 * flagged)}).iloc[0]
+
+
+def test_copies_of_a_patients_row_only_scale_the_counts_against_practice():
+    held, rows = predictions(n=100), np.arange(100).repeat(8)
+    copied = HeldOut.of(held.labels[rows], held.risk[rows], held.call[rows], patients=rows)
+    once, eightfold = (
+        against_a_rule(each, each.patients % 3 == 0).filter(regex="extra|saved").astype(float)
+        for each in (held, copied)
+    )
+    assert eightfold.tolist() == pytest.approx((8 * once).tolist())
+
+
+def test_extra_cases_cannot_pass_all_cases_when_one_patient_has_most():
+    held, rows = predictions(n=100), np.append(np.zeros(100, int), np.arange(100))
+    heavy = HeldOut.of(held.labels[rows], held.risk[rows], held.call[rows], patients=rows)
+    found = against_a_rule(heavy, rows % 3 == 0)
+    assert found[["extra_cases_low", "extra_cases_high"]].tolist() == [-120, 120]
+
+
 def rivals(values, covariance):
     return Rivals(np.array(values, float), covariance, np.full(len(values), 1e6), 60, seed=0)
 
@@ -184,6 +213,12 @@ def test_equal_recipes_lose_their_winners_luck():
     corrected = [each.max() - rivals(each, covariance).optimism for each in draws]
     assert draws.max(axis=1).mean() > 0.82
     assert np.mean(corrected) == pytest.approx(0.8, abs=3 * stats.sem(corrected))
+
+
+def test_a_tie_loses_what_the_larger_of_two_equals_gains():
+    assert rivals([0.8, 0.8], 0.05**2 * np.eye(2)).optimism == pytest.approx(
+        0.05 / np.pi**0.5, rel=0.03
+    )
 
 
 @pytest.mark.parametrize("values", [[0.9, 0.6], [0.8]])

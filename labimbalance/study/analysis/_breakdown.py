@@ -20,7 +20,7 @@ _OF_GROUPS = (*_ACCURACY, "npv", "observed_over_expected")
 
 
 def per_class(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.DataFrame:
-    """Each class against the rest: its held-out `rows`, and its accuracy with 95% intervals.
+    """Each class against the rest: its held-out `rows`, and its accuracy with 95% CIs.
 
     With two classes, there is a row for the positive one alone.
     """
@@ -72,7 +72,7 @@ def subgroups(
     -------
     DataFrame
         By `column` and `group`: held-out `rows` and `positives`, the AUC, sensitivity,
-        specificity, `precision` (PPV), `npv` and `observed_over_expected`, with 95% intervals;
+        specificity, `precision` (PPV), `npv` and `observed_over_expected`, with 95% CIs;
         `mean_risk` and the share `observed`.
     """
     need_two_classes(study)

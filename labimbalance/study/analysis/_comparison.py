@@ -30,12 +30,12 @@ VERDICTS = ("better", "same", "worse")
 
 
 def winner(study: StudyRecord) -> pd.DataFrame:
-    """The best recipe's AUC, allowing for its having been picked as the best.
+    """The best recipe's AUC, corrected for the optimism of its selection.
 
     Returns
     -------
     DataFrame
-        One row. `auc`, with its 95% interval, is optimism-corrected: the summary's
+        One row. `auc`, with its 95% CI, is optimism-corrected: the summary's
         `observed_auc`, less `optimism`.
     """
     name, rivals, row = recipe_name(study, None), rivals_by(study, "auc"), figures_of(study)

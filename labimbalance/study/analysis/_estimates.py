@@ -19,6 +19,7 @@ from labimbalance.stats import (
     calibration_line,
     call_metrics,
     confusion_cells,
+    poisson_interval,
     ratio_interval,
 )
 from labimbalance.study.analysis._held_out import HeldOut
@@ -114,15 +115,20 @@ class Estimates:
         return ratio_interval(_complement(found), cleared)
 
     def _observed_over_expected(self, level: float) -> Figure:
+        """Poisson's interval, for the count of cases that would have this relative variance."""
         held = self.held
-        cases = held.effective_patients(held.is_positive)
         observed, expected = (mean_of(held, x) for x in (held.is_positive, held.risk))
-        if not observed.value or not expected.value:
+        if not expected.value > 0:
             return _UNKNOWN
+        if not observed.value:
+            return 0.0, 0.0, poisson_interval(0, level)[1] / (expected.value * expected.patients)
         ratio = observed.value / expected.value
         influence = observed.influence / observed.value - expected.influence / expected.value
-        margin = held.clusters.margin(Estimate(math.log(ratio), influence, cases), level)
-        return ratio, ratio * math.exp(-margin), ratio * math.exp(min(margin, 700))
+        # However well the risks separate the classes, there might have been one case more.
+        one_case = 1 / held.effective_patients(held.is_positive)
+        count = 1 / max(held.clusters.variance(influence), one_case**2)
+        low, high = poisson_interval(count, level)
+        return ratio, ratio * low / count, ratio * high / count
 
     @cached_property
     def _cells(self) -> Positions:

@@ -15,7 +15,7 @@ from labimbalance.stats import Gains, student_margin
 from labimbalance.study.analysis import _comparators as comparators
 from labimbalance.study.analysis._comparators import Comparator
 from labimbalance.study.analysis._comparison import compare
-from labimbalance.study.analysis._estimates import ENDS, Estimates
+from labimbalance.study.analysis._estimates import ENDS, Estimates, with_ends
 from labimbalance.study.analysis._held_out import HeldOut
 from labimbalance.study.analysis._summary import (
     aucs,
@@ -49,7 +49,7 @@ def against_practice(study: StudyRecord, recipe: str | Recipe | None = None) -> 
     DataFrame
         By rule, in counts of held-out rows, each row once. The rule's `tests` and `cases`; with as
         many tests, `model_cases` and `extra_cases`; for as many cases, `model_tests` and
-        `tests_saved`. Differences have 95% intervals in `_low` and `_high`. Rows where the rule
+        `tests_saved`. Differences have 95% CIs in `_low` and `_high`. Rows where the rule
         lacks an input are `unknown`, and count for neither side. A score is given as many tests as
         the model flags, and its `verdict` ("better", "same" or "worse") rests on `auc_gain`.
         With under five patients of either class there are no intervals, and it is "too few".
@@ -121,14 +121,16 @@ def _counts(held: HeldOut, values: Floats, is_score: bool) -> dict[str, float]:
             return math.nan
         influence = ours.influence(truth, weight, allowed, at) - their_influence
         influence -= weight * influence.sum() / weight.sum()
-        # One more patient on whom they differ: agreeing on a few cases is not certainty.
-        variance = held.clusters.variance(influence) + 1
-        return student_margin(variance, held.effective_patients(truth))
+        # One more patient's rows on which they differ: agreeing on a few cases is not certainty.
+        patients = held.effective_patients(truth)
+        variance = held.clusters.variance(influence) + (held.count(truth) / patients) ** 2
+        return student_margin(variance, patients)
 
     # Woodruff's interval: the cases' own, read back through the curve.
     more, fewer = (ours.tests_for(cases + sign * margin(model_tests)) for sign in (1, -1))
-    return _ends("extra_cases", model_cases - cases, margin(tests)) | {
-        "all_cases": held.count(truth),
+    all_cases = held.count(truth)
+    return _ends("extra_cases", model_cases - cases, margin(tests), all_cases) | {
+        "all_cases": all_cases,
         "tests": round(tests, 6),
         "cases": round(cases, 6),
         "model_cases": model_cases,
@@ -141,8 +143,10 @@ def _counts(held: HeldOut, values: Floats, is_score: bool) -> dict[str, float]:
     }
 
 
-def _ends(name: str, estimate: float, margin: float) -> dict[str, float]:
-    return {name: estimate, f"{name}_low": estimate - margin, f"{name}_high": estimate + margin}
+def _ends(name: str, estimate: float, margin: float, most: float = 1) -> dict[str, float]:
+    """A difference and its interval, which cannot pass `most` either way."""
+    low, high = np.clip([estimate - margin, estimate + margin], -most, most).tolist()
+    return with_ends(name, (estimate, low, high))
 
 
 def simplicity(study: StudyRecord, *, tolerance: float = MATERIAL_LOSS) -> pd.DataFrame:
@@ -151,7 +155,7 @@ def simplicity(study: StudyRecord, *, tolerance: float = MATERIAL_LOSS) -> pd.Da
     Returns
     -------
     DataFrame
-        By recipe: its `auc`, and `auc_lost` with a 95% interval. The `recommended` one is the
+        By recipe: its `auc`, and `auc_lost` with a 95% CI. The `recommended` one is the
         simplest that loses no more than `tolerance`, or else the best.
     """
     check_positive("tolerance", tolerance)
@@ -168,8 +172,8 @@ def simplicity(study: StudyRecord, *, tolerance: float = MATERIAL_LOSS) -> pd.Da
             "Add Recipe(model='equation') or Recipe(model='points') to its recipes.",
         )
     table = auc[list(dict.fromkeys([*names, best]))].to_frame()
-    gaps = compare(study, reference=best).set_index("recipe")
+    differences = compare(study, reference=best).set_index("recipe")
     for end, other_end in zip(ENDS, ("", "_high", "_low"), strict=True):
-        table[f"auc_lost{end}"] = -gaps[f"difference{other_end}"].astype(float)
+        table[f"auc_lost{end}"] = -differences[f"difference{other_end}"].astype(float)
     table.loc[best, "auc_lost"] = 0.0
     return table.assign(recommended=table.index == (table["auc_lost"] <= tolerance).idxmax())

@@ -62,7 +62,7 @@ def panel_sizes(study: StudyRecord, tolerance: float = PANEL_TOLERANCE) -> pd.Da
     Returns
     -------
     DataFrame
-        By `size`: `auc`, and `auc_lost` against all predictors, with 95% intervals; the
+        By `size`: `auc`, and `auc_lost` against all predictors, with 95% CIs; the
         `predictors` chosen most often; and whether the loss is within `tolerance` (`enough`).
     """
     check_positive("tolerance", tolerance)
