@@ -33,6 +33,7 @@ def intervals(design: Design, study: Simulated) -> tuple[list[tuple], dict[str, 
 
     rivals = Rivals.of(aucs, held.clusters, seed=0)
     best = rivals.values.argmax()
+    rows.append(("uncorrected_auc", study.aucs[best], *ends[best]))
     rows.append(("best_auc", study.aucs[best], *rivals.corrected(*ends[best])))
     first, second = np.triu_indices(len(aucs), 1)
     pairs = rivals.pairs(first, second, 0.95)
@@ -61,8 +62,8 @@ def intervals(design: Design, study: Simulated) -> tuple[list[tuple], dict[str, 
     }
 
 
-def measure(design: Design, studies) -> tuple[pd.Series, pd.Series, pd.Series]:
-    """By figure, its coverage and its width over the width needed; and the findings' rates.
+def measure(design: Design, studies) -> tuple[pd.Series, ...]:
+    """Each figure's coverage and width over the width needed; the findings' rates; and the bias.
 
     The width needed is 2 x 1.96 x the root mean squared error.
     """
@@ -75,14 +76,20 @@ def measure(design: Design, studies) -> tuple[pd.Series, pd.Series, pd.Series]:
     means = table.groupby("figure", sort=False).mean()
     means["width"] /= 2 * 1.96 * means["squared"] ** 0.5
     means = means.groupby(lambda figure: figure.split()[0], sort=False).mean()  # Over the pairs.
-    return means["covered"], means["width"], pd.DataFrame(findings).mean()
+    bias = means["estimate"] - means["truth"]
+    return means["covered"], means["width"], pd.DataFrame(findings).mean(), bias
 
 
 def show(results: dict[str, tuple[pd.Series, ...]]) -> None:
-    titles = ("Coverage, %", "Mean width over the width needed", "Studies with each finding, %")
+    titles = (
+        "Coverage, %",
+        "Mean width over the width needed",
+        "Studies with each finding, %",
+        "Bias",
+    )
     for place, title in enumerate(titles):
         table = pd.DataFrame({name: each[place] for name, each in results.items()}).T
-        table = (100 * table).round(1) if "%" in title else table.round(2)
+        table = (100 * table).round(1) if "%" in title else table.round(3)
         print(f"\n{title}\n{table.rename(columns=lambda name: name[:12]).to_string()}")
 
 

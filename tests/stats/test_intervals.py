@@ -234,7 +234,7 @@ def benchmark(monkeypatch):
 
 def test_simulated_studies_with_uneven_rows_are_covered(benchmark):
     """The limits are three standard errors of so few studies."""
-    coverage, width, findings = benchmark.run("60 cases, uneven rows", 60)
+    coverage, width, findings, _ = benchmark.run("60 cases, uneven rows", 60)
     assert coverage.min() > 0.86
     assert 0.92 < coverage.mean() < 0.98
     assert width[["auc", "difference", "subgroup_auc"]].between(0.78, 1.3).all()
