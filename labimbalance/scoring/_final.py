@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from labimbalance._core.fingerprint import data_fingerprint
+from labimbalance._version import __version__
 from labimbalance.errors import InputError, arg, did_you_mean
 from labimbalance.pipeline import (
     Calibrator,
@@ -188,6 +189,11 @@ def _cautions(
         cautions.append(
             "The study ran R's versions of this model's steps. The final model uses our own, so "
             "its performance may differ slightly."
+        )
+    if was_tested and (release := study.protocol.versions["labimbalance"]) != __version__:
+        cautions.append(
+            f"The figures are from a study run by labimbalance {release}, whose methods may differ "
+            "from those that fitted this model. Run the study again before relying on them."
         )
     if not was_tested:
         cautions.append("The study did not test this recipe, so it gives no figures for it.")

@@ -57,8 +57,10 @@ def test_a_study_gives_its_recorded_summary_and_saves_again(stem, tmp_path):
     np.testing.assert_allclose(study.summary()["auc"][recorded.index], recorded["auc"], rtol=1e-9)
     assert set(study.predictions["row"]) == set(np.flatnonzero(study.cohort.kept))
     assert "Simulated data" in study.report(tmp_path / "r.html").read_text(encoding="utf-8")
-    risks = study.final_model().predict_risk(pd.read_csv(SAVED / f"{stem}-scores.csv"))
-    assert np.isfinite(risks).all()
+    model = study.final_model("best")
+    assert np.isfinite(model.predict_risk(pd.read_csv(SAVED / f"{stem}-scores.csv"))).all()
+    is_earlier = study.protocol.versions["labimbalance"] != li.__version__
+    assert ("Run the study again" in " ".join(model.cautions)) == is_earlier
 
 
 def test_every_tag_and_every_migration_has_a_recorded_file():
