@@ -25,6 +25,7 @@ from traitlets.config import Config
 
 import labimbalance
 from labimbalance._core.files import write_atomically
+from labimbalance._display import paper
 
 ROOT = Path(__file__).resolve().parent.parent
 VIGNETTES = ROOT / "vignettes"
@@ -55,6 +56,7 @@ def render(script: Path, folder: Path) -> Path:
         title=notebook.cells[0].source.partition("\n")[0].lstrip("# "),
         body=exporter.from_notebook_node(notebook)[0],
         code_style=HtmlFormatter(style="friendly").get_style_defs(".highlight"),
+        paper=paper,
         reduced=bool(os.environ.get(QUICK)),
     )
     return write_atomically(folder / f"{script.stem}.html", page.encode())
