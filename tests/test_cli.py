@@ -85,7 +85,7 @@ def test_from_a_study_to_scores_an_evaluation_and_drift(tmp_path, capsys):
 
     expected = li.load_model("m").score_table("all.csv")
     assert set(expected["call"]) == {"0", "1", "Equivocal", "Incomplete"}
-    assert expected["note"][1] == "Missing, so imputed: a."
+    assert expected["note"][1] == "Incomplete until these are added: a. Missing, so imputed: a."
     for output, flags in {"all-scores.csv": [], "s.xlsx": ["-o", "s.xlsx"]}.items():
         assert main(["score", "m", "all.csv", *flags]) == 0
         written = li.read_table(output).data

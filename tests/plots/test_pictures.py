@@ -76,7 +76,7 @@ def test_real_rows_stay_put_and_new_ones_are_marked(patients, sampler, negatives
     assert set(before) == {"Real: negative (120)", "Real: positive (30)"}
     assert set(after) == {f"Real: negative ({negatives})", "Real: positive (30)", *added}
     np.testing.assert_allclose(*(np.sort(d["Real: positive (30)"], 0) for d in (before, after)))
-    assert "Gaps (3.0% of cells)" in figure.get_supxlabel()
+    assert "Missing values (3.0% of cells)" in figure.get_supxlabel()
     assert not hasattr(sampler, "sampling_strategy_")
 
 

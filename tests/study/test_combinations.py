@@ -27,7 +27,10 @@ def test_every_model_with_every_kind_of_balancing():
     weighted = [name for name in CATALOGUE["model"] if name != "knn"]
     recipes += li.recipe_grid(balance="class_weight", model=weighted)
     voters = li.models.MultipleDownsizing(n_estimators=3)
-    recipes += li.recipe_grid(balance=voters, model=list(CATALOGUE["model"]))
+    fixed = [name for name in CATALOGUE["model"] if name != "stopped_boosting"]
+    recipes += li.recipe_grid(balance=voters, model=fixed)
+    with pytest.raises(li.InputError, match="cannot stop early under multiple downsizing"):
+        li.Recipe(balance=voters, model="stopped_boosting")
     failures, aucs = failures_and_aucs(recipes)
     assert not failures
     assert aucs.min() > 0.55
@@ -84,7 +87,8 @@ def test_class_weights_are_refused_where_they_would_do_nothing():
 
 
 def test_a_blend_is_the_mean_of_its_members_with_or_without_them():
-    table, members = mixed_table(gaps=0.05), li.strong_recipes()
+    table, members = mixed_table(gaps=0.05), li.strong_recipes()[:-1]
+    members = [*members, li.Recipe.blend(members)]
     together = li.run_study(table, "y", recipes=members, **SETTINGS).predictions
     scores = together.pivot(index="row", columns="recipe", values="score")
     np.testing.assert_allclose(scores["Blend"], scores.drop(columns="Blend").mean(axis=1))
