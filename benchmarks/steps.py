@@ -1,7 +1,7 @@
 """Every step beside its fastest peer, on tables of each size and shape.
 
-The target is twice the peer's speed at 10,000 rows, and no less than it at other sizes. A peer that
-is plainly slower than the target needs is stopped, and its ratio is then a lower bound.
+The target is twice the peer's speed at 10,000 rows, and no less than it at other sizes or for one
+row. A peer that is plainly slower than the target needs is stopped, and its ratio is a lower bound.
 """
 
 import argparse
@@ -108,7 +108,8 @@ def main() -> None:
                     peer, theirs, stopped = peers.fastest(step, data, ours)
                     cells.append(Cell(step, n_rows, peer, theirs / ours, stopped, megabytes))
                     label = f"{peer}, stopped at" if stopped else peer
-                    targets.speed(step, ours, label, theirs, 2 if n_rows == 10_000 else 1)
+                    is_typical = n_rows == 10_000 and step != "Score one row"
+                    targets.speed(step, ours, label, theirs, 2 if is_typical else 1)
     print_summary(cells, options.rows)
     targets.finish()
 

@@ -92,6 +92,8 @@ def main(arguments: "list[str]") -> int:
     if why_no_r and os.environ.get("CI", "").lower() == "true":
         sys.exit(f"CI must compare with a live R, but {why_no_r}.")
     variables = {**os.environ, **({} if why_no_r else r_variables())}
+    # pip compiles nothing here, so without bytecode each of the tests' processes takes seconds.
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
     install_package("dev" if why_no_r else "dev,r", variables)
     if arguments == ["--install-only"]:
         return 0
