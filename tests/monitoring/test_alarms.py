@@ -1,58 +1,15 @@
-"""Monitoring, on simulated rows."""
+"""What raises an alarm, and what does not."""
 
-import base64
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from docx import Document
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.special import expit
-from scipy.stats import binom
+from monitored_rows import AST, QUICK, in_month, months, patients
 
 import labimbalance as li
-from labimbalance.cli import main
-from labimbalance.scoring.monitor import _limits as limits
-from labimbalance.stats import summarise_columns
 
-AST = "AST (U/L)"
-QUICK = {"recipes": li.Recipe(model="logistic"), "cv": 2, "progress": False, "n_jobs": 1}
 SAVED = Path(__file__).parents[1] / "storage" / "saved" / "format-1"
-
-
-def patients(n, seed):
-    """Skewed and rounded results, one that is nearly always zero, and a category."""
-    rng = np.random.default_rng(seed)
-    ast = (25 * rng.lognormal(0, 0.3, n)).round()
-    return pd.DataFrame(
-        {
-            "MRN": [f"P{seed}x{i:06}" for i in range(n)],
-            AST: ast,
-            "Creatinine": (80 * rng.lognormal(0, 0.2, n)).round(),
-            "Potassium": np.where(rng.random(n) < 0.05, np.nan, rng.normal(4.1, 0.3, n).round(1)),
-            "Blasts": rng.integers(1, 9, n) * (rng.random(n) < 0.04),
-            "Ward": rng.choice(["ED", "GP", "Liver"], n),
-            "y": np.where(rng.random(n) < expit(0.12 * ast - 5.4), "Positive", "Negative"),
-        }
-    )
-
-
-def months(count, size, seed=1):
-    rows = patients(count * size, seed)
-    starts = pd.date_range("2024-01-01", periods=count, freq="MS").repeat(size)
-    return rows.assign(When=starts + pd.to_timedelta(np.arange(len(rows)) % 28, "D"))
-
-
-def in_month(rows, *numbers):
-    return rows["When"].dt.month.isin(numbers)
-
-
-@pytest.fixture(scope="module")
-def model():
-    return li.run_study(patients(4000, 0), "y", patient_id="MRN", **QUICK).final_model(n_jobs=1)
 
 
 def test_the_table_agrees_with_the_scores(model):
@@ -222,112 +179,6 @@ def test_a_recalibrated_model_is_set_against_its_new_rows(model):
     assert not model.recalibrate(rows[:1800]).monitor(rows[1800:], date="When").table["alarm"].any()
 
 
-@pytest.mark.parametrize(
-    "spell",
-    [
-        lambda when: when.dt.strftime("%d/%m/%Y %H:%M"),
-        lambda when: when.dt.strftime("%b %d, %Y"),
-        lambda when: when.dt.strftime("%Y-%m-%dT00:00:00+10:00"),
-        lambda when: when.dt.tz_localize("Australia/Sydney"),
-        lambda when: when.dt.strftime("%Y%m%d").astype(int),
-        lambda when: (when - pd.Timestamp("1899-12-30")).dt.days,
-        lambda when: when.dt.strftime("%Y%m%d0830"),
-        lambda when: when.dt.date,
-        lambda when: when.dt.to_period("M"),
-        lambda when: when.dt.strftime("%b-%y"),
-        lambda when: when.dt.strftime("%m/%Y"),
-        lambda when: when.dt.strftime("%Y%m").astype(int),
-    ],
-)
-def test_dates_are_read_however_they_are_spelt(model, spell):
-    rows = months(3, 28)
-    table = model.monitor(rows.assign(When=spell(rows["When"])), date="when").table
-    assert table["rows"].to_dict() == {"2024-01": 28, "2024-02": 28, "2024-03": 28}
-
-
-@pytest.mark.parametrize(
-    "labels",
-    [
-        ["2009-2010", "2011-2012", "2013-2014"],
-        ["2009-10", "2010-11", "2011-12"],
-        [2019, 2020, 2021],
-        ["Week 2", "Week 10", "Week 11"],
-        ["2023-Q4", "2024-Q1", "2024-Q2"],
-        ["2023-W52", "2024-W1", "2024-W10"],
-        pd.Categorical(
-            ["Before", "During", "After"], ["Unused", "Before", "During", "After"], True
-        ),
-    ],
-)
-def test_labels_are_periods_in_order_of_time(model, labels):
-    rows = patients(30, 1).assign(When=pd.Series(labels).repeat(10).array)[::-1]
-    assert model.monitor(rows, date="When").table.index.tolist() == [*map(str, labels)]
-
-
-def test_empty_periods_stay_and_bad_dates_are_counted(model):
-    rows = months(4, 200).query("When.dt.month != 2")
-    by_week = model.monitor(rows.set_index("When"), date="When", every="week").table
-    assert by_week.index[[0, -1]].tolist() == ["2024-W01", "2024-W17"]
-    rows["When"] = rows["When"].dt.strftime("%Y-%m-%d")
-    rows.loc[:3, "When"] = "", "unknown", "2024-13-45", "1900-01-01"
-    found = model.monitor(rows, date="When")
-    assert found.table["rows"].tolist() == [196, 0, 200, 200]
-    assert found.rows_left_out == 4
-    assert not found.table["alarm"].any()
-    assert "There are no rows for 2024-02." in found.cautions
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"date": "Whne"}, "Did you mean 'When'"),
-        ({"date": "Ward"}, "neither dates nor periods"),
-        ({"date": "Potassium"}, "neither dates nor periods"),
-        ({"date": "Blank"}, "neither dates nor periods"),
-        ({"date": "Either"}, "day-first or month-first.*dayfirst=True"),
-        ({"date": "When", "every": "monthly"}, "Did you mean 'month'"),
-        ({"date": "When", "variation": -1}, "from 0 to 1"),
-        ({"date": "When", "baseline": "2024-01"}, "20 patients, and needs 50"),
-    ],
-)
-def test_bad_arguments_are_named(model, options, message):
-    rows = months(2, 20).assign(Either=["01/02/2024", "02/03/2024"] * 20, Blank=None)
-    with pytest.raises(li.InputError, match=message):
-        model.monitor(rows, **options)
-
-
-@pytest.mark.filterwarnings("error::UserWarning")
-def test_the_page_holds_no_patient_and_no_small_count(model, tmp_path):
-    rows = months(3, 300)[:603]
-    rows.loc[in_month(rows, 2), "y"] = ["Positive"] * 2 + [None] * 280 + ["Negative"] * 18
-    rows.loc[600:, AST] = 7777
-    found = model.monitor(rows, date="When")
-    page = found.report(tmp_path / "m.html", title="<b>QC").read_text(encoding="utf-8")
-    pictures = [base64.b64decode(x).decode() for x in re.findall(r'base64,([^"]+)', page)]
-    assert any("AST, U/L" in picture for picture in pictures)
-    for text in (re.sub(r'base64,[^"]+', "", page), repr(found), found._repr_html_()):
-        assert not re.search(r"P1x0|7,?777|<b>QC", text)
-    assert re.search(r"2024-02 +300 .* \* +–\n2024-03 +<5( +[*–])+\n", repr(found))
-    points = found.plot("observed over expected").axes[0].lines[1].get_ydata()
-    assert np.isnan(points).tolist() == [False, True, True]
-    assert found.table["observed"].iloc[1] == 2
-
-
-def test_subtraction_gives_no_small_count_away(model):
-    rows = months(2, 100).assign(Ward=["ED"] * 60 + ["GP"] * 37 + ["Liver"] * 3 + ["ED", "GP"] * 50)
-    axes = model.monitor(rows, date="When").plot(["Ward: ED", "Ward: GP", "Ward: Liver"]).axes
-    shown = [each.lines[1].get_ydata() for each in axes[::2]]
-    np.testing.assert_array_equal(shown, [[0.6, 0.5], [np.nan, 0.5], [np.nan, 0]])
-
-
-def test_a_word_file_names_a_recalibration_as_the_reference(model, tmp_path):
-    rows = months(2, 400)
-    found = model.recalibrate(rows).monitor(rows, date="When")
-    document = Document(found.report(tmp_path / "m.docx"))
-    assert len(document.inline_shapes) > 1
-    assert "recalibration on" in document.element.xml
-
-
 def test_the_leading_analyte_gets_most_of_the_false_alarms(model):
     charts = model.monitor(months(1, 1000), date="When").charts.set_index("chart")
     reach = {
@@ -357,45 +208,6 @@ def test_three_classes_each_have_charts():
     table = three.monitor(rows[1000:], date="When").table
     assert table.filter(regex="flag_rate|incomplete").sum(axis=1).tolist() == pytest.approx([1, 1])
     assert table["observed C"].sum() == (rows["y"][1000:] == "C").sum()
-
-
-def test_the_commands_exit_status_tells_of_a_current_alarm(model, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(li.Monitoring, "report", lambda self, path, title: path)
-    model.save("m.model")
-    rows = months(3, 300)
-    rows.loc[in_month(rows, 2), AST] *= 1.4
-    rows[:600].to_csv("february.csv", index=False)
-    rows.to_csv("march.csv", index=False)
-
-    def run(file, *more):
-        return main(["monitor", "m.model", file, "--date", "When", *more])
-
-    assert run("february.csv", "--alarms", "alarms.csv", "--table", "table.csv") == 3
-    assert AST in pd.read_csv("alarms.csv")["column"].tolist()
-    assert "february-monitoring.html" in capsys.readouterr().out
-    assert run("march.csv") == 0
-    assert run("march.csv", "--any-period") == 3
-    assert run("march.csv", "--baseline", "2020-01") == 2
-    assert "--baseline" in capsys.readouterr().err
-
-
-@given(st.integers(5, 5000), st.floats(1e-4, 1 - 1e-4))
-def test_limits_hold_the_exact_binomial_tails(size, share):
-    """With a reference that is known exactly, and no variation, the count is binomial."""
-    tally = limits.Tally.of(np.zeros(size), np.zeros(size, np.intp), None, 1)
-    points = limits.control_chart(tally, limits.Reference(share, 1e12, 0), np.ones(1, bool), 0.002)
-    low, high = points["low"][0] * size, points["high"][0] * size
-    assert low <= share * size <= high
-    assert binom.cdf(np.ceil(low) - 1, size, share) + binom.sf(high, size, share) <= 0.0025
-
-
-@given(st.integers(0, 1000), st.integers(0, 2))
-def test_a_summary_gives_the_winsorised_mean_and_sd(seed, places):
-    values = np.random.default_rng(seed).lognormal(0, 1, 2000).round(places)
-    held = values.clip(*np.quantile(values, [0.1, 0.9]))
-    found = summarise_columns(pd.DataFrame({"x": values}))["x"].winsorised
-    assert found == pytest.approx((held.mean(), held.std()), rel=0.05)
 
 
 def test_nhanes_changed_its_analyser_in_2017(real_data):
