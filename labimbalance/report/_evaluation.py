@@ -24,14 +24,14 @@ _MATERIAL_SHARE = 0.1  # Of sensitivity or specificity.
 _NO_SIGNAL = "Do not use this model here: it is not clearly better than guessing."
 
 
-def _findings(found: EvaluationRecord) -> list[str]:
+def _findings(found: EvaluationRecord, comparisons: list[dict[str, Any]]) -> list[str]:
     """A headline from the gravest faults, and then a sentence on each subject, gravest first."""
     checks = [_ranking(found)]
     if found.model.positive_label:
         checks += [_calibration(found), _calls(found)]
     else:
         checks.append(_levels_of_classes(found))
-    for rule in _comparisons(found)[:2]:
+    for rule in comparisons[:2]:
         fault = f"{rule['called']} does better than the model here." * (rule["verdict"] == "worse")
         checks.append((fault, about_rule(rule)))
     faults = [fault for fault, _ in checks if fault]
@@ -153,7 +153,7 @@ def _parts(found: EvaluationRecord) -> dict[str, Any]:
 
 
 def _with_findings(found: EvaluationRecord) -> dict[str, Any]:
-    parts, (headline, *details) = _parts(found), _findings(found)
+    parts, (headline, *details) = _parts(found), _findings(found, _comparisons(found))
     return parts | {"facts": {"Finding": headline, "Why": " ".join(details)} | parts["facts"]}
 
 
@@ -197,7 +197,7 @@ def evaluation_page(
     def figure(draw: Callable[[EvaluationRecord], Any]) -> str:
         return str(draw(found).as_data_url("png" if is_word else "svg"))
 
-    parts = _parts(found)
+    parts, comparisons = _parts(found), _comparisons(found)
     footer = f"Data {found.data_fingerprint} · Model {fingerprint}"
     parts["facts"]["Fingerprints"] = footer
     page = render(
@@ -206,11 +206,11 @@ def evaluation_page(
         title=title or parts["heading"],
         found=found,
         names=ColumnNames(found.model),
-        verdicts=_findings(found),
+        verdicts=_findings(found, comparisons),
         model_facts=card.model_facts(found.model),
         calls=_call_counts(found),
         drift=_drift_shown(found),
-        comparisons=_comparisons(found),
+        comparisons=comparisons,
         groups=analysis.subgroup_table(found.held, found.groups),
         has_risks=True,
         limits={"cases": analysis.FEWEST_CASES},
