@@ -5,7 +5,7 @@
     python scripts/render_vignettes.py 2 5           some, by number
     python scripts/render_vignettes.py my_study.py   your own copy
 
-docs/data.md says where the public files come from.
+docs/reference/data.md says where the public files come from.
 """
 
 import argparse

@@ -93,7 +93,7 @@ class FinalModel(ModelRecord):
             The model's columns that this site does not measure. They are missing in every row.
         outcomes, each_specimen : optional
             For a long export: a table of each row's moment of prediction, or True to score every
-            specimen. See docs/long-exports.md.
+            specimen. See docs/how-to/results-over-time.md.
         dayfirst : bool, optional
             Whether 01/02 is 1 February, if the dates do not settle it.
         **reading
@@ -350,8 +350,8 @@ class FinalModel(ModelRecord):
         ----------
         path : path
             Its suffix chooses a `.sql` query, an `.R` script, an `.xlsx` calculator or an `.html`
-            build sheet. docs/export.md says which models each takes. A query's verification goes
-            beside it, in `<name>.check.sql`.
+            build sheet. docs/how-to/rule-into-the-lis.md says which models each takes. A query's
+            verification goes beside it, in `<name>.check.sql`.
         dialect : "sqlite", "postgresql", "sqlserver" or "oracle", optional
             For `.sql`; by default "sqlite".
         """

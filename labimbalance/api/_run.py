@@ -99,7 +99,7 @@ def run_study(
         The assays' coefficient of variation, for all or by column, to test robustness against.
     practice : dict, optional
         The lab's present rules or scores to compare with, each a name and a formula, such as
-        ``{"Raised ALT": "ALT > 40"}``. docs/formulas.md has the syntax.
+        ``{"Raised ALT": "ALT > 40"}``. docs/reference/formulas.md has the syntax.
     derived : dict, optional
         Extra predictors, each a name and a formula. A final model works them out for itself.
     subgroups : str, list of str, or dict

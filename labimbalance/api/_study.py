@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 class Study(StudyRecord):
     """The results of `run_study`. No analysis fits a recipe again.
 
-    docs/report.md lists the analyses. Those of one recipe take the best by default.
+    docs/how-to/sign-a-report.md lists the analyses. Those of one recipe take the best by default.
 
     Attributes
     ----------
@@ -162,7 +162,7 @@ class Study(StudyRecord):
             "summary" leaves out the appendix.
         about : dict or path, optional
             Answers to the TRIPOD+AI items, such as `intended_use`; or a TOML or JSON file of
-            them. docs/report.md lists the keys.
+            them. docs/how-to/sign-a-report.md lists the keys.
         criteria : dict, optional
             Acceptance criteria, such as ``{"sensitivity": ">=0.6", "ppv": ">=5%"}``.
         model : str, Recipe or FinalModel, optional

@@ -49,7 +49,7 @@ _WEIGHTS = (
 class Recipe:
     """A description of a pipeline. Each slot takes a short name, an estimator, or None.
 
-    The slots run in the order below. docs/recipes.md lists the short names.
+    The slots run in the order below. docs/reference/recipes.md lists the short names.
 
     Parameters
     ----------

@@ -27,7 +27,7 @@ def to_r(study: StudyRecord, folder: str | os.PathLike[str]) -> Path:
 
     ``Rscript replay.R`` recomputes each recipe's figures, and fits those of
     ``paper_recipes(like_r=True)`` again. It exits with 1 if R disagrees. **The folder holds
-    patients' rows**, without identifiers. docs/replay-in-r.md describes it.
+    patients' rows**, without identifiers. docs/how-to/replay-in-r.md describes it.
 
     Parameters
     ----------
