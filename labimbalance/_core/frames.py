@@ -6,9 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.internals import create_dataframe_from_blocks
 
 from labimbalance._numeric.arrays import Floats
+
+# pandas 3's "str", with NaN for a missing value. Before that, "str" would write NaN as "nan".
+TEXT = (
+    pd.StringDtype("pyarrow_numpy")
+    if pd.__version__.startswith("2.2.")
+    else pd.StringDtype("pyarrow", na_value=np.nan)
+)
 
 # By identity, because pandas calls two types equal when only the order of their levels differs.
 _LEVELS: dict[int, tuple[Any, ...]] = {}
@@ -41,11 +47,10 @@ def frame_of(
     index = pd.RangeIndex(len(values)) if index is None else index
     if not others:
         return pd.DataFrame(values, index, names, copy=False)
-    is_plain = np.ones(len(names), bool)
-    is_plain[list(others)] = False
-    blocks = [(values.T[is_plain], np.flatnonzero(is_plain))] if is_plain.any() else []
+    table = pd.DataFrame(values.copy(order="F"), index, names, copy=False)
     for position, array in others.items():
-        if type(array) is pd.arrays.NumpyExtensionArray:
-            array = np.array(array, ndmin=2)
-        blocks.append((array, np.array([position])))
-    return create_dataframe_from_blocks(blocks, index.view(), names.view())
+        # As a Series, objects stay objects. pandas 3 would take them for text.
+        is_numpy = type(array) is pd.arrays.NumpyExtensionArray
+        column = pd.Series(array, index, array.dtype.numpy_dtype) if is_numpy else array
+        table.isetitem(position, column)
+    return table

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance.errors import InputError
 
 _CYCLES = {
@@ -155,5 +156,5 @@ def _read(path: Path, variables: Iterable[str]) -> pd.DataFrame:
 
 
 def _labels(positive: pd.Series, negative: pd.Series) -> pd.Series:
-    untested = pd.Series(index=positive.index, dtype="str")
+    untested = pd.Series(index=positive.index, dtype=TEXT)
     return untested.mask(negative, "Negative").mask(positive, "Positive")

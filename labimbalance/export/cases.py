@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance._numeric.arrays import Floats, Matrix
 from labimbalance.errors import InputError
 from labimbalance.export.description import Description
@@ -41,7 +42,7 @@ def verification_cases(described: Description) -> list[Case]:
     cells = [list(map(_as_cell, described.inputs, row.tolist())) for row in rows]
     model = described.model
     table = pd.DataFrame(cells, columns=[each.name for each in described.inputs])
-    table = table.astype({x.name: "str" if x.rule.levels else float for x in described.inputs})
+    table = table.astype({x.name: TEXT if x.rule.levels else float for x in described.inputs})
     scores = score_table(model, NewTable.open(table, model.rules, {}), check_units=False)
     risks = scores["risk"].to_numpy()
     calls = scores["call"].to_numpy(object, na_value=None).tolist()

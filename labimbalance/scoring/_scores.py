@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from labimbalance._core.frames import TEXT
 from labimbalance._numeric.arrays import Codes, Flags, Floats, Matrix
 from labimbalance.errors import InputError, listed
 from labimbalance.pipeline.completeness import INCOMPLETE
@@ -50,7 +51,7 @@ class Calls(NamedTuple):
     def text(self) -> pd.api.extensions.ExtensionArray:
         """The labels; missing for a row that is not scored."""
         return pd.array(
-            pa.array([None, *self.labels], pa.large_string()).take(self.codes + 1), "str"
+            pa.array([None, *self.labels], pa.large_string()).take(self.codes + 1), TEXT
         )
 
 
@@ -130,7 +131,7 @@ def score_table(
     scores = {
         "risk": risk if risk.ndim == 1 else risk[np.arange(len(risk)), called],
         "call": calls.text,
-        "note": pd.array(model.reader.notes(rows, filled, to_add), dtype="str"),
+        "note": pd.array(model.reader.notes(rows, filled, to_add), dtype=TEXT),
         **risks_by_class(model, risk),
     }
     ids = {name: cells for name, cells in tracing_columns(table).items() if name not in scores}

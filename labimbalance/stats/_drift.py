@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
+from labimbalance._core.frames import TEXT
 from labimbalance._numeric.quantiles import quantiles_of_sorted, takes_many_values
 from labimbalance.errors import InputError
 
@@ -20,9 +21,9 @@ _FEWEST_PATIENTS = 20
 _TRIMMED = 0.1
 _PERCENTILES = (0, 10, 25, 50, 75, 90, 100)
 _TYPES: dict[str, Any] = {
-    **{"level": "str", "training": float, "new": float, "shift": float, "shift_low": float},
+    **{"level": TEXT, "training": float, "new": float, "shift": float, "shift_low": float},
     **{"shift_high": float, "spread_ratio": float, "missing_training": float},
-    **{"missing_new": float, "missing_change": float, "drifted": bool, "reason": "str"},
+    **{"missing_new": float, "missing_change": float, "drifted": bool, "reason": TEXT},
 }
 
 
@@ -100,7 +101,7 @@ def drift_table(
         for name, old in reference.items()
     ]
     columns = {
-        name: (pd.array if kind == "str" else np.array)([row.get(name) for row in found], kind)
+        name: (pd.array if kind is TEXT else np.array)([row.get(name) for row in found], kind)
         for name, kind in _TYPES.items()
     }
     table = pd.DataFrame(columns, pd.Index(list(reference), name="column"))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance.errors import InputError
 from labimbalance.storage._archive import Reader, Writer, require
 from labimbalance.storage._migrations import RETIRED_TAGS, migrated
@@ -120,7 +121,7 @@ def _cells(values: pd.Series | pd.Index) -> Any:
 
 
 def _column(cells: Any) -> Any:
-    return pd.array(cells, dtype="str") if isinstance(cells, list) else cells
+    return pd.array(cells, dtype=TEXT) if isinstance(cells, list) else cells
 
 
 def _table(names: Any, index: Any, columns: list[Any]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from labimbalance._core.files import check_not_read
+from labimbalance._core.frames import TEXT
 from labimbalance.errors import InputError, counted
 from labimbalance.tables.cells.sources import as_source
 from labimbalance.tables.io.export import write_table
@@ -96,7 +97,7 @@ class LabTable:
         """The log as a count per column and change, with no cell values and no identifiers."""
         totals = [(*key, cells) for key, cells in self._totals().items()]
         summary = pd.DataFrame(totals, columns=["column", "change", "cells"])
-        return summary.astype({"column": "str", "change": "str", "cells": "int64"})
+        return summary.astype({"column": TEXT, "change": TEXT, "cells": "int64"})
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -275,7 +276,7 @@ def _entries(
     size = len(originals)
 
     def repeated(text: str | None) -> pd.api.extensions.ExtensionArray:
-        return pd.array(pa.repeat(pa.scalar(text, pa.large_string()), size), dtype="str")
+        return pd.array(pa.repeat(pa.scalar(text, pa.large_string()), size), dtype=TEXT)
 
     def objects(given: np.ndarray | None) -> pd.Series:
         return pd.Series(np.full(size, None) if given is None else given, dtype=object, copy=False)
@@ -286,7 +287,7 @@ def _entries(
         "source_row": pd.arrays.IntegerArray(places, np.full(size, source_rows is None)),
         "column": repeated(column),
         "change": repeated(what),
-        "original": pd.array(originals, dtype="str"),
+        "original": pd.array(originals, dtype=TEXT),
         "value": objects(values),
         "cells": np.full(size, cells),
     }

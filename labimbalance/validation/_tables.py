@@ -33,7 +33,8 @@ def hold_out(table: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.DataFrame]:
 def reference_table(path: str) -> pd.DataFrame:
     """A CSV in `r_reference`, with its text as factors."""
     table = pd.read_csv(REFERENCE / path, engine="pyarrow")  # This parser rounds correctly.
-    return table.astype(dict.fromkeys(table.select_dtypes("str"), "category"))
+    text = table.select_dtypes(exclude=["number", "bool"])
+    return table.astype(dict.fromkeys(text, "category"))
 
 
 def continuous_table() -> pd.DataFrame:
@@ -45,7 +46,7 @@ def routine_table(outcome: str = "hbsag") -> pd.DataFrame:
     """Rounded results, with factors of every kind. The outcome "stage" has three classes."""
     table = reference_table("tables/routine.csv")
     grades = pd.CategoricalDtype(["nil", "trace", "low", "high"], ordered=True)
-    table["urine_protein"] = table["urine_protein"].astype(str).astype(grades)
+    table["urine_protein"] = table["urine_protein"].astype(object).astype(grades)
     return table.drop(columns="stage" if outcome == "hbsag" else "hbsag")
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance._core.labels import NEGATIVE, POSITIVE, SPELLINGS, fold
 from labimbalance.export.description.expressions import (
     GAP,
@@ -128,7 +129,7 @@ def _labels(rule: ColumnRule, settings: Settings) -> Input:
     texts += [f"{text}." for text in texts if text.isalpha() and len(text) <= 3]
     texts += [f"{code}.0" for code in (*rule.levels, *rule.aliases) if code.isdigit()]
     keys = list(dict.fromkeys(key for text in texts for key in _keys(text)))
-    found = _read(rule, settings, pd.Series(keys, dtype="str"))
+    found = _read(rule, settings, pd.Series(keys, dtype=TEXT))
     is_graded = bool((found.remarks == Remark.NEAREST).any())
     labels = {
         key: NO_RESULT if np.isnan(code) else int(code)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance.r.bridge._parameters import Given, annotations_for, as_meant
 from labimbalance.tables.io.statistical.variables import Dataset, Variable, not_a_vector, r_variable
 
@@ -43,9 +44,9 @@ def is_ours(value: object) -> bool:
 
 
 def vector_from_r(values: Any, absent: Any, attributes: dict[str, Any], names: list[str]) -> Given:
-    stored = pd.Series(values, dtype="str" if isinstance(values, list) else None, copy=True)
+    stored = pd.Series(values, dtype=TEXT if isinstance(values, list) else None, copy=True)
     if stored.dtype.kind != "f" and absent.any():
-        wider = {"b": "boolean", "i": "float64"}.get(stored.dtype.kind, "str")
+        wider = {"b": "boolean", "i": "float64"}.get(stored.dtype.kind, TEXT)
         stored = stored.astype(wider).mask(absent)
     return Given(r_variable(stored, attributes), names)
 

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance._numeric.arrays import Positions
 from labimbalance.errors import check_count
 from labimbalance.scoring._model import ModelRecord
@@ -46,7 +47,7 @@ def reasons_for(
         if text.startswith(tuple("=+-@")):  # A spreadsheet would take it for a formula.
             text = f"Result {text}"
         texts.append(text or ("" if np.isnan(values).any() else _NOTHING_STANDS_OUT))
-    return pd.array(texts, dtype="str")
+    return pd.array(texts, dtype=TEXT)
 
 
 def largest_first(values: np.ndarray) -> Positions:

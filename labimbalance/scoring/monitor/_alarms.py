@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance._numeric.arrays import Flags, Floats, Positions
 from labimbalance.scoring._rows import NewRows
 from labimbalance.scoring._scores import calls_of, risks_of
@@ -20,9 +21,9 @@ from labimbalance.stats import ColumnSummary, summarise_columns
 from labimbalance.tables.cells.written import Written
 
 _TYPES: dict[str, Any] = {
-    **{"period": "str", "chart": "str", "measure": "str", "column": "str", "rule": "str"},
-    **{"direction": "str", "value": float, "reference": float, "bias": float},
-    **{"calls_changed": "Int64", "extra_flags": "Int64", "unit": "str", "current": bool},
+    **{"period": TEXT, "chart": TEXT, "measure": TEXT, "column": TEXT, "rule": TEXT},
+    **{"direction": TEXT, "value": float, "reference": float, "bias": float},
+    **{"calls_changed": "Int64", "extra_flags": "Int64", "unit": TEXT, "current": bool},
 }
 _ENOUGH_TO_CLEAR = 0.75  # Of a usual period's rows.
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from labimbalance._core.frames import TEXT
 from labimbalance._numeric.arrays import Codes, Flags
 from labimbalance.errors import InputError, arg, check_choice, counted, listed, must_be
 from labimbalance.scoring._new_table import NewTable
@@ -94,7 +95,7 @@ def read_periods(
     cells = as_cells(source)
     if isinstance(source, pd.Series) and getattr(source.dtype, "ordered", False) and source.count():
         source = source.cat.remove_unused_categories()
-        codes, labels = source.cat.codes.to_numpy(np.intp), source.cat.categories.astype("str")
+        codes, labels = source.cat.codes.to_numpy(np.intp), source.cat.categories.astype(TEXT)
     else:
         keys = _keys_in_time(name, cells)
         if found := _as_months(cells, keys):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.errors import InputError, arg, counted, must_be
 from labimbalance.scoring._model import ModelRecord
@@ -136,7 +137,7 @@ def _check_baseline(data: Watched, chosen: Flags) -> None:
 
 def _long_table(charts: list[Chart], points: list[Points], labels: pd.Index) -> pd.DataFrame:
     about = [(chart.title, chart.measure.value, chart.column) for chart in charts]
-    names = pd.DataFrame(about, columns=["chart", "measure", "column"], dtype="str")
+    names = pd.DataFrame(about, columns=["chart", "measure", "column"], dtype=TEXT)
     names = names.merge(labels.to_frame(index=False), how="cross")
     return names.assign(**{name: np.concatenate([x[name] for x in points]) for name in points[0]})
 
@@ -148,7 +149,7 @@ def _by_period(data: Watched, charts: list[Chart], alarms: pd.DataFrame) -> pd.D
     found["patients"] = everyone.patients.astype(int)
     found["alarm"] = periods.labels.isin(alarms["period"])
     found["reason"] = alarms.groupby("period")["chart"].agg("; ".join).reindex(periods.labels)
-    found["reason"] = pd.array(found["reason"].fillna(""), dtype="str")
+    found["reason"] = pd.array(found["reason"].fillna(""), dtype=TEXT)
     if periods.spans is not None:
         found["start"] = periods.spans.start_time
     for chart in charts:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance.errors import InputError, arg, check_choice
 from labimbalance.pipeline import Recipe
 from labimbalance.stats import DIRECTIONS, METRICS, Anova, corrected_t_test, holm, two_way_anova
@@ -145,7 +146,7 @@ def verdicts(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
     for verdict, pair in zip(_verdicts(pairs, metric), pairs.itertuples(), strict=True):
         cells[pair.other][pair.recipe] = verdict
         cells[pair.recipe][pair.other] = verdict and VERDICTS[2 - VERDICTS.index(verdict)]
-    return pd.DataFrame(cells, pd.Index(names, name="recipe"), names, dtype="str")
+    return pd.DataFrame(cells, pd.Index(names, name="recipe"), names, dtype=TEXT)
 
 
 def standings(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:

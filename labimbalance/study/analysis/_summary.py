@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance._numeric.arrays import Positions
 from labimbalance.errors import InputError, arg, check_choice
 from labimbalance.pipeline import Recipe
@@ -34,7 +35,7 @@ def summary(study: StudyRecord, level: float = 0.95) -> pd.DataFrame:
     columns = [name + end for name in FIGURES for end in ENDS]
     table = pd.DataFrame.from_dict(rows, orient="index", columns=columns, dtype=float)
     table = table.reindex(pd.Index(list(study.fits), name="recipe"))
-    return table.assign(error=pd.Series(study.failures, dtype="str"))
+    return table.assign(error=pd.Series(study.failures, dtype=TEXT))
 
 
 @remembered

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance.stats import METRICS, score_classes
 from labimbalance.study.analysis._held_out import incomplete_rows
 from labimbalance.study.record import Failure, Fit, StudyRecord, remembered
@@ -66,7 +67,7 @@ def score_table(study: StudyRecord) -> pd.DataFrame:
             cutoff = fit.calibrator and fit.calibrator.cutoff
             rows.append(row | {"cutoff": cutoff, "settings": _in_words(fit.settings) or None})
     columns = ["recipe", "split", *METRICS, "incomplete", "cutoff", "settings", "error"]
-    types = {"cutoff": float, "settings": "str", "error": "str"}
+    types = {"cutoff": float, "settings": TEXT, "error": TEXT}
     return pd.DataFrame(rows).reindex(columns=columns).astype(types)
 
 

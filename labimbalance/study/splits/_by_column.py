@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance._numeric.arrays import Flags
 from labimbalance.errors import InputError, arg
 
@@ -58,7 +59,7 @@ class ByDate:
                 f"{arg('test_from', first)} does not fit {values.name!r}.",
                 "Write a date as '2024-07-01'.",
             ) from error
-        labels = values.astype("str")
+        labels = values.astype(TEXT)
         if (
             not labels.str.fullmatch(r"\d{4}(\D+(\d|\d\d|\d{4}))?").all()
             or labels.str.len().nunique() > 1

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labimbalance._core.frames import levels_of
+from labimbalance._core.frames import TEXT, levels_of
 
 # Spreadsheets and exports wrap text as ="007", '007 or '007' to protect it.
 _WRAPPED = r"""^(?:="(.*)"|"(.*)"|'(.*)'|'([^']*|[=+@-].*))$"""
@@ -127,4 +127,4 @@ class Cells:
     def series(self, missing: np.ndarray) -> pd.Series:
         """The column as text, with gaps for the `missing` cells."""
         texts = pc.if_else(missing, None, self.texts).take(self.codes)
-        return pd.Series(pd.array(texts, dtype="str"))
+        return pd.Series(pd.array(texts, dtype=TEXT))

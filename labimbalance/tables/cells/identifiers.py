@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labimbalance._core.frames import TEXT
 from labimbalance.tables.cells.distinct import Cells, flags
 
 _WORD = r"[^\W\d_](?:[^\W\d_]|['’.-])*"
@@ -30,7 +31,7 @@ def identifier_keys(cells: Cells) -> pd.Series:
     absent = no_identifier(cells)
     encoded = pc.dictionary_encode(pc.if_else(absent, None, keys))
     codes = flags(encoded.indices.fill_null(-1))[cells.codes]
-    levels = pd.Index(pd.array(encoded.dictionary, dtype="str"))
+    levels = pd.Index(pd.array(encoded.dictionary, dtype=TEXT))
     return pd.Series(pd.Categorical.from_codes(codes, levels))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from labimbalance._core.files import check_writable, write_atomically
+from labimbalance._core.frames import TEXT
 from labimbalance._display.frames import frame_as_html
 from labimbalance._display.pages import NOT_IN_XML
 from labimbalance._display.word import word_file
@@ -51,7 +52,7 @@ def write_table(
     if suffix not in (".csv", ".tsv"):
         raise InputError(f"'{target.name}' must end in .csv, .tsv, .xlsx or .docx.")
     guarded = pd.DataFrame({i: _guarded(frame.iloc[:, i]) for i in range(frame.shape[1])})
-    names = _guarded(pd.Series(headings, dtype="str")).tolist()
+    names = _guarded(pd.Series(headings, dtype=TEXT)).tolist()
     text = guarded.to_csv(index=False, header=names, sep="\t" if suffix == ".tsv" else ",")
     # Excel needs the byte-order mark to read the file as UTF-8.
     return write_atomically(target, text.encode("utf-8-sig"), headings)
@@ -91,7 +92,7 @@ def _guarded(values: pd.Series) -> pd.Series:
         return values
     values = values.astype(object)
     is_text = np.array([isinstance(value, str) for value in values], bool)
-    values[is_text] = values[is_text].astype("str").str.replace(_FORMULA_START, r"'\1", regex=True)
+    values[is_text] = values[is_text].astype(TEXT).str.replace(_FORMULA_START, r"'\1", regex=True)
     return values
 
 

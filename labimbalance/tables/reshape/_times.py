@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance.errors import InputError, arg, listed, must_be
 from labimbalance.tables.cells.dates import dates_from_numbers, read_clocks, stated_in_time
 from labimbalance.tables.cells.headings import find_name, name_words
@@ -195,7 +196,7 @@ def _from_digits(numbers: np.ndarray) -> pd.Series | None:
     for digits, form in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
         centuries = numbers[known] // 10 ** (digits - 2)
         if known.any() and ((centuries >= 19) & (centuries <= 22)).all():
-            texts = pd.Series(numbers).round().astype("Int64").astype("str")
+            texts = pd.Series(numbers).round().astype("Int64").astype(TEXT)
             dates = pd.to_datetime(texts, format=form, errors="coerce")
             return dates if dates.count() > 0.9 * known.sum() else None
     return None

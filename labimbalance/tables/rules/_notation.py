@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from labimbalance._core.frames import TEXT
 from labimbalance._core.labels import fold
 from labimbalance._numeric.arrays import Flags
 from labimbalance.tables.cells.distinct import Cells
@@ -58,7 +59,7 @@ def _moments(texts: list[str], field: Field) -> list[str]:
     if all(part in _WIDTHS for part in re.findall("%.|.", pattern)):
         width = sum(_WIDTHS[part] for part in re.findall("%.", pattern))
         padded = [text.zfill(width) if text.isdigit() else text for text in texts]
-    cells = pd.Series(padded, dtype="str")
+    cells = pd.Series(padded, dtype=TEXT)
     cells = cells.where(cells.str.contains(r"\d"))  # pandas would take "today" for a date.
     moments = pd.to_datetime(cells, format=pattern, errors="coerce", utc=True)
     if "%y" in pattern:  # As without a format, a birth in 55 was in 1955.
@@ -68,7 +69,7 @@ def _moments(texts: list[str], field: Field) -> list[str]:
     parts = [day] * (field.type != "time")
     parts += ["%H:%M:%S" + ".%f" * ("%f" in pattern)] * bool(re.search("%[HIXc]", pattern))
     iso = " ".join(parts) + "Z" * bool(re.search("%[zZ]", pattern))
-    return moments.dt.strftime(iso).fillna(pd.Series(texts, dtype="str")).tolist()
+    return moments.dt.strftime(iso).fillna(pd.Series(texts, dtype=TEXT)).tolist()
 
 
 def _numerals(texts: list[str], stored: Flags, field: Field) -> list[str]:

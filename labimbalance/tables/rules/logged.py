@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from labimbalance._core.frames import as_category
+from labimbalance._core.frames import TEXT, as_category
 from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.errors import counted
 from labimbalance.tables.cells.dates import dates_from_numbers
@@ -87,7 +87,7 @@ def _dates(rule: ColumnRule, column: Written) -> Column:
 
 
 def as_levels(rule: ColumnRule, positions: Floats) -> pd.Categorical:
-    levels = pd.Index(rule.levels, dtype="str")
+    levels = pd.Index(rule.levels, dtype=TEXT)
     return as_category(positions, pd.CategoricalDtype(levels, rule.ordered))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance.errors import InputError, arg, did_you_mean, listed
 from labimbalance.tables.io import limits
 from labimbalance.tables.io.statistical.variables import (
@@ -87,7 +88,7 @@ def _pairs(node: Any, convert: Callable[[Any], Any]) -> Iterator[tuple[str, Any]
 
 def _series(values: Any) -> pd.Series:
     if values.dtype.kind in "OU":
-        return pd.Series(values, dtype="str")
+        return pd.Series(values, dtype=TEXT)
     series = pd.Series(np.ma.getdata(values))
     if not np.ma.is_masked(values):
         return series

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance.errors import InputError
 from labimbalance.tables.io import limits
 from labimbalance.tables.io.statistical.variables import Dataset, Variable
@@ -63,7 +64,7 @@ def _typed(values: pd.Series) -> pd.Series:
         return values
     kind = pd.api.types.infer_dtype(values.dropna())
     if kind == "time":
-        return values.map(str, na_action="ignore").astype("str")
+        return values.map(str, na_action="ignore").astype(TEXT)
     return pd.to_datetime(values) if kind in ("date", "datetime") else values.astype(float)
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import TEXT
 from labimbalance._core.labels import UNDETECTED, level_key
 from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.errors import InputError, listed
@@ -133,7 +134,7 @@ def r_variable(stored: pd.Series, attributes: Mapping[str, Any]) -> Variable:
         return Variable(pd.Series(whole, dtype="Int64").mask(whole == np.iinfo(np.int64).min))
     stored = with_plain_nans(stored)
     if "factor" in classes:
-        levels = pd.Series(listed(attributes["levels"]), dtype="str")
+        levels = pd.Series(listed(attributes["levels"]), dtype=TEXT)
         positions = stored.fillna(0).to_numpy(np.intp) - 1
         kind = pd.CategoricalDtype(levels.dropna().unique(), "ordered" in classes)
         return Variable(pd.Series(levels.array.take(positions, allow_fill=True), dtype=kind))
