@@ -20,6 +20,7 @@ from jinja2 import Environment, FileSystemLoader
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbconvert import HTMLExporter
+from nbformat import NotebookNode
 from pygments.formatters import HtmlFormatter
 from traitlets.config import Config
 
@@ -32,8 +33,12 @@ VIGNETTES = ROOT / "vignettes"
 QUICK, DATA = "LABIMBALANCE_QUICK", "LABIMBALANCE_DATA"
 
 
-def render(script: Path, folder: Path) -> Path:
-    """Run a script in `folder`, so that any report that it writes lies beside its page."""
+def execute(script: Path, folder: Path) -> NotebookNode:
+    """Run a script in `folder`, and give it as a notebook with its outputs."""
+    if os.environ.get(DATA):  # It may be relative to the present folder.
+        os.environ[DATA] = str(Path(os.environ[DATA]).expanduser().resolve())
+    # shap asks for a notebook's progress bars, which a page has no use for.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress not found")
     notebook = jupytext.read(script, fmt="py:percent")
     resources = {"metadata": {"path": str(folder)}}
     with tempfile.TemporaryDirectory() as private:
@@ -41,7 +46,12 @@ def render(script: Path, folder: Path) -> Path:
         sockets = {} if os.name == "nt" else {"transport": "ipc", "ip": f"{private}/kernel"}
         config = Config({"KernelManager": sockets})
         client = NotebookClient(notebook, kernel_name="python3", resources=resources, config=config)
-        client.execute()
+        return client.execute()
+
+
+def render(script: Path, folder: Path) -> Path:
+    """Run a script in `folder`, so that any report that it writes lies beside its page."""
+    notebook = execute(script, folder)
     # The other templates load scripts from the internet.
     exporter = HTMLExporter(
         template_name="basic",
@@ -79,10 +89,6 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.quick:
         os.environ[QUICK] = "1"
-    if os.environ.get(DATA):  # The scripts run in another folder.
-        os.environ[DATA] = str(Path(os.environ[DATA]).expanduser().resolve())
-    # shap asks for a notebook's progress bars, which a page has no use for.
-    os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress not found")
     arguments.output.mkdir(parents=True, exist_ok=True)
 
     failed = False

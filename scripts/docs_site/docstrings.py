@@ -1,0 +1,46 @@
+"""Make the reference agree with `help()`, where reading the source alone would not."""
+
+import inspect
+import re
+from typing import Any
+
+import griffe
+
+from docs_site import api
+
+_MANUAL_PAGE = re.compile(r"`?\bdocs/([\w/-]+)\.md(#[\w-]+)?`?")
+
+
+class AsImported(griffe.Extension):
+    def on_package(self, *, pkg: griffe.Module, **_: Any) -> None:
+        if pkg.name != "labimbalance":
+            return
+        for package in api.packages()[1:]:
+            _set_docstring(pkg.modules_collection[package.__name__], package)
+        for path, value in api.public().items():
+            if not callable(value):
+                continue
+            found = _final(pkg.modules_collection[path])
+            _set_docstring(found, value)
+            for name in api.members(value):
+                member = getattr(value, name)
+                if inspect.isfunction(member) and found[name].is_attribute:
+                    found.set_member(name, _as_method(name, member, pkg))
+                _set_docstring(_final(found[name]), member)
+
+
+def _final(found: Any) -> Any:
+    return found.final_target if found.is_alias else found
+
+
+def _as_method(name: str, function: Any, package: griffe.Module) -> griffe.Function:
+    """A class may take a function from elsewhere, as in `summary = analysis.summary`."""
+    source = package.modules_collection[f"{function.__module__}.{function.__name__}"]
+    parameters = griffe.Parameters(*list(source.parameters)[1:])
+    return griffe.Function(name, parameters=parameters, returns=source.returns)
+
+
+def _set_docstring(found: Any, value: Any) -> None:
+    if text := inspect.getdoc(value):
+        text = _MANUAL_PAGE.sub(r'<a href="../\1.html\2">docs/\1.md</a>', text)
+        found.docstring = griffe.Docstring(text, parent=found, parser="numpy")
