@@ -14,6 +14,7 @@ from labimbalance.errors import InputError, arg, listed
 from labimbalance.formulas import Formulas, StudyFormulas, named_formulas
 from labimbalance.pipeline import CutoffRule, Recipe
 from labimbalance.storage import Checkpoint
+from labimbalance.study.probes import Probes
 from labimbalance.study.protocol import Protocol, Purpose
 from labimbalance.study.run import (
     asked_subgroups,
@@ -173,11 +174,10 @@ def run_study(
     if checkpoint is not None:
         store = Checkpoint(checkpoint, fingerprint(cohort, patients, splits, recipes, protocol))
     with start_workers(n_jobs, progress, store) as workers:
-        fits, overview, panels = run_recipes(cohort, recipes, splits, protocol, workers)
+        fits = run_recipes(cohort, recipes, splits, protocol, workers)
+    probes = Probes(cohort.predictors, cohort.labels, splits, protocol, workers.n_jobs)
     places = np.flatnonzero(kept), cohort.predictors.index.to_flat_index()
-    study = Study(
-        cohort, recipes, splits, fits, protocol, overview, panels, groups, *places, present_rules
-    )
+    study = Study(cohort, recipes, splits, fits, protocol, probes, groups, *places, present_rules)
     for name, reason in study.failures.items():
         warnings.warn(f"The recipe {name!r} failed. {reason}", stacklevel=2)
     return study

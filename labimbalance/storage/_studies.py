@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from labimbalance._core.records import recast
 from labimbalance.formulas import PracticeRule
@@ -17,6 +18,7 @@ from labimbalance.storage._migrations import migrated
 from labimbalance.storage._models import SHARED_FORMS, check_rules
 from labimbalance.storage._unfitted import unchecked_recipe
 from labimbalance.study.overview import DecisionRegions, Overview
+from labimbalance.study.probes import SavedProbes
 from labimbalance.study.protocol import Protocol
 from labimbalance.study.record import Failure, Fit, StudyRecord
 from labimbalance.study.splits import Split
@@ -46,6 +48,10 @@ class _StudyCodec(Codec):
         return estimator
 
 
+def _study(overview: Overview, panels: pd.DataFrame | None, **others: Any) -> StudyRecord:
+    return StudyRecord(probes=SavedProbes(overview, panels), **others)
+
+
 _SLOTS = (
     "name prepare impute scale discretize discretize_first balance select model tune tune_metric "
     "weighted"
@@ -57,6 +63,7 @@ CODEC = _StudyCodec(
             "study",
             StudyRecord,
             "cohort recipes splits fits protocol overview panels groups rows practice",
+            rebuild=_study,
         ),
         record("practice_rule", PracticeRule, "text is_score values columns"),
         record(

@@ -12,6 +12,8 @@ from labimbalance._version import __version__
 from labimbalance.formulas import Formula
 from labimbalance.pipeline import CutoffRule
 
+TRIAL_SPLITS = 5  # Imprecision and smaller panels are tried on one round of the default folds.
+
 _LIBRARIES = (
     "numpy",
     "pandas",

@@ -14,6 +14,7 @@ from labimbalance.formulas import PracticeRule
 from labimbalance.pipeline import Calibrator, Candidate, Recipe, RecipePipeline, Stages
 from labimbalance.pipeline.completeness import Completeness
 from labimbalance.study.overview import Overview
+from labimbalance.study.probes import Probes, SavedProbes
 from labimbalance.study.protocol import Protocol
 from labimbalance.study.splits import Split
 from labimbalance.tables import Cohort
@@ -62,12 +63,21 @@ class StudyRecord:
     splits: list[Split]
     fits: dict[str, list[Fit | Failure]]
     protocol: Protocol
-    overview: Overview
-    panels: pd.DataFrame | None  # split, size, auc, predictors
+    probes: Probes | SavedProbes
     groups: pd.DataFrame  # Each cohort row's subgroups.
     rows: Positions  # Each cohort row's place in the analyst's table.
     row_labels: pd.Index | None = None  # They may be ids, so they are never saved.
     practice: dict[str, PracticeRule] = field(default_factory=dict)
+
+    @property
+    def overview(self) -> Overview:
+        """The leading predictors of the whole table, and an SVM's regions on them."""
+        return self.probes.overview
+
+    @property
+    def panels(self) -> pd.DataFrame | None:
+        """The `auc` of each `size` of panel in each `split`, with its `predictors`."""
+        return self.probes.panels
 
     @cached_property
     def failures(self) -> dict[str, str]:

@@ -70,7 +70,7 @@ def test_every_tag_and_every_migration_has_a_recorded_file():
 
 
 def test_every_field_is_either_stored_or_known_to_be_left_out():
-    left_out = {"study": {"row_labels"}, "fit": {"pipeline"}, "column_rule": {"dayfirst"}}
+    left_out = {"study": {"row_labels", "probes"}, "fit": {"pipeline"}, "column_rule": {"dayfirst"}}
     for tag, form in FORMS.items():
         if form.attributes and dataclasses.is_dataclass(form.cls):
             fields = {field.name for field in dataclasses.fields(form.cls)}

@@ -94,7 +94,7 @@ def test_a_checkpoint_keeps_no_failure_and_so_no_row_label(tmp_path):
             calibrate=False,
         )
     kept = list(tmp_path.glob("*.checkpoint"))
-    assert len(kept) == 3 + 1  # The recipe that worked, and the overview.
+    assert len(kept) == 3  # The recipe that worked.
     for path in kept:
         with zipfile.ZipFile(path) as archive:
             assert not any(b"MRN-" in archive.read(name) for name in archive.namelist())
@@ -130,7 +130,10 @@ def test_after_an_interruption_threads_start_no_more_fits(monkeypatch):
 
     recipes = li.recipe_grid(balance=["downsize", "smote"], select=[None, "forest"])
     monkeypatch.setattr(_pipeline, "_fit", wait_for_the_interruption)
-    monkeypatch.setattr(_workers.tqdm, "update", interrupt)  # Once the overview is done.
+    first = iter([lambda *_: [None] * len(recipes)])  # The first split finishes at once.
+    fit_fold = _runner.fit_fold
+    monkeypatch.setattr(_runner, "fit_fold", lambda *given: next(first, fit_fold)(*given))
+    monkeypatch.setattr(_workers.tqdm, "update", interrupt)
     with pytest.raises(KeyboardInterrupt):
         run(recipes=recipes, cv=4, calibrate=False, n_jobs=2)
     interrupted.set()

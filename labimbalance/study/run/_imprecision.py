@@ -11,8 +11,6 @@ from labimbalance.errors import InputError, arg
 from labimbalance.formulas import Formula, with_derived
 from labimbalance.tables import find_analytes, find_name
 
-TRIAL_SPLITS = 5  # One round of the default folds.
-
 
 def assay_imprecision(given: Any, predictors: pd.DataFrame) -> dict[str, float]:
     """The coefficient of variation of each predictor that is to be disturbed.

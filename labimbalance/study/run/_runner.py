@@ -12,11 +12,10 @@ from labimbalance._numeric.arrays import Codes, Flags, Positions
 from labimbalance.pipeline import Adaptation, Chain, Recipe
 from labimbalance.pipeline.operating import have_ties_of_their_own
 from labimbalance.stats import mean_over_classes
-from labimbalance.study.protocol import Protocol, Purpose
+from labimbalance.study.protocol import TRIAL_SPLITS, Protocol, Purpose
 from labimbalance.study.record import Failure, Fit
 from labimbalance.study.run._calls import with_calls, withheld
 from labimbalance.study.run._fitting import Wanted, fit_fold
-from labimbalance.study.run._imprecision import TRIAL_SPLITS
 from labimbalance.study.run._workers import Task, Workers
 from labimbalance.study.splits import Split, inner_splits
 
