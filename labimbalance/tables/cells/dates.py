@@ -1,7 +1,8 @@
 """Reading dates, without ever guessing whether the day, the month or the year comes first."""
 
 import re
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -77,7 +78,7 @@ class WrittenDates:
     def moments(self, dayfirst: bool | None) -> np.ndarray:
         moments = np.full(len(self._texts), np.datetime64("NaT", "us"))
         iso = pc.ascii_upper(self._texts.filter(self._iso)).to_pandas()
-        moments[self._iso] = pd.to_datetime(iso, format="ISO8601", errors="coerce")
+        moments[self._iso] = parse_moments(iso, "ISO8601")
         if self._spelt.any():
             year, month, day = np.select(
                 [self._open, self._month_named_first, self._numbers[0] > 31],
@@ -86,6 +87,20 @@ class WrittenDates:
             )
             moments[self._spelt] = _days(_in_full(year), month, day) + _time_of_day(self._parts)
         return moments
+
+
+def parse_moments(texts: pd.Series, pattern: str) -> pd.Series:
+    """To the microsecond and in UTC, with NaT where a cell does not fit the pattern."""
+    parsed = pd.to_datetime(texts, format=pattern, errors="coerce", utc=True)
+    moments = parsed.dt.tz_localize(None).to_numpy("datetime64[us]", copy=True)
+    # pandas 2 holds only the years 1677 to 2262, and databases write 9999-12-31 for "none yet".
+    left = np.flatnonzero(np.isnat(moments) & texts.notna().to_numpy())
+    for row, text in zip(left, texts.iloc[left], strict=True):
+        with suppress(ValueError, OverflowError):
+            is_iso = pattern == "ISO8601"
+            at = datetime.fromisoformat(text) if is_iso else datetime.strptime(text, pattern)
+            moments[row] = at.replace(tzinfo=None) - (at.utcoffset() or timedelta())
+    return pd.Series(moments, texts.index)
 
 
 def _orders(numbers: np.ndarray, widths: np.ndarray) -> tuple[list[str], list[str]]:
@@ -153,15 +168,16 @@ def dates_from_numbers(numbers: np.ndarray) -> pd.Series | None:
     if len(known) and known.min() >= 19000101 and known.max() <= 22991231:
         return pd.Series(_days(numbers // 10000, numbers // 100 % 100, numbers % 100))
     if len(known) and known.min() > 3000 and known.max() < 80000:
-        seconds = pd.to_timedelta(np.round(numbers * 86400), unit="s")
-        return pd.Series(_EXCEL_DAY_ZERO + seconds).astype("datetime64[us]")
+        return pd.Series(_EXCEL_DAY_ZERO + np.round(numbers * 86400).astype("timedelta64[s]"))
     return None
 
 
 def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
-    possible = (year >= 1800) & (month <= 12) & (day <= 31)
-    parts = pd.DataFrame({"year": year, "month": np.where(possible, month, np.nan), "day": day})
-    return pd.to_datetime(parts, errors="coerce").to_numpy("datetime64[us]")
+    possible = (year >= 1800) & (month >= 1) & (month <= 12)
+    months = np.where(possible, (year - 1970) * 12 + month - 1, np.nan).astype("datetime64[M]")
+    days = months + (day - 1).astype("timedelta64[D]")
+    is_in_month = days.astype(months.dtype) == months
+    return np.where(is_in_month, days, np.datetime64("NaT", "us"))
 
 
 def _number(texts: pa.Array) -> np.ndarray:

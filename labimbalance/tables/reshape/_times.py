@@ -11,7 +11,12 @@ import pandas as pd
 
 from labimbalance._core.frames import TEXT
 from labimbalance.errors import InputError, arg, listed, must_be
-from labimbalance.tables.cells.dates import dates_from_numbers, read_clocks, stated_in_time
+from labimbalance.tables.cells.dates import (
+    dates_from_numbers,
+    parse_moments,
+    read_clocks,
+    stated_in_time,
+)
 from labimbalance.tables.cells.headings import find_name, name_words
 from labimbalance.tables.reshape._clocks import clock_beside, is_clock, numbers_as_clocks
 from labimbalance.tables.reshape._columns import find_column, gathered
@@ -197,7 +202,7 @@ def _from_digits(numbers: np.ndarray) -> pd.Series | None:
         centuries = numbers[known] // 10 ** (digits - 2)
         if known.any() and ((centuries >= 19) & (centuries <= 22)).all():
             texts = pd.Series(numbers).round().astype("Int64").astype(TEXT)
-            dates = pd.to_datetime(texts, format=form, errors="coerce")
+            dates = parse_moments(texts, form)
             return dates if dates.count() > 0.9 * known.sum() else None
     return None
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 from labimbalance._core.frames import TEXT
 from labimbalance._core.labels import fold
 from labimbalance._numeric.arrays import Flags
+from labimbalance.tables.cells.dates import parse_moments
 from labimbalance.tables.cells.distinct import Cells
 from labimbalance.tables.cells.words import is_comment
 from labimbalance.tables.rules.field import Field
@@ -61,7 +62,7 @@ def _moments(texts: list[str], field: Field) -> list[str]:
         padded = [text.zfill(width) if text.isdigit() else text for text in texts]
     cells = pd.Series(padded, dtype=TEXT)
     cells = cells.where(cells.str.contains(r"\d"))  # pandas would take "today" for a date.
-    moments = pd.to_datetime(cells, format=pattern, errors="coerce", utc=True)
+    moments = parse_moments(cells, pattern)
     if "%y" in pattern:  # As without a format, a birth in 55 was in 1955.
         is_future = moments.dt.year > date.today().year + 1
         moments = moments.mask(is_future, moments - pd.DateOffset(years=100))

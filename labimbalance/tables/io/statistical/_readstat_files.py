@@ -65,7 +65,7 @@ def _typed(values: pd.Series) -> pd.Series:
     kind = pd.api.types.infer_dtype(values.dropna())
     if kind == "time":
         return values.map(str, na_action="ignore").astype(TEXT)
-    return pd.to_datetime(values) if kind in ("date", "datetime") else values.astype(float)
+    return values.astype("datetime64[us]" if kind in ("date", "datetime") else float)
 
 
 def _sas_formats(pyreadstat: ModuleType, path: Path, encoding: str | None) -> dict[str, Any]:

@@ -174,7 +174,7 @@ def not_a_vector(name: str) -> InputError:
 
 def _after_1970(seconds: pd.Series) -> pd.Series:
     microseconds = (seconds.astype(float) * 1e6).round().replace([np.inf, -np.inf], np.nan)
-    return pd.to_datetime(microseconds.astype("Int64"), unit="us")
+    return pd.Series(microseconds.to_numpy().astype("datetime64[us]"), seconds.index)
 
 
 def _on_the_clock(utc: pd.Series, zones: list[str]) -> pd.Series:
