@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from labimbalance._core.checks import LARGEST, are_too_large, check_unique, unusable_cell
 from labimbalance._core.frames import as_category, frame_of, levels_of
 from labimbalance._numeric.arrays import Flags, Matrix, Positions
 from labimbalance._numeric.quantiles import count_up_to_three
@@ -167,6 +168,7 @@ def learn_names(estimator: Any, X: Any) -> None:
     if names and set(map(type, names)) == {str} and X.columns.is_unique:
         estimator.n_features_in_, estimator.feature_names_in_ = len(names), np.array(names, object)
     else:
+        _check_headings(X)
         validate_data(estimator, X, skip_check_array=True)
 
 
@@ -174,7 +176,21 @@ def check_names(estimator: Any, X: Any) -> None:
     """Raise scikit-learn's error if the columns are not those of training."""
     known = getattr(estimator, "feature_names_in_", None)
     if known is None or not isinstance(X, pd.DataFrame) or X.columns.tolist() != known.tolist():
+        _check_headings(X)
         validate_data(estimator, X, reset=False, skip_check_array=True)
+
+
+def _check_headings(X: Any) -> None:
+    if not isinstance(X, pd.DataFrame):
+        return
+    check_unique(X.columns, arg("X"))
+    others = [name for name in X.columns.tolist() if type(name) is not str]
+    if 0 < len(others) < X.shape[1]:
+        raise InputError(
+            f"{arg('X')} has a column named {others[0]!r}, among names that are plain text.",
+            "Make them all text, with X.rename(columns=str).",
+            column=others[0],
+        )
 
 
 def pass_to_members(ensemble: Any, X: Any, *, reset: bool) -> Any:
@@ -224,20 +240,22 @@ def encode_new_rows(estimator: Any, X: Any) -> Matrix:
 
 
 def _check_finite(estimator: Any, X: Any, values: Matrix, columns: Columns) -> None:
-    allow_gaps = estimator._allows_gaps
-    is_usable = not np.isinf(values).any() if allow_gaps else np.isfinite(values).all()
-    if is_usable:
+    allows_gaps = estimator._allows_gaps
+    # This makes no copy. fmin and fmax pass over a NaN, which the others give back.
+    ends = (np.fmin, np.fmax) if allows_gaps else (np.minimum, np.maximum)
+    if all(abs(end.reduce(values, None, initial=0)) <= LARGEST for end in ends):
         return
-    unusable = np.isinf(values) if allow_gaps else ~np.isfinite(values)
-    row, position = np.argwhere(unusable)[0]
+    row, position = np.argwhere(are_too_large(values) | (np.isnan(values) & (not allows_gaps)))[0]
     label = X.index[row] if isinstance(X, pd.DataFrame) else row
     name = columns.names[position]
-    if np.isinf(values[row, position]):
-        fault, remedy = "holds infinity", "Replace it with a number or leave it empty."
-    else:
-        fault = f"is empty (NaN), and {type(estimator).__name__} needs every value"
-        remedy = "Put an imputer before it, such as labimbalance.impute.SimpleImputer."
-    raise InputError(f"Column {name!r}, row {label}, {fault}.", remedy, column=name)
+    if not np.isnan(values[row, position]):
+        raise unusable_cell(name, label, values[row, position])
+    raise InputError(
+        f"Column {name!r}, row {label}, is empty (NaN), and {type(estimator).__name__} needs "
+        "every value.",
+        "Put an imputer before it, such as labimbalance.impute.SimpleImputer.",
+        column=name,
+    )
 
 
 def _levels_in_text(column: pd.Series) -> tuple[Any, ...]:

@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 from sklearn.utils import Tags, TargetTags
 
+from labimbalance._core.arrow import TakesArrow
 from labimbalance.errors import int_if_whole
 
 
@@ -24,7 +25,7 @@ class LabTags(Tags):
 _FOREIGN = LabTags(None, TargetTags(required=False))
 
 
-class LabMixin:
+class LabMixin(TakesArrow):
     """Gives an estimator `LabTags`, from these attributes. It goes just before the base class."""
 
     _needs_y = False  # Classifiers and samplers say so themselves.

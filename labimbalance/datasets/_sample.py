@@ -5,10 +5,12 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.checks import checks_tables
 from labimbalance.errors import InputError, arg, check_count, int_if_whole
 from labimbalance.tables import find_name
 
 
+@checks_tables
 def sample_rows(
     data: pd.DataFrame, outcome: str, counts: Mapping[Hashable, int], *, random_state: int = 0
 ) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from labimbalance._core.arrow import as_pandas
 from labimbalance._core.bases import LabTransformer
 from labimbalance._core.columns import Columns, Encoded, encode_new_rows, learn_columns
 from labimbalance._core.frames import as_category, frame_of, levels_of, unwrapped
@@ -102,7 +103,7 @@ class Imputer(LabTransformer):
 
 def as_frame(X: Rows | Frame) -> pd.DataFrame:
     """A DataFrame that later changes to `X`, which may be a `LabTable`, do not reach."""
-    return pd.DataFrame(unwrapped(X), copy=True)
+    return pd.DataFrame(as_pandas(unwrapped(X)), copy=True)
 
 
 def _indicator_names(names: Any, positions: Positions) -> list[str]:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.arrow import as_pandas
+from labimbalance._core.checks import checked
 from labimbalance._numeric.arrays import Frame, Rows
 from labimbalance.errors import InputError, did_you_mean
 from labimbalance.tables import LabTable
@@ -16,12 +18,12 @@ _MOST_TEXT_LABELS = 20
 def as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, LabTable):
         return table.data
-    if np.ndim(table) != 2:
+    if np.ndim(table := as_pandas(table)) != 2:
         raise InputError(
             f"Give a DataFrame, a LabTable or an array of rows, not a {type(table).__name__}.",
             "labimbalance.read_table reads a file.",
         )
-    return pd.DataFrame(table)
+    return checked(pd.DataFrame(table))
 
 
 def named_columns(table: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:

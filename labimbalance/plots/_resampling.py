@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
+from labimbalance._core.arrow import takes_arrow
 from labimbalance._core.classes import check_one_for_each_row, learn_classes
 from labimbalance._core.estimators import Resampler, seeded_clone
 from labimbalance._display.plotting import BLUE, COLOURS, GREY, Picture, label, new_figure
@@ -97,6 +98,7 @@ def resampling(
     return figure
 
 
+@takes_arrow
 def _labelled_rows(X: Rows | Frame, y: Any) -> tuple[pd.DataFrame, NDArray[Any]]:
     table = measurements(X)
     if isinstance(y, str | int):

@@ -9,6 +9,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.arrow import as_pandas
+from labimbalance._core.checks import are_too_large, check_unique, unusable_cell
 from labimbalance._core.columns import Columns
 from labimbalance._core.frames import unwrapped
 from labimbalance._numeric.arrays import Codes, Flags, Frame, Matrix
@@ -20,17 +22,13 @@ _SIGNS = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"  # In Unicode's collation order.
 
 def as_table(data: Frame, argument: str = "data") -> pd.DataFrame:
     """The DataFrame or a `LabTable`'s, with a boolean dtype wherever R would see a logical."""
-    table = unwrapped(data)
+    table = as_pandas(unwrapped(data))
     if not isinstance(table, pd.DataFrame):
         raise InputError(
             f"{arg(argument)} must be a DataFrame, not {type(data).__name__}.",
             "Read a file with pandas.read_csv or labimbalance.read_table.",
         )
-    if table.columns.has_duplicates:
-        name = table.columns[table.columns.duplicated()][0]
-        raise InputError(
-            f"{arg(argument)} has two columns named {name!r}.", "Rename or drop one.", column=name
-        )
+    check_unique(table.columns, arg(argument))
     # pandas reads True/False with a gap as objects, which would pass for the numbers 0 and 1.
     logical = [
         name
@@ -99,8 +97,9 @@ def encode(table: pd.DataFrame, columns: Columns) -> Matrix:
         cause = f"The new rows have no column {name!r}, which the model uses."
         raise InputError(cause, did_you_mean(name, table.columns), column=name)
     values = columns.encode(table.take(positions, axis=1))
-    remedy = "Replace it with a number or leave it empty."
-    refuse_cells(np.isinf(values), table.index, columns, "holds infinity", remedy)
+    if (unusable := are_too_large(values)).any():
+        row, position = np.argwhere(unusable)[0]
+        raise unusable_cell(columns.names[position], table.index[row], values[row, position])
     return values
 
 

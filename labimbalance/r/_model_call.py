@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from labimbalance._core.arrow import takes_arrow
 from labimbalance._core.frames import unwrapped
 from labimbalance._numeric.arrays import Flags, Frame, Matrix
 from labimbalance.errors import InputError, arg
@@ -49,6 +50,7 @@ class ModelCall:
     lacks_removed: Flags | None = None  # Rows with no value in a column that the formula took out.
 
     @classmethod
+    @takes_arrow
     def of(cls, x: First, y: Second, data: Any, formula: str | None, outcome: Any) -> "ModelCall":
         if formula is not None:
             x, y = formula, x if y is None else y

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from labimbalance._core.checks import checks_tables
 from labimbalance.errors import InputError, arg, check_count
 from labimbalance.r._arguments import check_flags, refuse_unsupported
 
 
+@checks_tables
 def cmdscale(
     d: pd.DataFrame | ArrayLike, k: int = 2, eig: bool = False, **unsupported: Any
 ) -> pd.DataFrame | dict[str, Any]:

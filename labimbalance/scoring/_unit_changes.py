@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.checks import are_too_large
 from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance._numeric.quantiles import quantiles_of_sorted
 from labimbalance.errors import InputError, arg, counted
@@ -89,6 +90,8 @@ class UnitCheck:
         self, column: Written, values: Floats, patients: Callable[[], np.ndarray | None]
     ) -> str | None:
         """A sentence, if the column's results seem to be in another unit."""
+        if (huge := are_too_large(values)).any():  # In no unit is that a result.
+            values = np.where(huge, np.nan, values)
         for unit, rows in self._groups(column, np.isfinite(values)):
             results = values[rows]
             found = self._judge(results[:: len(results) // _GLANCE + 1], unit)

@@ -18,6 +18,7 @@ from scipy.stats import (
 )
 from scipy.stats.contingency import expected_freq
 
+from labimbalance._core.checks import checks_tables
 from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance._numeric.quantiles import quantiles_of_sorted, takes_many_values
 from labimbalance.stats._intervals import holm
@@ -30,6 +31,7 @@ _QUARTILES = (0.25, 0.5, 0.75)
 _FIGURES = ("n", "median", "q1", "q3", "share")
 
 
+@checks_tables
 def describe_by_outcome(
     predictors: pd.DataFrame, classes: Classes, means: Collection[str] = ()
 ) -> pd.DataFrame:
@@ -121,6 +123,7 @@ def _test_of_association(counts: NDArray[np.int64]) -> dict[str, Any]:
     }
 
 
+@checks_tables
 def missing_by_outcome(predictors: pd.DataFrame, classes: Classes) -> pd.DataFrame:
     """Each column's missing values: in number, and as a share of all rows and of each class's."""
     gaps = predictors.isna()

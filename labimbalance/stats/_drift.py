@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
+from labimbalance._core.checks import checks_tables
 from labimbalance._core.frames import TEXT
 from labimbalance._numeric.quantiles import quantiles_of_sorted, takes_many_values
 from labimbalance.errors import InputError
@@ -51,6 +52,7 @@ class ColumnSummary:
         return middle * self.centre + ends, middle * self.centre_sd
 
 
+@checks_tables
 def summarise_columns(
     rows: pd.DataFrame, patients: ArrayLike | None = None
 ) -> dict[str, ColumnSummary]:
@@ -70,6 +72,7 @@ def summarise_columns(
     }
 
 
+@checks_tables
 def drift_table(
     reference: Mapping[str, ColumnSummary], rows: pd.DataFrame, patients: ArrayLike | None = None
 ) -> pd.DataFrame:
@@ -91,6 +94,7 @@ def drift_table(
         1.5-fold or missingness changed by 10 points, where that is also beyond chance at 1% for the
         whole table. `reason` says which.
     """
+    rows = rows if all(type(x) is str for x in rows) else rows.rename(columns=str)
     if absent := [name for name in reference if name not in rows]:
         raise InputError(f"The new rows lack the column {absent[0]!r}.", column=absent[0])
     n_patients = _count(rows, patients)

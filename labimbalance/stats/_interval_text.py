@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from labimbalance._core.arrow import takes_arrow
 from labimbalance._display.frames import holds_p_values
 from labimbalance._display.pages import fixed, p_value
 from labimbalance.errors import check_choice, check_count
 
 
+@takes_arrow
 def interval_text(
     table: pd.DataFrame, columns: str | Sequence[str] | None = None, *, places: int = 3
 ) -> pd.DataFrame:

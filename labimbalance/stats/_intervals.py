@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaincinv, ndtri, stdtr, stdtrit
 from scipy.stats import rankdata
 
+from labimbalance._core.checks import checks_tables
 from labimbalance._numeric.arrays import Floats
 
 _ROUNDING = 1e-12
@@ -84,6 +85,7 @@ def holm(p_values: ArrayLike) -> Floats:
     return adjusted
 
 
+@checks_tables
 def group_means(table: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
     """Each numeric column's mean in each group, with Student's 95% CI in `_low` and `_high`.
 

@@ -132,6 +132,8 @@ def read_table(
             encoding=encoding,
             hidden_rows=hidden_rows,
         )
+        if isinstance(source, pd.DataFrame):
+            source = source.copy()  # Or the table's arrays would follow later changes to it.
         short_cut = partial(_as_decimals, settings)
         raw = open_table(source, options, keep_empty_rows, None, short_cut, settings.text)
         earlier, mark = (), raw.origin.separator

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from labimbalance._core.frames import TEXT
 from labimbalance.errors import InputError
 from labimbalance.tables import read_table, simulate_hepatitis, write_table
 from labimbalance.tables.cells.decimals import Decimals
@@ -255,7 +256,7 @@ def test_written_text_stays_text(tmp_path, suffix):
     else:
         saved = pd.read_csv(path, sep="," if suffix == ".csv" else "\t")
         assert saved["'=Note"].tolist() == [f"'{note}" for note in notes]
-    pd.testing.assert_frame_equal(read_table(path).data, frame)
+    pd.testing.assert_frame_equal(read_table(path).data, frame.astype({"MRN": TEXT, "=Note": TEXT}))
 
 
 def test_a_stray_cell_is_refused_in_a_workbook_that_does_not_state_its_size(tmp_path):

@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from labimbalance._core.arrow import takes_arrow
 from labimbalance._display.pages import DASH, fixed, p_value
 from labimbalance.errors import InputError, check_count
 
@@ -11,6 +12,7 @@ _INTERCEPTS = ("Intercept", "const")
 _LEVEL = re.compile(r"(?:C\(([^,()]+)[^[]*\)|([^[:]+))\[(?:T\.)?([^]]*)\]")
 
 
+@takes_arrow
 def coefficient_table(
     pooled: pd.DataFrame, *, places: int = 2, intercept: bool | None = None
 ) -> pd.DataFrame:

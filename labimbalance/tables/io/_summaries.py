@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pyarrow.compute as pc
 
+from labimbalance._core.checks import LARGEST
 from labimbalance._core.labels import fold
 from labimbalance._numeric.arrays import Flags, Floats, Positions
 from labimbalance.errors import InputError
@@ -81,9 +82,10 @@ class _Table:
         results.reading[~parsed] = Reading.ODD
         # As in a spreadsheet's formulas, a censored or flagged result does not count.
         plain = (results.reading == Reading.NUMBER) & (results.comparator == 0) & ~results.flagged
-        plain &= np.isfinite(results.number)
+        plain &= np.abs(results.number) <= LARGEST
         thousands = results.doubtful["." if decimal_mark([results]) == "," else ","]
-        numbers = np.where(thousands, np.round(results.number * 1000), results.number)
+        numbers = results.number.copy()
+        numbers[thousands] = np.round(numbers[thousands] * 1000)
         odd = results.reading == Reading.ODD
         forms = np.where(plain, _Form.NUMBER, _Form.CODE).astype(np.int8)
         forms[np.isin(results.reading, (Reading.BLANK, Reading.COMMENT))] = _Form.BLANK

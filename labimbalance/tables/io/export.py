@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.arrow import takes_arrow
 from labimbalance._core.files import check_writable, write_atomically
 from labimbalance._core.frames import TEXT
 from labimbalance._display.frames import frame_as_html
@@ -20,6 +21,7 @@ _CELL_CHARACTERS = 32_767
 _WORD_COLUMNS, _WORD_CELLS = 63, 20_000
 
 
+@takes_arrow
 def write_table(
     frame: pd.DataFrame, path: str | os.PathLike[str], *, index: bool | None = None
 ) -> Path:

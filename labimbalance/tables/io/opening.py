@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias, TypedDict, get_args
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.arrow import takes_arrow
 from labimbalance._core.files import protect
 from labimbalance._numeric.arrays import Positions
 from labimbalance.errors import InputError, check_choice
@@ -66,6 +67,7 @@ class Expected(NamedTuple):
         return False if self.headings[:2] == ("column_1", "column_2") else None
 
 
+@takes_arrow
 def open_table(
     source: object,
     options: FileOptions,
@@ -93,8 +95,9 @@ def _open(
         return _open_frame(source, None, keep_empty_rows, expected)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
-            "The data must be a file's path, a pandas DataFrame or a LabTable, not "
-            f"{type(source).__name__}."
+            "The data must be a file's path, a LabTable, or a pandas, Polars or Arrow table, not "
+            f"{type(source).__name__}.",
+            "Call its collect() first." if hasattr(source, "collect") else "",
         )
     path, encoding, header = (
         Path(source).expanduser(),

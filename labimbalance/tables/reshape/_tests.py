@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.arrow import takes_arrow
 from labimbalance._core.labels import level_key
 from labimbalance.errors import InputError, counted, listed
 from labimbalance.tables.cells.distinct import Cells, as_text
@@ -175,6 +176,7 @@ def _with_own_names(parts: dict[str, list[Part]]) -> dict[str, dict[str, np.ndar
     return columns
 
 
+@takes_arrow
 def read_dictionary(tests: Any) -> Iterable[Any] | Mapping[Any, str] | None:
     if not isinstance(tests, str | os.PathLike | pd.DataFrame | LabTable):
         return tests

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from labimbalance._core.checks import are_too_large, too_large
 from labimbalance._core.frames import TEXT, as_category
 from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.errors import counted
@@ -128,9 +129,10 @@ def _numbers(rule: ColumnRule, column: Written, settings: Settings) -> Column:
             if remark == Remark.IMPOSSIBLE:
                 count = counted(len(rows), "impossible value")
                 cautions.append(f"'{rule.heading}' had {count}, counted as missing.")
-    if (infinite := np.isinf(applied.values)).any():
-        row = int(column.by_row(infinite).argmax())
-        problem = Problem(row, "holds infinity", "Correct or empty that cell")
+    if (huge := are_too_large(applied.values)).any():
+        row = int(column.by_row(huge).argmax())
+        what = too_large(column.by_row(applied.values)[row])
+        problem = Problem(row, f"holds {what}", "Correct or empty that cell")
     if rule.written_unit:  # Its cells would now be false.
         what, cells = f"converted from {rule.written_unit} to {rule.unit}", None
         changes.append(Change(what, int(values.count())))
