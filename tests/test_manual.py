@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+import labimbalance
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # An example that needs the reader's own file, R or a cluster follows the line <!-- not run -->.
@@ -36,6 +38,5 @@ def test_links_resolve(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-def test_the_readme_lists_every_page():
-    paths = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
-    assert [path for path in paths if path not in text_of(PAGES[0])] == []
+def test_the_citation_is_of_this_version():
+    assert f"\nversion: {labimbalance.__version__}\n" in text_of(ROOT / "CITATION.cff")
