@@ -8,6 +8,8 @@
 import sqlite3
 from contextlib import closing
 
+from IPython.display import display
+
 import labimbalance as li
 
 table = li.datasets.load("nhanes_hepatitis.csv.gz").data
@@ -25,6 +27,7 @@ print(study)
 
 # %%
 print(study.against_practice("Equation").T)
+display(study.plot("decision_curve", recipe="Equation"))
 
 # %% [markdown]
 # ## The rule for the LIS

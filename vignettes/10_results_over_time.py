@@ -10,6 +10,7 @@ import os
 
 import numpy as np
 import pandas as pd
+from IPython.display import display
 
 import labimbalance as li
 from labimbalance.tables import pivot_results
@@ -114,3 +115,4 @@ studies = {
 }
 aucs = pd.DataFrame({name: each.summary().iloc[0] for name, each in studies.items()}).T
 print("Simulated data", aucs[["auc", "auc_low", "auc_high"]].astype(float).round(2), sep="\n")
+display(studies["Last values and deltas"].plot("roc"))

@@ -43,4 +43,8 @@ def _as_method(name: str, function: Any, package: griffe.Module) -> griffe.Funct
 def _set_docstring(found: Any, value: Any) -> None:
     if text := inspect.getdoc(value):
         text = _MANUAL_PAGE.sub(r'<a href="../\1.html\2">docs/\1.md</a>', text)
-        found.docstring = griffe.Docstring(text, parent=found, parser="numpy")
+        # Some parameters are documented one by one, and taken as `**options`.
+        options: Any = {"warn_unknown_params": False}
+        found.docstring = griffe.Docstring(
+            text, parent=found, parser="numpy", parser_options=options
+        )
