@@ -32,6 +32,8 @@ from labimbalance.study.splits import (
     Splitting,
     as_recipes,
     check_enough_in_splits,
+    describe_inner,
+    inner_trainings,
     patient_codes,
     splits_by_column,
     splits_by_splitter,
@@ -84,9 +86,10 @@ def run_study(
     recipes : list of Recipe, optional
         By default `default_recipes()`.
     cv : splitter, int, ByDate, BySite, or list of (train, test) row positions, optional
-        By default five stratified folds, repeated twice.
+        By default five stratified folds. They are repeated twice, unless there are 1,000 patients
+        with at least 100 of each class.
     calibrate : bool, default True
-        Turn each score into a risk, and choose the cut-off, on three inner folds of each training
+        Turn each score into a risk, and choose the cut-off, on inner folds of each training
         part. False is the papers' protocol: one fit for each split, and the model's own call.
     cutoff : str, default "youden"
         Or "sensitivity=0.9", "specificity=0.95", "budget=0.1" (the share of patients that can be
@@ -166,15 +169,26 @@ def run_study(
     groups = subgroup_labels(asked, cohort.predictors, patients, site)
     split_by = by_column[0] if by_column else None
     insisted = required_columns(required, cohort.predictors, formulas.derived)
+    is_nested = calibrate or any(recipe.needs_inner_folds for recipe in recipes)
+    inner_folds = inner_trainings(splits, cohort.labels, patients, seed) if is_nested else []
     protocol = Protocol(
-        design, bool(calibrate), seed, rule, lower_rule, noise, split_by, formulas.derived, insisted
+        design,
+        bool(calibrate),
+        seed,
+        rule,
+        lower_rule,
+        noise,
+        split_by,
+        formulas.derived,
+        insisted,
+        describe_inner(inner_folds),
     )
 
     store = None
     if checkpoint is not None:
         store = Checkpoint(checkpoint, fingerprint(cohort, patients, splits, recipes, protocol))
     with start_workers(n_jobs, progress, store) as workers:
-        fits = run_recipes(cohort, recipes, splits, protocol, workers)
+        fits = run_recipes(cohort, recipes, splits, inner_folds, protocol, workers)
     probes = Probes(cohort.predictors, cohort.labels, splits, protocol, workers.n_jobs)
     places = np.flatnonzero(kept), cohort.predictors.index.to_flat_index()
     study = Study(cohort, recipes, splits, fits, protocol, probes, groups, *places, present_rules)

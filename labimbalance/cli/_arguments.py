@@ -169,7 +169,7 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
 
     option = command.add_argument_group("splits").add_argument
     option("--folds", type=int, metavar="N", help="stratified folds (default: 5)")
-    option("--repeats", type=int, metavar="N", help="repeats of the folds or split (default: 2)")
+    option("--repeats", type=int, metavar="N", help="repeats of the folds or split (usually 2)")
     option("--test-size", type=float, metavar="SHARE", help="random splits, such as 0.3, not folds")
     option("--by-date", metavar="COLUMN", help="train on earlier rows, and test on later ones")
     option("--test-from", metavar="DATE", help="such as 2024-07-01 (default: the latest quarter)")

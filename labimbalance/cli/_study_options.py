@@ -48,7 +48,7 @@ def _splits(arguments: Namespace) -> Any:
         return li.BySite(arguments.by_site)
     from labimbalance.study.splits import stratified_splitter
 
-    return stratified_splitter(*at_random)
+    return stratified_splitter(*at_random) if any(chosen) else None
 
 
 def _recipes(arguments: Namespace) -> list[Any]:

@@ -29,6 +29,8 @@ from labimbalance._numeric.streams import Seed, child_seed, fixed_seed, new_stre
 from labimbalance.errors import check_count
 from labimbalance.models.svm.estimator import SVM
 
+_USUAL_MEMBERS = 11
+
 
 @dataclass(repr=False, eq=False)
 class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
@@ -44,8 +46,10 @@ class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
     ----------
     estimator : classifier, optional
         By default `SVM()`.
-    n_estimators : int or "partition", default 11
-        "partition" splits the whole majority into disjoint sets, with a member for each.
+    n_estimators : int, "auto" or "partition", default 11
+        "auto" is 11 for a rare outcome, and falls to 1 as the classes become equal, since the sets
+        are then nearly the same rows. "partition" splits the whole majority into disjoint sets,
+        with a member for each.
     ratio : float, default 1
         Minority rows per majority row in each set.
     n_jobs : int, optional
@@ -64,7 +68,7 @@ class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
     """
 
     estimator: Classifier | None = None
-    n_estimators: int | Literal["partition"] = 11
+    n_estimators: int | Literal["auto", "partition"] = _USUAL_MEMBERS
     _: KW_ONLY
     ratio: float = 1.0
     n_jobs: int | None = None
@@ -94,8 +98,14 @@ class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
         stream = new_stream(seed)
         if self.n_estimators == "partition":
             return disjoint_downsized_rows(codes, self.ratio, stream, use_all=True)
-        check_count("n_estimators", self.n_estimators)
-        return [downsized_rows(codes, self.ratio, stream) for _ in range(self.n_estimators)]
+        first = downsized_rows(codes, self.ratio, stream)
+        if self.n_estimators == "auto":
+            # Members differ in proportion to the share of the commonest class that a set omits.
+            omitted = 1 - (np.bincount(codes[first]) / np.bincount(codes)).min()
+            n_sets = 1 + 2 * round(omitted * (_USUAL_MEMBERS // 2))  # Odd, so no vote is tied.
+        else:
+            n_sets = check_count("n_estimators", self.n_estimators)
+        return [first, *(downsized_rows(codes, self.ratio, stream) for _ in range(n_sets - 1))]
 
     def _ask_members(self, question: Any, X: Rows) -> NDArray[Any]:
         check_is_fitted(self)

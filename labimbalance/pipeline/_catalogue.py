@@ -283,6 +283,23 @@ CATALOGUE: dict[str, dict[str, Method]] = {
     },
 }
 
+# What a quick recipe uses in place of the costliest steps.
+QUICK: dict[tuple[str, str], Method] = {
+    ("balance", "multiple_downsize"): Method(
+        "quick multiple downsizing",
+        lambda: models.MultipleDownsizing(n_estimators="auto"),
+        "Downsizes 11 times, or fewer if the outcome is so common that the sets would be much the "
+        "same, and fits a model on each set. The score is the models' median.",
+    ),
+    ("select", "forest"): Method(
+        "quick forest selection",
+        lambda: models.ForestSelector(n_estimators=100, max_per_class=500),
+        "Keeps the five predictors with the largest mean decrease in Gini impurity in a random "
+        "forest of 100 trees, each grown on at most 500 rows of a class. In an ensemble, each "
+        "model picks its own.",
+    ),
+}
+
 # What `tune=` accepts by name.
 GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
     "svm": {"cost": (0.3, 1, 10, 100), "gamma": (0.001, 0.01, 0.1, 0.5)},

@@ -75,6 +75,7 @@ def strong_recipes(*, exact: bool = False) -> list[Recipe]:
             scale="normal_scores",
             balance="multiple_downsize",
             model=_svm(exact),
+            quick=not exact,
         ),
     ]
     return [*members, Recipe.blend(members, weighted=True)]
@@ -84,7 +85,8 @@ def default_recipes(*, exact: bool = False) -> list[Recipe]:
     """The paper's six, two logistic regressions, the two readable models, and the strong five."""
     baselines = recipe_grid(balance=[None, "smote"], model="logistic")
     readable = recipe_grid(model=["equation", "points"])
-    return [*paper_recipes(exact=exact), *baselines, *readable, *strong_recipes(exact=exact)]
+    six = [replace(recipe, quick=not exact) for recipe in paper_recipes(exact=exact)]
+    return [*six, *baselines, *readable, *strong_recipes(exact=exact)]
 
 
 def _svm(exact: bool) -> ModelName:

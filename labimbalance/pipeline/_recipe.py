@@ -16,6 +16,7 @@ from labimbalance.models.readable.base import ReadableModel
 from labimbalance.pipeline._adapting import Adaptive, Choices
 from labimbalance.pipeline._catalogue import (
     CATALOGUE,
+    QUICK,
     BalanceName,
     DiscretizeName,
     ImputeName,
@@ -75,6 +76,9 @@ class Recipe:
     tune_metric : "average_precision" or "auc", default "average_precision"
     weighted : bool, default False
         For a blend, whether inner folds choose its members' weights.
+    quick : bool, default False
+        Bound the two costliest steps. "forest" selection grows 100 trees on at most 500 rows of
+        each class, and "multiple_downsize" fits fewer than 11 models if the outcome is common.
     """
 
     name: str | None = None
@@ -90,6 +94,7 @@ class Recipe:
     tune: Grid | Sequence[Grid] | None = None
     tune_metric: Literal["average_precision", "auc"] = "average_precision"
     weighted: bool = False
+    quick: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.prepare, list):
@@ -188,6 +193,7 @@ class Recipe:
         name = " + ".join(self.label(slot) for slot in mentioned)
         remarks = ["no imputation"] * (self.impute is None and usual is not None)
         remarks += ["unscaled"] * (self.scale is None)
+        remarks += ["quick"] * any(self._shortened(slot) for slot in self.slots())
         if tuned := [key.rpartition("__")[2] for key in self.candidates()[0]]:
             remarks.append(f"tuned {' and '.join(tuned)}")
         name += f" ({', '.join(remarks)})" if remarks else ""
@@ -196,6 +202,10 @@ class Recipe:
     def _values(self, slot: str) -> tuple[Any, ...]:
         value = getattr(self, slot)
         return value if slot == "prepare" and isinstance(value, tuple) else (value,)
+
+    def _shortened(self, slot: str) -> Method | None:
+        value = getattr(self, slot)
+        return QUICK.get((slot, value)) if self.quick and isinstance(value, str) else None
 
     def slots(self) -> list[str]:
         """The slots in use, in the order that they run."""
@@ -217,7 +227,9 @@ class Recipe:
             text = f"The mean score of these recipes: {names}."
             return [*parts, (str(self.name), text + _WEIGHTS * self.choices.weighted)]
         steps = [
-            (_label(slot, value), _explanation(slot, value))
+            (short.label, short.explanation)
+            if (short := self._shortened(slot))
+            else (_label(slot, value), _explanation(slot, value))
             for slot in self.slots()
             for value in self._values(slot)
         ]
@@ -228,7 +240,7 @@ class Recipe:
 
     def estimator(self, slot: str) -> Any:
         """What is in a slot, as an estimator."""
-        return _estimator(slot, getattr(self, slot))
+        return _estimator(slot, self._shortened(slot) or getattr(self, slot))
 
     def candidates(self) -> list[Candidate]:
         """The settings that tuning tries; one empty setting for a recipe that is not tuned."""
@@ -241,8 +253,8 @@ class Recipe:
         steps = [
             Step(f"{slot}_{i + 1}" if i else slot, estimator, _origin(value))
             for slot in self.slots()
-            for i, value in enumerate(self._values(slot))
-            if (estimator := _estimator(slot, value)) is not None
+            for i, given in enumerate(self._values(slot))
+            if (estimator := _estimator(slot, value := self._shortened(slot) or given)) is not None
         ]
         steps = with_settings(steps, settings or {})
         if self.balance == "class_weight":
@@ -281,7 +293,8 @@ def _origin(value: Any) -> Hashable:
 
 
 def _estimator(slot: str, value: Any) -> Any:
-    return CATALOGUE[slot][value].build() if isinstance(value, str) else value
+    method = CATALOGUE[slot][value] if isinstance(value, str) else value
+    return method.build() if isinstance(method, Method) else method
 
 
 def _label(slot: str, value: Any) -> str:

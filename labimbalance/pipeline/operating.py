@@ -115,16 +115,22 @@ def are_heavily_tied(sizes: NDArray[Any], n_rows: float) -> bool:
     return bool(sizes @ (sizes - 1) > _HEAVILY_TIED * n_rows * (n_rows - 1))
 
 
-def have_ties_of_their_own(folds: Sequence[Floats]) -> bool:
-    """Whether a recipe's models each have a few scores, which say little about another's.
+def is_tied(score: Floats) -> bool:
+    """Whether a model of two classes has only a few scores, or one that many rows share."""
+    if score.ndim > 1:
+        return False
+    sizes = np.unique(score.round(9), return_counts=True)[1]
+    return len(sizes) == 1 or are_heavily_tied(sizes, len(score))
+
+
+def have_ties_of_their_own(folds: Sequence[Floats], another: Floats) -> bool:
+    """Whether a recipe's models each have a few scores, which say little about `another`'s.
 
     That is so for a tree or a points score. The votes of a forest or of k-NN are tied too, but all
     of those models count in the same steps.
     """
-    if folds[0].ndim > 1:
-        return False
-    found = [np.unique(score.round(9), return_counts=True) for score in folds]
-    for i, (scores, sizes) in enumerate(found):
+    found = [np.unique(score.round(9), return_counts=True) for score in (*folds, another)]
+    for i, (scores, sizes) in enumerate(found[:-1]):
         others = np.concatenate([each for j, (each, _) in enumerate(found) if j != i])
         if len(scores) == 1 or are_heavily_tied(sizes[~np.isin(scores, others)], sizes.sum()):
             return True

@@ -27,7 +27,7 @@ from labimbalance.study.analysis import FIGURES, beats_chance, best_recipe, figu
 from labimbalance.study.protocol import software_versions
 from labimbalance.study.record import Failure, Fit, StudyRecord
 from labimbalance.study.run import Runner, check_n_jobs, start_workers
-from labimbalance.study.splits import Split, check_enough_in_splits, patient_codes
+from labimbalance.study.splits import Split, check_enough_in_splits, inner_trainings, patient_codes
 
 _ROWS_COMPARED = 200
 _RANKING_METRICS = ("auc", "average_precision")
@@ -55,11 +55,14 @@ def fit_final_model(
     check_enough_in_splits([Split(rows, rows)], [runnable], cohort, patients, True)
     # These rows' scores only show that the plain steps agree with the fitted ones.
     compared = rows[:: len(rows) // _ROWS_COMPARED + 1]
+    whole = [Split(rows, compared)]
+    # A study averages several cut-offs, but this model keeps one, so every inner fold is used.
+    inner_folds = inner_trainings(whole, cohort.labels, patients, protocol.seed, enough=np.inf)
     with start_workers(n_jobs, False) as workers:
         runner = Runner(
             table, cohort.labels, patients, [runnable], protocol, workers, keep_pipelines=True
         )
-        fit = runner.fit([Split(rows, compared)])[0][0][0]
+        fit = runner.fit(whole, inner_folds)[0][0]
     if isinstance(fit, Failure):
         raise InputError(f"The recipe {recipe.name!r} failed on the whole table. {fit.reason}")
     assert fit.calibrator is not None

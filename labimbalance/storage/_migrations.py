@@ -123,8 +123,16 @@ def learn_no_weights(recipe: State) -> State:
     return recipe | {"weighted": False}
 
 
+def take_no_short_cuts(recipe: State) -> State:
+    return recipe | {"quick": False}
+
+
+def have_three_inner_folds(protocol: State) -> State:
+    return protocol | {"inner_folds": "3 inner folds, each about 33% of it,"}
+
+
 def have_no_stages(fit: State) -> State:
-    return fit | {"stages": ()}
+    return fit | {"stages": (), "training_stages": ()}
 
 
 #: The last format that needs each migration, and its tag. They run in this order.
@@ -135,6 +143,8 @@ MIGRATIONS: tuple[tuple[int, str, Callable[[State], State]], ...] = (
     (1, "steps", weight_members_equally),
     (1, "blend", weight_members_equally),
     (1, "recipe", learn_no_weights),
+    (1, "recipe", take_no_short_cuts),
+    (1, "protocol", have_three_inner_folds),
     (1, "fit", have_no_stages),
     (1, "column_rule", spell_out_the_column_rule),
     (1, "reading_rules", list_no_ids_or_undetected_words),

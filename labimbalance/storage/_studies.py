@@ -54,7 +54,7 @@ def _study(overview: Overview, panels: pd.DataFrame | None, **others: Any) -> St
 
 _SLOTS = (
     "name prepare impute scale discretize discretize_first balance select model tune tune_metric "
-    "weighted"
+    "weighted quick"
 )
 CODEC = _StudyCodec(
     (
@@ -79,14 +79,14 @@ CODEC = _StudyCodec(
             Fit,
             "score call risk calibrator noisy_score selections trained_on requested note "
             "approximate settings tuning sampled_donors incomplete completeness training_score "
-            "stages",
+            "stages training_stages",
         ),
         record("failure", Failure, "reason"),
         record(
             "protocol",
             Protocol,
-            "splits calibrated seed cutoff equivocal imprecision split_by derived required day "
-            "versions",
+            "splits calibrated seed cutoff equivocal imprecision split_by derived required "
+            "inner_folds day versions",
         ),
         record("overview", Overview, "importance regions"),
         record(

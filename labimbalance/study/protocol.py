@@ -54,6 +54,7 @@ class Protocol:
     split_by: str | None = None  # The date or site column, if the splits follow one.
     derived: dict[str, Formula] = field(default_factory=dict)  # The cohort's last predictors.
     required: tuple[str, ...] = ()  # A row that lacks any of these results is Incomplete.
+    inner_folds: str = ""  # In words.
     day: date = field(default_factory=date.today)
     versions: dict[str, str] = field(default_factory=lambda: dict(software_versions()))
 

@@ -49,6 +49,7 @@ class Fit:
     completeness: Completeness | None = None  # Kept only for a final model.
     training_score: Floats | None = None  # If it is heavily tied, until the cut-off is chosen.
     stages: Stages = ()  # In an inner fold, for early stopping and a blend's weights.
+    training_stages: Stages = ()  # The same for `training_score`.
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from typing import Literal, Self
 
 import numpy as np
 
+from labimbalance._core.classes import learn_classes
 from labimbalance._core.columns import learn_names
 from labimbalance._core.filters import ColumnFilter
 from labimbalance._numeric.arrays import Labels, Rows
 from labimbalance._numeric.streams import Seed
-from labimbalance.errors import check_choice, check_count
+from labimbalance.errors import InputError, arg, check_choice, check_count
 from labimbalance.models.forest.estimator import RandomForest, SampleSize
 
 _MEASURES = {"gini": "mean_decrease_gini", "permutation": "mean_decrease_accuracy"}
@@ -27,6 +28,8 @@ class ForestSelector(ColumnFilter):
     importance : "gini" or "permutation", default "gini"
     sample_size : int, dict or "balanced", optional
         As in `RandomForest`.
+    max_per_class : int, optional
+        Draw at most this many rows of each class for a tree, in place of `sample_size`.
     n_jobs : int, optional
     random_state : int, optional
 
@@ -43,6 +46,7 @@ class ForestSelector(ColumnFilter):
     n_estimators: int = 500
     importance: Literal["gini", "permutation"] = "gini"
     sample_size: SampleSize = None
+    max_per_class: int | None = None
     n_jobs: int | None = None
     random_state: Seed = None
 
@@ -54,7 +58,7 @@ class ForestSelector(ColumnFilter):
         check_choice("importance", self.importance, _MEASURES)
         forest = RandomForest(
             self.n_estimators,
-            sample_size=self.sample_size,
+            sample_size=self._sample_size(X, y),
             permutation_importance=self.importance == "permutation",
             n_jobs=self.n_jobs,
             random_state=self.random_state,
@@ -67,3 +71,14 @@ class ForestSelector(ColumnFilter):
         self.support_ = np.zeros(len(self.importances_), bool)
         self.support_[best] = True
         return self
+
+    def _sample_size(self, X: Rows, y: Labels) -> SampleSize:
+        if self.max_per_class is None:
+            return self.sample_size
+        most = check_count("max_per_class", self.max_per_class)
+        if self.sample_size is not None:
+            raise InputError(f"Give either {arg('sample_size')} or {arg('max_per_class')}.")
+        classes, codes = learn_classes(self, y, len(X))
+        counts = np.bincount(codes)
+        sizes = dict(zip(classes.tolist(), np.minimum(counts, most).tolist(), strict=True))
+        return sizes if counts.max() > most else None

@@ -10,7 +10,7 @@ from labimbalance._numeric.arrays import Codes, Flags
 from labimbalance.errors import InputError, arg, listed
 from labimbalance.pipeline import Calibrator
 from labimbalance.pipeline.completeness import Completeness
-from labimbalance.pipeline.operating import OperatingPoints
+from labimbalance.pipeline.operating import OperatingPoints, have_ties_of_their_own
 from labimbalance.study.protocol import Protocol
 from labimbalance.study.record import Fit, StudyRecord
 from labimbalance.study.splits import Split
@@ -32,17 +32,18 @@ def with_calls(
     cut-off is chosen among its own, and the inner folds say how optimistic its training rows are.
     """
     rows = np.concatenate([part.test for part, _ in inner])
-    score = np.concatenate([fit.score for _, fit in inner])
+    scores = [fit.score for _, fit in inner]
+    score = np.concatenate(scores)
     calibrator = Calibrator.learn(labels[rows], score)
     is_case = labels == 1
-    folds = [
-        ((is_case[part.train], fit.training_score), (is_case[part.test], fit.score))
-        for part, fit in inner
-        if fit.training_score is not None
-    ]
-    if folds:
-        assert own.training_score is not None
+    folds = []
+    if own.training_score is not None and have_ties_of_their_own(scores, own.training_score):
         rows, score = split.train, own.training_score
+        folds = [
+            ((is_case[part.train], fit.training_score), (is_case[part.test], fit.score))
+            for part, fit in inner
+            if fit.training_score is not None
+        ]
     lacked = missing[rows]
     completeness = replace(own.completeness or Completeness(), required=protocol.required)
     completeness = completeness.affordable(names, lacked, score)

@@ -1,13 +1,14 @@
-"""Fitting recipes on one training part, and scoring its test part."""
+"""Fitting recipes on one training part, and scoring the rows held out from it."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from labimbalance._numeric.arrays import Codes
+from labimbalance._numeric.arrays import Codes, Positions
 from labimbalance.formulas import Formula
 from labimbalance.impute import KNNImputer
 from labimbalance.models import SVM, MultipleDownsizing
@@ -23,45 +24,54 @@ from labimbalance.pipeline import (
     stage_together,
 )
 from labimbalance.pipeline.completeness import Completeness
+from labimbalance.pipeline.operating import is_tied
 from labimbalance.study.record import Failure, Fit
 from labimbalance.study.run._allowances import learn_allowances
 from labimbalance.study.run._imprecision import remeasured
 from labimbalance.study.run._stopping import stop_if_abandoned
-from labimbalance.study.splits import Split
 
 # Of each class. A study needs allowances for every split and recipe, and averages their noise.
 _ROWS_BLANKED, _ROWS_BLANKED_FOR_SAVING = 30, 300
 
 
-class Wanted(NamedTuple):
+class Job(NamedTuple):
+    """One recipe to fit."""
+
+    chains: list[Chain]
+    adaptation: Adaptation = Adaptation()
+    training_score: bool = False  # Whether to score the training rows too.
+
+
+@dataclass(frozen=True)
+class Wanted:
     """What to take from each fit, beyond its scores."""
 
-    own_calls: bool
-    pipeline: bool
-    imprecision: dict[str, float]
-    derived: dict[str, Formula]  # They follow their disturbed inputs.
-    analytes: tuple[str, ...]  # Those that need allowances.
-    training_score: bool
-    stages: bool
+    own_calls: bool = False
+    pipeline: bool = False
+    imprecision: dict[str, float] = field(default_factory=dict)
+    derived: dict[str, Formula] = field(default_factory=dict)  # They follow their disturbed inputs.
+    analytes: tuple[str, ...] = ()  # Those that need allowances.
+    stages: bool = False
+    training_score_if_tied: bool = False
 
 
 def fit_fold(
     table: pd.DataFrame,
     labels: Codes,
-    split: Split,
-    recipes: list[list[Chain]],
-    adaptations: list[Adaptation],
+    rows: Positions,
+    tests: list[Positions],
+    jobs: list[Job],
     wanted: Wanted,
     seed: int,
     noise_seed: int,
 ) -> list[Fit | Failure]:
-    pipelines = build_pipelines(recipes, seed, len(split.train) / len(table))
-    for pipeline, adaptation in zip(pipelines, adaptations, strict=True):
-        adaptation.apply(pipeline)
-    train, known = table.take(split.train), labels[split.train]
+    """Each job's result for the first test part, then for the next."""
+    pipelines = build_pipelines([job.chains for job in jobs], seed, len(rows) / len(table))
+    for pipeline, job in zip(pipelines, jobs, strict=True):
+        job.adaptation.apply(pipeline)
+    train, known = table.take(rows), labels[rows]
     seen = fit_together(pipelines, train, known, stop_if_abandoned)
-    test = table.take(split.test)
-    failed = {i: _failure(*rows) for i, rows in enumerate(seen) if isinstance(rows, StepFailure)}
+    failed = {i: _failure(*each) for i, each in enumerate(seen) if isinstance(each, StepFailure)}
 
     def ask(
         question: Callable[..., list[Any]], among: Iterable[int], *about: Any
@@ -76,44 +86,55 @@ def fit_fold(
                 failed[i] = _failure(*answer)
         return {i: answer for i, answer in zip(asked, answers, strict=True) if i not in failed}
 
-    everyone = range(len(pipelines))
-    if wanted.stages:
-        scores = ask(stage_together, everyone, test, stop_if_abandoned)
-    else:
-        scores = ask(score_together, everyone, test, wanted.own_calls, stop_if_abandoned)
-    noisy = {}
-    if wanted.imprecision:
-        again = remeasured(test, wanted.imprecision, wanted.derived, noise_seed)
-        noisy = ask(score_together, scores, again, False, stop_if_abandoned)
-    asked = scores if wanted.training_score else ()
-    own_scores = ask(score_together, asked, train, False, stop_if_abandoned)
+    def score(among: Iterable[int], part: pd.DataFrame) -> dict[int, Scored]:
+        if wanted.stages:
+            return ask(stage_together, among, part, stop_if_abandoned)
+        return ask(score_together, among, part, wanted.own_calls, stop_if_abandoned)
+
+    everyone = range(len(jobs))
     n_blanked = _ROWS_BLANKED_FOR_SAVING if wanted.pipeline else _ROWS_BLANKED
     blanking = train, known, wanted.analytes, wanted.derived, n_blanked
-    allowances = ask(learn_allowances, scores if wanted.analytes else (), *blanking)
-
-    def as_fit(i: int) -> Fit:
-        rows = seen[i]
-        assert not isinstance(rows, StepFailure)
-        facts = _facts(pipelines[i], rows, table.columns) | {
-            "pipeline": pipelines[i] if wanted.pipeline else None,
-            "noisy_score": noisy[i].score if i in noisy else None,
-            "training_score": own_scores[i].score if i in own_scores else None,
-            "completeness": Completeness(allowances[i]) if i in allowances else None,
+    allowances = ask(learn_allowances, everyone if wanted.analytes else (), *blanking)
+    facts = {
+        i: _facts(pipelines[i], each, table.columns)
+        | {"pipeline": pipelines[i] if wanted.pipeline else None}
+        | {"completeness": Completeness(allowances[i]) if i in allowances else None}
+        for i, each in enumerate(seen)
+        if not isinstance(each, StepFailure)
+    }
+    own_scores: dict[int, Scored] = {}
+    results: list[Fit | Failure] = []
+    for test in map(table.take, tests):
+        scores, noisy = score(everyone, test), {}
+        if wanted.imprecision:
+            noisy = score(scores, remeasured(test, wanted.imprecision, wanted.derived, noise_seed))
+        tied = {
+            i
+            for i, scored in scores.items()
+            if jobs[i].training_score or (wanted.training_score_if_tied and is_tied(scored.score))
         }
-        return _as_fit(scores[i], facts)
-
-    return [failed.get(i) or as_fit(i) for i in range(len(pipelines))]
+        own_scores |= score(sorted(tied - own_scores.keys()), train)
+        results += [
+            failed.get(i)
+            or _as_fit(scores[i], noisy.get(i), own_scores[i] if i in tied else None, facts[i])
+            for i in everyone
+        ]
+    return results
 
 
 def _failure(step: str, error: Exception) -> Failure:
     return Failure(f"In the {step} step, {type(error).__name__}: {error}")
 
 
-def _as_fit(scored: Scored, facts: dict[str, Any]) -> Fit:
+def _as_fit(scored: Scored, noisy: Scored | None, own: Scored | None, facts: dict[str, Any]) -> Fit:
     score, call, risk, stages = scored
     if score.ndim == 1:
         call, risk = None if call is None else call == 1, None if risk is None else risk[:, 1]
-    return Fit(score, call, risk, stages=stages, **facts)
+    if own:
+        facts = facts | {"training_score": own.score, "training_stages": own.stages}
+    return Fit(
+        score, call, risk, noisy_score=noisy.score if noisy else None, stages=stages, **facts
+    )
 
 
 def _facts(pipeline: RecipePipeline, seen: list[Codes], names: pd.Index) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Nested fitting: inner folds adapt and calibrate each recipe, and the outer split tests it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,18 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.threads import on_threads
 from labimbalance._numeric.arrays import Codes, Flags, Positions
 from labimbalance.pipeline import Adaptation, Chain, Recipe
-from labimbalance.pipeline.operating import have_ties_of_their_own
 from labimbalance.stats import mean_over_classes
 from labimbalance.study.protocol import TRIAL_SPLITS, Protocol, Purpose
 from labimbalance.study.record import Failure, Fit
 from labimbalance.study.run._calls import with_calls, withheld
-from labimbalance.study.run._fitting import Wanted, fit_fold
+from labimbalance.study.run._fitting import Job, Wanted, fit_fold
 from labimbalance.study.run._workers import Task, Workers
-from labimbalance.study.splits import Split, inner_splits
+from labimbalance.study.splits import Place, Split, Training
 
 Result = Fit | Failure
+Inner = list[tuple[Split, Result]]  # One split's inner folds, and a variant's result in each.
 
 
 class _Variant(NamedTuple):
@@ -27,10 +27,13 @@ class _Variant(NamedTuple):
     candidate: int
 
 
-class _Fold(NamedTuple):
-    number: int
-    inner_number: int  # 0 for the outer split itself
-    is_repeat: bool = False
+class _Choice(NamedTuple):
+    """What one split's inner folds chose for one recipe."""
+
+    variant: _Variant
+    adaptation: Adaptation
+    inner: Inner  # With the scores that this choice gives.
+    merits: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,141 +46,113 @@ class Runner:
     workers: Workers
     keep_pipelines: bool = False
 
-    def fit(
-        self, splits: list[Split], side_tasks: Sequence[Task] = ()
-    ) -> tuple[list[list[Result]], list[Any]]:
-        """Each recipe's result on each split; and the results of `side_tasks`."""
-        chains = {
+    def fit(self, splits: list[Split], inner_folds: list[Training]) -> list[list[Result]]:
+        """Each recipe's result on each split."""
+        numbers, positions = range(len(splits)), range(len(self.recipes))
+        inner = self._fit_inner_folds(inner_folds, len(splits))
+        choices = {
+            (number, position): self._choose(position, splits[number], inner[number])
+            for number in numbers
+            for position in positions
+        }
+        plan = []
+        for number, (train, test) in enumerate(splits):
+            chosen = [choices[number, position] for position in positions]
+            jobs = {
+                variant: Job(self._chains[variant], adaptation, _has_tied_scores(folds))
+                for variant, adaptation, folds, _ in chosen
+            }
+            plan.append((Training(train, {Place(number, 0): test}), jobs))
+        results = self._run(plan)
+
+        def finished(position: int) -> list[Result]:
+            chosen = [choices[number, position] for number in numbers]
+            return [
+                self._finish(results[Place(number, 0), choice.variant], splits[number], choice)
+                for number, choice in enumerate(chosen)
+            ]
+
+        return on_threads(finished, positions, self.workers.n_jobs)
+
+    @cached_property
+    def _chains(self) -> dict[_Variant, list[Chain]]:
+        return {
             _Variant(position, candidate): recipe.chains(settings)
             for position, recipe in enumerate(self.recipes)
             for candidate, settings in enumerate(recipe.candidates())
         }
-        tuned = sorted({variant.recipe for variant in chains if variant.candidate})
-        nested = [
-            variant
-            for variant in chains
+
+    def _fit_inner_folds(
+        self, trainings: list[Training], n_splits: int
+    ) -> list[dict[_Variant, Inner]]:
+        jobs = {
+            variant: Job(chains)
+            for variant, chains in self._chains.items()
             if self.protocol.calibrated or self.recipes[variant.recipe].needs_inner_folds
+        }
+        n_outer_fits = len(self.recipes) * n_splits
+        results = self._run([(training, jobs) for training in trainings], n_outer_fits)
+        folds = {place: Split(rows, tests[place]) for rows, tests in trainings for place in tests}
+        inner: list[dict[_Variant, Inner]] = [{} for _ in range(n_splits)]
+        for place, variant in sorted(results):
+            found = inner[place.split].setdefault(variant, [])
+            found.append((folds[place], results[place, variant]))
+        return inner
+
+    def _choose(self, position: int, split: Split, inner: dict[_Variant, Inner]) -> _Choice:
+        recipe = self.recipes[position]
+        tried = [
+            _Choice(variant, *self._adapt(recipe, split, inner.get(variant, [])))
+            for variant in self._chains
+            if variant.recipe == position
         ]
-        parts = {_Fold(number, 0): split for number, split in enumerate(splits)}
-        first: dict[_Fold, list[_Variant]] = {}
-        inner_folds: list[list[_Fold]] = [[] for _ in splits]
-        for number, split in enumerate(splits if nested else []):
-            seed = self.protocol.seed_for(Purpose.INNER_SPLITS, number)
-            for i, part in enumerate(
-                inner_splits(split.train, self.labels, self.patients, seed), 1
-            ):
-                fold = _Fold(number, i)
-                parts[fold], first[fold] = part, nested
-                inner_folds[number].append(fold)
-        # The outer fits wait only if the inner folds have something to choose for them.
-        positions, numbers = range(len(self.recipes)), range(len(splits))
-        waits = any(recipe.needs_inner_folds for recipe in self.recipes)
-        if not waits:
-            first = {_Fold(number, 0): list(chains) for number in numbers} | first
-        n_waiting = waits * len(positions) * len(numbers)
-        results, extras = self._run(first, parts, chains, {}, side_tasks, n_waiting)
-        adaptations = {
-            (number, variant): self._adapt(variant, splits[number], folds, parts, results)
-            for number, folds in enumerate(inner_folds)
-            for variant in nested
-            if self.recipes[variant.recipe].choices
-        }
+        if len(tried) == 1:
+            return tried[0]
+        merits = tuple(self._merit(choice.inner, recipe.tune_metric) for choice in tried)
+        return tried[np.nan_to_num(merits, nan=-1).argmax()]._replace(merits=merits)
 
-        def held_out(number: int, variant: _Variant) -> list[tuple[Codes, Result]]:
-            return [(self.labels[parts[f].test], results[f, variant]) for f in inner_folds[number]]
+    def _adapt(self, recipe: Recipe, split: Split, inner: Inner) -> tuple[Adaptation, Inner]:
+        """Where boosting stops and what a blend's members weigh, and the scores that follow."""
+        fits = [(fold, fit) for fold, fit in inner if isinstance(fit, Fit)]
+        if not recipe.choices or len(fits) < len(inner):
+            return Adaptation(), inner
+        held_out = [(self.labels[fold.test], fit.stages) for fold, fit in fits]
+        n_patients = np.count_nonzero(np.bincount(self.patients[split.train]))
+        found = Adaptation.learn(recipe.choices, held_out, len(split.train) / n_patients)
 
-        merits = {
-            (number, position): [
-                _merit(held_out(number, variant), self.recipes[position].tune_metric)
-                for variant in chains
-                if variant.recipe == position
-            ]
-            for number in range(len(splits))
-            for position in tuned
-        }
-        chosen = {key: int(np.nan_to_num(each, nan=-1).argmax()) for key, each in merits.items()}
+        def adapted(fit: Fit) -> Fit:
+            own = found.score(fit.training_stages) if fit.training_stages else None
+            return replace(fit, score=found.score(fit.stages), training_score=own)
 
-        def variant_of(number: int, position: int) -> _Variant:
-            return _Variant(position, chosen.get((number, position), 0))
+        return found, [(fold, adapted(fit)) for fold, fit in fits]
 
-        if waits:
-            second = {_Fold(n, 0): [variant_of(n, p) for p in positions] for n in numbers}
-            results |= self._run(second, parts, chains, adaptations)[0]
-
-        # No fit is kept, so the few recipes that need their training rows' scores are repeated.
-        repeats = {}
-        for number, folds in enumerate(inner_folds if self.protocol.calibrated else []):
-            variants = (variant_of(number, position) for position in positions)
-            if tied := [v for v in variants if _have_own_ties([results[f, v] for f in folds])]:
-                for fold in (_Fold(number, 0), *folds):
-                    repeat = fold._replace(is_repeat=True)
-                    parts[repeat], repeats[repeat] = parts[fold], tied
-        repeated = self._run(repeats, parts, chains, adaptations)[0] if repeats else {}
-        for (fold, v), fit in repeated.items():
-            results[fold._replace(is_repeat=False), v] = fit
-
-        def finished(number: int, position: int) -> Result:
-            variant = variant_of(number, position)
-            own = results[_Fold(number, 0), variant]
-            if isinstance(own, Fit) and position in tuned:
-                settings = self.recipes[position].candidates()[variant.candidate]
-                own = replace(own, settings=settings, tuning=tuple(merits[number, position]))
-            if isinstance(own, Fit) and (adaptation := adaptations.get((number, variant))):
-                own = replace(own, settings=own.settings | adaptation.settings())
-            folds = inner_folds[number] if variant in nested else []
-            return self._called(
-                own, splits[number], [(parts[f], results[f, variant]) for f in folds]
-            )
-
-        return [
-            [finished(n, position) for n in range(len(splits))] for position in positions
-        ], extras
-
-    def _adapt(
-        self,
-        variant: _Variant,
-        split: Split,
-        folds: list[_Fold],
-        parts: dict[_Fold, Split],
-        results: dict[tuple[_Fold, _Variant], Result],
-    ) -> Adaptation:
-        """What these inner folds choose. Their `results` then hold the scores under that choice."""
-        fits = {fold: fit for fold in folds if isinstance(fit := results[fold, variant], Fit)}
-        if len(fits) < len(folds):
-            return Adaptation()
-        held_out = [(self.labels[parts[fold].test], fit.stages) for fold, fit in fits.items()]
-        rows_per_patient = len(split.train) / len(np.unique(self.patients[split.train]))
-        found = Adaptation.learn(self.recipes[variant.recipe].choices, held_out, rows_per_patient)
-        for fold, fit in fits.items():
-            results[fold, variant] = replace(fit, score=found.score(fit.stages), stages=())
-        return found
+    def _merit(self, inner: Inner, metric: str) -> float:
+        """A candidate's mean metric over the inner folds; NaN if it failed in any."""
+        values = [
+            mean_over_classes(metric, self.labels[fold.test], fit.score)
+            if isinstance(fit, Fit)
+            else np.nan
+            for fold, fit in inner
+        ]
+        return float(np.mean(values))
 
     def _run(
-        self,
-        plan: dict[_Fold, list[_Variant]],
-        parts: dict[_Fold, Split],
-        chains: dict[_Variant, list[Chain]],
-        adaptations: dict[tuple[int, _Variant], Adaptation],
-        side_tasks: Sequence[Task] = (),
-        n_fits_to_follow: int = 0,
-    ) -> tuple[dict[tuple[_Fold, _Variant], Result], list[Any]]:
-        keys = {(fold, v): _key(fold, v) for fold, variants in plan.items() for v in variants}
-        side_keys = [key for task in side_tasks for key in task.keys]
-        self.workers.restore([*side_keys, *keys.values()])
-        done = self.workers.results
-        tasks = [task for task in side_tasks if not done.keys() >= set(task.keys)]
-        # Recipes in one task share their steps, but too few tasks would leave cores idle.
-        together = len(plan) >= 2 * self.workers.count
-        for fold, variants in plan.items():
-            wanted = [variant for variant in variants if keys[fold, variant] not in done]
-            for batch in filter(None, [wanted] if together else self._apart(wanted)):
-                chosen = [adaptations.get((fold.number, v), Adaptation()) for v in batch]
-                tasks.append(self._task(fold, parts[fold], {v: chains[v] for v in batch}, chosen))
+        self, plan: list[tuple[Training, dict[_Variant, Job]]], n_fits_to_follow: int = 0
+    ) -> dict[tuple[Place, _Variant], Result]:
+        wanted = [(place, v) for training, jobs in plan for place in training.tests for v in jobs]
+        self.workers.restore(_key(*each) for each in wanted)
+        done, tasks = self.workers.results, []
+        # Recipes in one task share their steps, but the last round's must not leave cores idle.
+        n_whole = len(plan) - len(plan) % self.workers.count
+        for i, (training, jobs) in enumerate(plan):
+            left = [v for v in jobs if any(_key(place, v) not in done for place in training.tests)]
+            for batch in filter(None, [left] if i < n_whole else self._apart(left)):
+                tasks.append(self._task(training, {variant: jobs[variant] for variant in batch}))
         self.workers.run(tasks, n_fits_to_follow)
-        return {place: done[key] for place, key in keys.items()}, [done[key] for key in side_keys]
+        return {each: done.pop(_key(*each)) for each in wanted}
 
     def _apart(self, variants: list[_Variant]) -> list[list[_Variant]]:
-        """Batches that share no costly step: only median filling is repeated between them."""
+        """Batches, largest first, that share no costly step: only median imputation is repeated."""
         members = {id(member) for recipe in self.recipes for member in recipe.members}
         batches: dict[Any, list[_Variant]] = {}
         for variant in variants:
@@ -186,29 +161,26 @@ class Runner:
             batches.setdefault(
                 "blend" if recipe.members or id(recipe) in members else key, []
             ).append(variant)
-        return list(batches.values())
+        return sorted(batches.values(), key=len, reverse=True)
 
-    def _task(
-        self,
-        fold: _Fold,
-        split: Split,
-        batch: dict[_Variant, list[Chain]],
-        adaptations: list[Adaptation],
-    ) -> Task:
-        protocol, is_outer = self.protocol, not fold.inner_number
-        imprecision = protocol.imprecision if is_outer and fold.number < TRIAL_SPLITS else {}
-        own_calls = is_outer and not protocol.calibrated
-        is_kept = is_outer and self.keep_pipelines
-        analytes = self._analytes if is_outer and protocol.calibrated else ()
-        chooses = any(self.recipes[variant.recipe].choices for variant in batch)
-        stages = chooses and not (is_outer or fold.is_repeat)
-        wanted = Wanted(
-            own_calls, is_kept, imprecision, protocol.derived, analytes, fold.is_repeat, stages
-        )
-        seeds = (protocol.seed_for(x, *fold[:2]) for x in (Purpose.FITS, Purpose.NOISE))
-        recipes = list(batch.values())
-        arguments = self.table, self.labels, split, recipes, adaptations, wanted, *seeds
-        return Task(tuple(_key(fold, variant) for variant in batch), fit_fold, arguments)
+    def _task(self, training: Training, jobs: dict[_Variant, Job]) -> Task:
+        protocol, place = self.protocol, min(training.tests)
+        if place.fold:
+            chooses = any(self.recipes[variant.recipe].choices for variant in jobs)
+            wanted = Wanted(stages=chooses, training_score_if_tied=protocol.calibrated)
+        else:
+            wanted = Wanted(
+                own_calls=not protocol.calibrated,
+                pipeline=self.keep_pipelines,
+                imprecision=protocol.imprecision if place.split < TRIAL_SPLITS else {},
+                derived=protocol.derived,
+                analytes=self._analytes if protocol.calibrated else (),
+            )
+        seeds = (protocol.seed_for(purpose, *place) for purpose in (Purpose.FITS, Purpose.NOISE))
+        rows = training.rows, list(training.tests.values())
+        arguments = self.table, self.labels, *rows, list(jobs.values()), wanted, *seeds
+        keys = tuple(_key(place, variant) for place in training.tests for variant in jobs)
+        return Task(keys, fit_fold, arguments)
 
     @cached_property
     def _missing(self) -> Flags:
@@ -220,14 +192,17 @@ class Runner:
         names = self.table.columns[self._missing.any(axis=0) | self.keep_pipelines]
         return tuple(name for name in names if name not in self.protocol.derived)
 
-    def _called(self, own: Result, split: Split, inner: list[tuple[Split, Result]]) -> Result:
+    def _finish(self, own: Result, split: Split, choice: _Choice) -> Result:
         if isinstance(own, Failure):
             return own
         fits = []
-        for part, fit in inner:
+        for fold, fit in choice.inner:
             if isinstance(fit, Failure):
                 return Failure(f"{fit.reason} (in an inner fold)")
-            fits.append((part, fit))
+            fits.append((fold, fit))
+        candidates = self.recipes[choice.variant.recipe].candidates()
+        tuned = candidates[choice.variant.candidate] if choice.merits else {}
+        own = replace(own, settings=tuned | choice.adaptation.settings(), tuning=choice.merits)
         names = self.table.columns.tolist()
         if self.protocol.calibrated:
             own = with_calls(own, split, fits, self.labels, names, self._missing, self.protocol)
@@ -235,20 +210,9 @@ class Runner:
         return withheld(own, self._missing[np.ix_(split.test, required)].any(axis=1))
 
 
-def _key(fold: _Fold, variant: _Variant) -> str:
-    return f"{fold} {variant}"
+def _key(place: Place, variant: _Variant) -> str:
+    return f"{place} {variant}"
 
 
-def _have_own_ties(inner: list[Result]) -> bool:
-    scores = [fit.score for fit in inner if isinstance(fit, Fit)]
-    return len(scores) == len(inner) and have_ties_of_their_own(scores)
-
-
-def _merit(inner: list[tuple[Codes, Result]], metric: str) -> float:
-    """A candidate's mean metric over the inner folds; NaN if it failed in any."""
-    values = []
-    for labels, fit in inner:
-        if isinstance(fit, Failure):
-            return np.nan
-        values.append(mean_over_classes(metric, labels, fit.score))
-    return float(np.mean(values))
+def _has_tied_scores(inner: Inner) -> bool:
+    return any(isinstance(fit, Fit) and fit.training_score is not None for _, fit in inner)

@@ -31,14 +31,6 @@ class Task(NamedTuple):
     function: Callable[..., Sequence[Any]]
     arguments: tuple[Any, ...]
 
-    @classmethod
-    def alone(cls, key: str, function: Callable[..., Any], *arguments: Any) -> "Task":
-        return cls((key,), _in_a_list, (function, *arguments))
-
-
-def _in_a_list(function: Callable[..., Any], *arguments: Any) -> list[Any]:
-    return [function(*arguments)]
-
 
 class Store(Protocol):
     def load(self, key: str) -> Any: ...

@@ -24,7 +24,9 @@ from labimbalance.study.splits._by_column import ByDate, BySite
 from labimbalance.tables import Cohort
 
 MOST_SPLITS = 1000
-_DEFAULT_FOLDS, _DEFAULT_REPEATS = 5, 2
+DEFAULT_FOLDS, _DEFAULT_REPEATS = 5, 2
+# With this many patients, and this many of each class, a repeat costs much and adds little.
+_MANY_PATIENTS, _MANY_OF_A_CLASS = 1000, 100
 
 
 class Splitter(Protocol):
@@ -54,7 +56,7 @@ def stratified_splitter(
     repeats = _DEFAULT_REPEATS if repeats is None else repeats
     repeats = check_count("repeats", repeats)
     if test_size is None:
-        folds = _DEFAULT_FOLDS if folds is None else folds
+        folds = DEFAULT_FOLDS if folds is None else folds
         folds = check_count("folds", folds, minimum=2)
         return RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats)
     if folds is not None:
@@ -64,10 +66,14 @@ def stratified_splitter(
     return StratifiedShuffleSplit(repeats, test_size=test_size)
 
 
+def _usual_splitter(cohort: Cohort, patients: Positions) -> Any:
+    counts = np.bincount(patient_labels(patients, cohort.labels))
+    is_large = counts.sum() >= _MANY_PATIENTS and counts.min() >= _MANY_OF_A_CLASS
+    return stratified_splitter(repeats=1 if is_large else None)
+
+
 def _as_splitter(cv: Any, seed: int) -> Any:
     """`cv` as a seeded splitter, or as a list of splits."""
-    if cv is None:
-        cv = stratified_splitter()
     if isinstance(int_if_whole(cv), Integral):
         return StratifiedKFold(check_count("cv", cv, minimum=2), shuffle=True, random_state=seed)
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
@@ -110,7 +116,8 @@ def splits_by_splitter(
     cv: Splitting | None, cohort: Cohort, kept: Flags, seed: int
 ) -> tuple[list[Split], str]:
     """Positions among the cohort's rows, which are `kept` of the table's; and the design."""
-    splitter, patients = _as_splitter(cv, seed), patient_codes(cohort)
+    patients = patient_codes(cohort)
+    splitter = _as_splitter(_usual_splitter(cohort, patients) if cv is None else cv, seed)
     _check_enough_for_folds(splitter, cohort, patients)
     if isinstance(splitter, list | PredefinedSplit):
         given = splitter if isinstance(splitter, list) else splitter.split()
