@@ -61,6 +61,11 @@ def did_you_mean(given: object, choices: Collection[object]) -> str:
     return f" Did you mean {by_folded[close[0]]!r}?" if close else ""
 
 
+def how_to_install(extra: str) -> str:
+    """The package is not on PyPI, so its extras are installed by its path."""
+    return f'In the folder that labimbalance was installed from, run: pip install ".[{extra}]"'
+
+
 def must_be(argument: str, requirement: str, value: object) -> InputError:
     return InputError(f"{arg(argument)} must be {requirement}, not {value!r}.")
 

@@ -11,7 +11,7 @@ from labimbalance._core.columns import Columns, encode_new_rows
 from labimbalance._core.estimators import Classifier
 from labimbalance._numeric.arrays import Frame, Matrix, Positions, Rows
 from labimbalance._numeric.streams import Seed, fixed_seed
-from labimbalance.errors import InputError, arg, check_count, did_you_mean
+from labimbalance.errors import InputError, arg, check_count, did_you_mean, how_to_install
 from labimbalance.models import RandomForest
 from labimbalance.models.shapley.mixes import Layout
 from labimbalance.models.shapley.trees import branches_of, tree_values
@@ -152,9 +152,7 @@ def _import_shap() -> Any:
             warnings.filterwarnings("ignore", category=PendingDeprecationWarning, module="shap")
             import shap
     except ImportError as error:
-        raise ImportError(
-            "SHAP values need the shap package. Install the extra: pip install 'labimbalance[shap]'"
-        ) from error
+        raise ImportError(f"SHAP values need the shap package. {how_to_install('shap')}") from error
     return shap
 
 

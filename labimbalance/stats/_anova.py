@@ -8,8 +8,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
-from scipy.special import chdtri, gammaln, ndtr, roots_legendre, xlogy
+from scipy.special import chdtri, fdtrc, gammaln, ndtr, roots_legendre, xlogy
 
+from labimbalance._core.checks import checks_tables
 from labimbalance._numeric.arrays import Floats
 from labimbalance.errors import InputError, arg
 
@@ -49,7 +50,8 @@ class Anova:
         rows = []
         for term in self.table.index.drop("residual"):
             factors = term.split(" x ")
-            groups = self.data.groupby(factors, sort=False)[self.metric].agg(["mean", "size"])
+            cells = self.data.groupby(factors, sort=False, observed=True)
+            groups = cells[self.metric].agg(["mean", "size"])
             labels = groups.index.tolist()
             means, sizes = groups["mean"].to_numpy(), groups["size"].to_numpy()
             reach = critical_range(len(groups), residual["df"])
@@ -75,11 +77,9 @@ class Anova:
         )
 
 
+@checks_tables
 def two_way_anova(data: pd.DataFrame, metric: str, factors: tuple[str, str]) -> Anova:
     """Both factors and their interaction. A factor with a single level is left out."""
-    from statsmodels.formula.api import ols  # Slow to import, and seldom needed.
-    from statsmodels.stats.anova import anova_lm
-
     varied = [factor for factor in factors if data[factor].nunique() > 1]
     if not varied:
         raise InputError(f"An ANOVA needs two or more levels of {factors[0]} or of {factors[1]}.")
@@ -88,20 +88,33 @@ def two_way_anova(data: pd.DataFrame, metric: str, factors: tuple[str, str]) -> 
             f"{arg('metric', python=metric)} is undefined in some splits, so it has no ANOVA.",
             "Choose another.",
         )
-    if data.groupby(varied).size().min() < 2:
+    if data.groupby(varied, observed=True).size().min() < 2:
         raise InputError(
             "An ANOVA needs two or more splits.", f"Give {arg('cv')} a splitter that makes more."
         )
-    # Codes under fixed names: a formula is evaluated as code, so users' text stays out of it.
-    coded = {f"f{i}": pd.factorize(data[factor])[0] for i, factor in enumerate(varied)}
-    formula = "value ~ " + " * ".join(f"C({name})" for name in coded)
-    # Subtracting a value leaves exact zeros, not rounding error, when the metric never varies.
-    values = data[metric].to_numpy() - data[metric].iloc[0]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        table = anova_lm(ols(formula, pd.DataFrame({"value": values, **coded})).fit())
-    table.index = [*varied, *([" x ".join(varied)] if len(varied) == 2 else []), "residual"]
-    table = table.rename(columns={"F": "f_value", "PR(>F)": "p_value"}).astype({"df": int})
+    terms = [[factor] for factor in varied] + ([varied] if len(varied) == 2 else [])
+    table = _sequential_squares(data, metric, terms)
+    table["mean_sq"] = table["sum_sq"] / table["df"]
+    table["f_value"] = table["mean_sq"].iloc[:-1] / table["mean_sq"].iloc[-1]
+    table["p_value"] = fdtrc(table["df"], table["df"].iloc[-1], table["f_value"])
     return Anova(metric, table, data[[*varied, metric]])
+
+
+def _sequential_squares(data: pd.DataFrame, metric: str, terms: list[list[str]]) -> pd.DataFrame:
+    """What each term explains beyond those before it, as in R's `aov`; then the residual."""
+    # Subtracting a value leaves exact zeros, not rounding error, when the metric never varies.
+    values = data[metric].to_numpy(np.float64) - data[metric].iloc[0]
+    design, rank, fitted, rows = np.ones((len(data), 1)), 1, values.mean(), {}
+    for term in terms:
+        codes = data.groupby(term, observed=True).ngroup().to_numpy()
+        design = np.hstack([design, np.eye(codes.max() + 1)[codes]])
+        slopes, _, new_rank, _ = np.linalg.lstsq(design, values, rcond=1e-10)
+        closer = design @ slopes
+        squares = np.sum((closer - fitted) ** 2) if new_rank > rank else 0.0
+        rows[" x ".join(term)] = int(new_rank - rank), squares
+        rank, fitted = int(new_rank), closer
+    rows["residual"] = len(data) - rank, np.sum((values - fitted) ** 2)
+    return pd.DataFrame(rows.values(), list(rows), ["df", "sum_sq"])
 
 
 @cache

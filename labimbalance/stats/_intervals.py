@@ -97,7 +97,7 @@ def group_means(table: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
     by : str or list of str
         Columns or index levels. Groups keep their order.
     """
-    groups = table.groupby(by, sort=False)
+    groups = table.groupby(by, sort=False, observed=True)
     means = groups.mean(numeric_only=True)
     margins = groups.sem(numeric_only=True) * stdtrit(groups.count()[means.columns] - 1, 0.975)
     ends = (means - margins).add_suffix("_low"), (means + margins).add_suffix("_high")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from labimbalance._core.estimators import nested_parts
-from labimbalance.errors import InputError
+from labimbalance.errors import InputError, how_to_install
 from labimbalance.storage._archive import check_size, require
 
 # Beyond what skops trusts by itself. Never add to this from a file.
@@ -31,7 +31,7 @@ def _skops(name: str) -> Any:
     except ImportError:
         raise InputError(
             f"This model holds a {name}, which is stored through skops.",
-            "Install it with pip install 'labimbalance[skops]'.",
+            how_to_install("skops"),
         ) from None
     return skops.io
 

@@ -26,7 +26,7 @@ from labimbalance.validation._session import RError, RSession
 from labimbalance.validation._tables import own_table
 from labimbalance.validation._validation import Validation
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "statsmodels")
+_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn")
 _FEWEST_OF_A_CLASS = 10
 _R_REMEDY = (
     "Install R with e1071, randomForest, mice and pROC, and put Rscript on the PATH or set R_HOME."

@@ -1,5 +1,7 @@
 """`li.impute.pool` against mice's `pool`."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,8 @@ from labimbalance.validation._cases import Case, Code, Family, Outputs, r_argume
 from labimbalance.validation._tables import reference_table
 
 NUMERIC = reference_table("dmwr/gaps_numeric.csv")
-FORMULA = "creatinine ~ age + urea + alt"
+OUTCOME, PREDICTORS = "creatinine", ["age", "urea", "alt"]
+FORMULA = f"{OUTCOME} ~ {' + '.join(PREDICTORS)}"
 
 
 def r_code(case: Case) -> str:
@@ -22,9 +25,13 @@ list("Estimates and standard errors" = cbind(table$estimate, table$std.error),
 
 
 def regression(table: pd.DataFrame) -> object:
-    from statsmodels.formula.api import ols
-
-    return ols(FORMULA, table).fit()
+    """Least squares, with the attributes that statsmodels would give."""
+    design = np.column_stack([np.ones(len(table)), table[PREDICTORS]])
+    inverse, outcome = np.linalg.pinv(design), table[OUTCOME].to_numpy()
+    slopes, freedom = inverse @ outcome, len(table) - design.shape[1]
+    variance = np.sum((outcome - design @ slopes) ** 2) / freedom
+    errors = np.sqrt(variance * np.sum(inverse**2, axis=1))
+    return SimpleNamespace(params=slopes, bse=errors, df_resid=freedom)
 
 
 def ours(case: Case) -> Outputs:

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.formula.api import ols
+from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
@@ -46,6 +48,19 @@ def test_anova_and_tukey_contrasts_with_awkward_labels():
     np.testing.assert_allclose(cells["p_adjusted"], expected.pvalues, atol=1e-8)
     np.testing.assert_allclose(cells[["difference_low", "difference_high"]], expected.confint)
     assert "treats the splits as independent" in repr(anova)
+
+
+def test_an_unbalanced_anova_is_statsmodels():
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"one": rng.choice([*"abc"], 60), "two": rng.choice([*"xy"], 60)})
+    data["auc"] = rng.normal(0.7 + 0.02 * (data["one"] == "a"), 0.02)
+    expected = anova_lm(ols("auc ~ one * two", data).fit())
+    np.testing.assert_allclose(two_way_anova(data, "auc", ("one", "two")).table, expected)
+    # A pair of levels that was never run takes a degree of freedom from the interaction.
+    lacking = data[(data["one"] != "a") | (data["two"] != "x")]
+    table = two_way_anova(lacking, "auc", ("one", "two")).table
+    assert table["df"].tolist() == [2, 1, 1, len(lacking) - 5]
+    assert table["sum_sq"].sum() == pytest.approx(lacking["auc"].var() * (len(lacking) - 1))
 
 
 def test_the_cohort_table_describes_observed_values():

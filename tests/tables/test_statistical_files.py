@@ -208,7 +208,7 @@ def test_a_damaged_file_is_named(folder, name, tmp_path):
 def test_without_the_extra_the_install_command_is_given(tmp_path, monkeypatch):
     pd.DataFrame({"ALT": [1.5]}).to_stata(tmp_path / "a.dta")
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    with pytest.raises(li.InputError, match=r"Stata.*pip install 'labimbalance\[statistics-files"):
+    with pytest.raises(li.InputError, match=r'Stata.*pip install "\.\[statistics-files'):
         li.read_table(tmp_path / "a.dta")
 
 

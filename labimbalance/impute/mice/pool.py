@@ -121,7 +121,11 @@ def _by_term(fits: list[Estimates], attribute: str) -> tuple[pd.Index, np.ndarra
                 "Pass fitted statsmodels results, such as `ols(formula, table).fit()`.",
             )
         found = getattr(fit, attribute)
-        row = pd.DataFrame(found).stack() if np.ndim(found) == 2 else pd.Series(found)
+        if np.ndim(found) == 2:  # Not `stack`, which drops a NaN in pandas 2.
+            wide = pd.DataFrame(found)
+            row = pd.Series(wide.to_numpy().ravel(), pd.MultiIndex.from_product(wide.axes))
+        else:
+            row = pd.Series(found)
         if rows and not row.index.equals(rows[0].index):
             if differing := row.index.symmetric_difference(rows[0].index).tolist():
                 raise InputError(

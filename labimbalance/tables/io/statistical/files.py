@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from labimbalance.errors import InputError, arg
+from labimbalance.errors import InputError, arg, how_to_install
 from labimbalance.tables.io.statistical._r_files import read_r
 from labimbalance.tables.io.statistical._readstat_files import read_with_readstat
 from labimbalance.tables.io.statistical.variables import Dataset
@@ -63,5 +63,5 @@ def _library(name: str, kind: Format, path: Path) -> ModuleType:
     except ImportError:
         raise InputError(
             f"'{path.name}' is in {kind.name} format, which needs the {name} package.",
-            "Install it with pip install 'labimbalance[statistics-files]'.",
+            how_to_install("statistics-files"),
         ) from None
