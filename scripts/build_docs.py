@@ -9,6 +9,8 @@ import sys
 
 from environments import PYTHON, ROOT, install_package, run
 
+HOME = ROOT / "build" / "site" / "index.html"
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -22,12 +24,12 @@ def main() -> int:
 
     from docs_site.build import build  # It needs what has just been installed.
 
-    problems = build(ROOT / "build", run_vignettes=not arguments.no_run)
+    problems = build(ROOT / "build", run_vignettes=not arguments.no_run, strict=arguments.strict)
     for problem in problems:
         print(f"Warning: {problem}", file=sys.stderr)
-    if problems and arguments.strict:
+    if not HOME.exists() or (problems and arguments.strict):
         return 1
-    print(f"Open {ROOT / 'build' / 'site' / 'index.html'}")
+    print(f"Open {HOME}")
     return 0
 
 

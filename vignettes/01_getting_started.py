@@ -55,8 +55,8 @@ display(table.changes)
 # ## The study
 #
 # Each recipe is one way to get from results to a risk. All are tested on the same patients, whom
-# they did not see in training. Leave out `recipes` and `cv` for the default fifteen recipes on ten
-# splits, which takes longer.
+# they did not see in training. Leave out `recipes` and `cv` for the default study, which compares
+# more recipes and takes longer.
 
 # %%
 recipes = li.recipe_grid(balance=[None, "downsize"], model=["logistic", "boosting"])
@@ -82,7 +82,7 @@ display(study.plot("calibration"))
 # %% [markdown]
 # ## The report
 #
-# One page, with the finding, its limits, the methods and a place to sign. It names no patient.
+# It opens with two pages to sign, which give the finding and its limits. It names no patient.
 
 # %%
 print("Wrote", study.report("getting_started_report.html").name)

@@ -47,7 +47,7 @@ def public() -> dict[str, Any]:
 
 
 def members(value: Any) -> list[str]:
-    """A class's methods and properties, without those that it inherits from other libraries."""
+    """A class's methods and properties, except other libraries' and those marked as internal."""
     kinds = (property, cached_property, classmethod, staticmethod)
     ours = [
         base
@@ -60,7 +60,7 @@ def members(value: Any) -> list[str]:
         for name, member in vars(base).items()
         if not name.startswith("_") and (inspect.isfunction(member) or isinstance(member, kinds))
     }
-    return sorted(names)
+    return sorted(name for name in names if not _doc(getattr(value, name)).startswith("Internal:"))
 
 
 def links() -> dict[str, str]:
@@ -87,7 +87,11 @@ def write(source: Path) -> list[Any]:
     (source / "api").mkdir()
     objects = public()
     for path, value in objects.items():
-        options = json.dumps({"members": members(value), "heading": _short(path)})
+        # A class such as Study is returned, never called, so its constructor is of no interest.
+        is_called = "Parameters\n---" in _doc(value)
+        options = json.dumps(
+            {"members": members(value), "heading": _short(path), "merge_init_into_class": is_called}
+        )
         page = f"---\ntitle: {_short(path)}\n---\n\n::: {path}\n    options: {options}\n"
         _create(source / "api" / f"{path}.md", page)
 
@@ -138,10 +142,14 @@ def _names(package: ModuleType) -> list[str]:
     return sorted(found, key=str.lower)
 
 
+def _doc(value: Any) -> str:
+    return inspect.getdoc(value) or ""
+
+
 def _summary(value: Any) -> str:
     if not (callable(value) or inspect.ismodule(value)):
         return "A constant."
-    return " ".join((inspect.getdoc(value) or "").partition("\n\n")[0].split())
+    return " ".join(_doc(value).partition("\n\n")[0].split())
 
 
 def _table(package: ModuleType, names: list[str], objects: dict[str, Any], folder: str) -> str:

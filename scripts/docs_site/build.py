@@ -17,7 +17,7 @@ from docs_site.pages import adapted
 HERE = Path(__file__).parent
 
 
-def build(folder: Path, *, run_vignettes: bool) -> list[str]:
+def build(folder: Path, *, run_vignettes: bool, strict: bool) -> list[str]:
     """Write `folder`/site, and give whatever is wrong with it."""
     project, site = folder / "site-source", folder / "site"
     source = project / "docs"
@@ -39,9 +39,9 @@ def build(folder: Path, *, run_vignettes: bool) -> list[str]:
     (project / "mkdocs.yml").write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
     problems = navigation_faults(settings["nav"], source)
 
-    command = [sys.executable, "-m", "zensical", "build", "--strict"]
+    command = [sys.executable, "-m", "zensical", "build", *(["--strict"] if strict else [])]
     if subprocess.run(command, cwd=project, env=api.variables()).returncode:
-        problems.append("Zensical's messages are above.")
+        return [*problems, "Zensical stopped. Its messages are above."]
     shutil.move(project / "site", site)
     return problems + faults_in_site(site)
 

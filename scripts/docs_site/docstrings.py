@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 import griffe
+from environments import ROOT
 
 from docs_site import api
 
@@ -42,9 +43,16 @@ def _as_method(name: str, function: Any, package: griffe.Module) -> griffe.Funct
 
 def _set_docstring(found: Any, value: Any) -> None:
     if text := inspect.getdoc(value):
-        text = _MANUAL_PAGE.sub(r'<a href="../\1.html\2">docs/\1.md</a>', text)
+        text = _MANUAL_PAGE.sub(_link, text)
         # Some parameters are documented one by one, and taken as `**options`.
         options: Any = {"warn_unknown_params": False}
         found.docstring = griffe.Docstring(
             text, parent=found, parser="numpy", parser_options=options
         )
+
+
+def _link(mention: re.Match[str]) -> str:
+    """By the page's title. If there is no such page, the check of the built links says so."""
+    page = ROOT / "docs" / f"{mention[1]}.md"
+    title = page.read_text(encoding="utf-8").partition("\n")[0] if page.exists() else mention[0]
+    return f'<a href="../{mention[1]}.html{mention[2] or ""}">{title.lstrip("# ")}</a>'

@@ -123,7 +123,7 @@ def write_page(script: Path, notebook: NotebookNode, note: str, folder: Path) ->
     (folder / f"{script.stem}.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
     if pictures:
-        return f'<img class="thumbnail" src="gallery/{pictures[0]}" alt="">'
+        return f'<img class="thumbnail" src="gallery/{pictures[-1]}" alt="">'
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
     calls = list(dict.fromkeys(re.findall(r"\b(?:li|r|study|model)[.$][\w.]+(?=\()", code)))
     lines = "<br>".join(f"{call}()" for call in calls[:6])

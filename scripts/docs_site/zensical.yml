@@ -99,7 +99,6 @@ plugins:
             docstring_section_style: list
             heading_level: 1
             inherited_members: true
-            merge_init_into_class: true
             separate_signature: true
             show_bases: false
             show_if_no_docstring: true
