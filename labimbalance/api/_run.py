@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.arrow import takes_arrow
 from labimbalance._numeric.streams import Seed, child_seed, fixed_seed
 from labimbalance.api._study import Study
 from labimbalance.errors import InputError, arg, listed
@@ -45,6 +46,7 @@ from labimbalance.tables.reader import TableLike
 _USUAL_IMPRECISION = 0.05
 
 
+@takes_arrow
 def run_study(
     data: TableLike,
     outcome: str,

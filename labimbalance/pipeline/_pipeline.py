@@ -12,6 +12,7 @@ from imblearn.pipeline import Pipeline
 from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
+from labimbalance._core.arrow import TakesArrow, takes_arrow
 from labimbalance._core.columns import Encoded, learn_names
 from labimbalance._core.estimators import class_scores, favoured_codes
 from labimbalance._core.tags import lab_tags
@@ -48,7 +49,7 @@ def _answering(method: str) -> Any:
         return _raised(_walk([[self.steps]], X, ask)[0])[0]
 
     answer.__name__, answer.__doc__ = method, f"The last step's `{method}`."
-    return available_if(lambda self: hasattr(self.steps[-1][1], method))(answer)
+    return available_if(lambda self: hasattr(self.steps[-1][1], method))(takes_arrow(answer))
 
 
 @dataclass(repr=False, eq=False)
@@ -72,7 +73,7 @@ class RecipeBlend(Blend):
     """A blend whose members are fitted and scored together, so that they can share steps."""
 
 
-class RecipePipeline(Pipeline):
+class RecipePipeline(TakesArrow, Pipeline):
     """An imbalanced-learn pipeline whose "impute" step never sees the outcome.
 
     A blend is one whose only step is a `RecipeBlend` of such pipelines.
