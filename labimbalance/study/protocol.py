@@ -14,15 +14,7 @@ from labimbalance.pipeline import CutoffRule
 
 TRIAL_SPLITS = 5  # Imprecision and smaller panels are tried on one round of the default folds.
 
-_LIBRARIES = (
-    "numpy",
-    "pandas",
-    "scipy",
-    "numba",
-    "scikit-learn",
-    "imbalanced-learn",
-    "statsmodels",
-)
+_LIBRARIES = ("numpy", "pandas", "scipy", "numba", "scikit-learn", "imbalanced-learn")
 
 
 class Purpose(IntEnum):
