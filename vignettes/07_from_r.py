@@ -160,5 +160,5 @@ display(li.stats.interval_text(study.summary(), ["auc", "sensitivity", "specific
 
 # %% [markdown]
 # `r.smote` and `r.knn_imputation` stand in for DMwR's functions in the same way.
-# docs/how-to/from-r.md lists every function and every difference, and `li.validate()` checks the
+# docs/reference/differences-from-r.md lists every difference, and `li.validate()` checks the
 # agreement on your computer.
