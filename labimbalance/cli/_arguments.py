@@ -28,7 +28,8 @@ from labimbalance.cli._updates import cutoff, cutoff_arguments, recalibrate, rec
 
 
 def parser() -> argparse.ArgumentParser:
-    main = argparse.ArgumentParser(prog="labimbalance", description=li.__doc__)
+    summary = (li.__doc__ or "").partition("\n")[0]
+    main = argparse.ArgumentParser(prog="labimbalance", description=summary)
     main.add_argument("--version", action="version", version=f"labimbalance {li.__version__}")
     subcommands = main.add_subparsers(required=True, metavar="COMMAND")
     for run, add_arguments, purpose in (
