@@ -1,4 +1,49 @@
-"""Find out whether routine pathology results predict a rare outcome, and how far to trust it."""
+"""Find out whether routine pathology results predict a rare outcome, and how far to trust it.
+
+Quick start
+-----------
+Run a study of a table that has a row for each patient or specimen. This one is simulated. For your
+own, give a file's name in place of `data`, such as "export.xlsx".
+
+>>> import labimbalance as li
+>>> data = li.simulate_hepatitis(1000, 100)
+>>> study = li.run_study(
+...     data,
+...     outcome="HBsAg",
+...     patient_id="Patient ID",
+...     practice={"Raised ALT": "ALT > 40"},  # The rule that the lab uses now.
+...     recipes=li.Recipe(model="equation"),  # Leave this out to compare many kinds of model.
+... )
+
+`print(study)` gives the findings in words. See whether the model finds more cases than the present
+rule does with as many confirmatory tests, and write the report:
+
+>>> study.against_practice()[["tests", "cases", "model_cases"]].round()
+            tests  cases  model_cases
+rule
+Raised ALT  255.0   64.0         66.0
+>>> report = study.report("hbsag.docx", detail="summary")
+
+Then fit the model on all the rows, save it, and score new patients:
+
+>>> model = study.final_model("recommended")
+>>> saved = model.save("hbsag.model")
+>>> new = li.simulate_hepatitis(600, 60, random_state=1)
+>>> model.score_table(new)[["Patient ID", "risk", "call"]].head(1).round(2)
+  Patient ID  risk      call
+0  SIM100517  0.04  Negative
+
+Where to go next
+----------------
+Each of these has its own help, with an example, as in `help(li.run_study)`.
+
+- `read_table`, `pivot_results` and `join_outcomes` turn an export into a table to study.
+- `run_study` has every option of a study, and `Recipe` lists the kinds of model.
+- `Study` holds the findings, and `FinalModel` scores, explains, monitors and exports.
+- `table_one` and `write_table` make tables for a paper.
+- `impute`, `prepare`, `discretize`, `sampling` and `models` hold the steps, to use on their own.
+- `r` has R's functions with R's numbers, and `validate` checks this installation against R.
+"""
 
 import sys
 from importlib import import_module
