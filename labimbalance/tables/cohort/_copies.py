@@ -74,7 +74,8 @@ def _agreeing_pairs(columns: Sequence[Floats], rows: Positions) -> Positions:
             for i in order[: 1 + telling[order].cumsum().searchsorted(math.log(len(rows)) + 2)]
         ]
         more = _matching(band, rows[~np.any([np.isnan(column[rows]) for column in band], axis=0)])
-        joined = np.unique(np.hstack([found, more[:, _agree(columns, more)]]), axis=1)
+        more = more[:, _agree(columns, more)]
+        joined = np.unique(np.hstack([found, more]), axis=1) if found.size or more.size else found
         found, idle = joined, idle + 1 if joined.size == found.size else 0
         if idle == _IDLE_ROUNDS:
             break
@@ -85,7 +86,10 @@ def _matching(columns: Sequence[Floats], rows: Positions) -> Positions:
     """Each row with the last earlier one that is equal in these columns, or very likely to be."""
     totals = np.zeros(len(rows))
     for weight, column in enumerate(columns, 2):
-        totals += np.nan_to_num(column[rows], nan=-math.e, posinf=0, neginf=0) * math.cos(weight)
+        values = column[rows]
+        totals += np.where(np.isfinite(values), values, -math.e) * math.cos(weight)
+    recurs = pd.Index(totals).duplicated(keep=False)  # Only these need sorting.
+    rows, totals = rows[recurs], totals[recurs]
     order = totals.argsort(kind="stable")
     repeats = np.flatnonzero(np.diff(totals[order]) == 0)
     return rows[order[np.array([repeats, repeats + 1])]]

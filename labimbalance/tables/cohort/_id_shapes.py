@@ -5,6 +5,7 @@ import re
 import numpy as np
 from scipy.special import ndtri
 
+from labimbalance._core.frames import levels_of
 from labimbalance._numeric.arrays import Floats
 from labimbalance.errors import InputError
 from labimbalance.tables.cells.headings import name_words
@@ -29,8 +30,8 @@ _CLEARLY_EVEN, _CLEARLY_BELL = -0.02, 0.01
 
 def are_personal(column: Column) -> bool:
     """Whether a category's many levels are people's names, or postcodes."""
-    levels = column.values.cat.categories.tolist()
-    if column.values.cat.ordered or len(levels) <= _FEWEST_PERSONAL:
+    levels = levels_of(column.values.dtype)
+    if column.values.dtype.ordered or len(levels) <= _FEWEST_PERSONAL:
         return False
     if {"name", "surname", "postal", "postcode", "zip"} & set(name_words(column.name)):
         return True
@@ -112,8 +113,11 @@ def _are_serial(distinct: Floats) -> bool:
 
 def check_not_serial(column: Column, settings: Settings) -> None:
     """Stop where long numbers are too few for their shape to tell ids from results."""
-    if may_be_numbering(column, settings) and column.values.count() < 2 * _FEWEST_FOR_SHAPE:
-        distinct = np.unique(column.values[np.isfinite(column.values)])
+    if not may_be_numbering(column, settings):
+        return
+    values = column.values.to_numpy()
+    if np.count_nonzero(~np.isnan(values)) < 2 * _FEWEST_FOR_SHAPE:
+        distinct = np.unique(values[np.isfinite(values)])
         if _are_serial(distinct) and not are_bell_shaped(distinct, _CLEARLY_BELL):
             raise InputError(
                 f"'{column.name}' has too few values to tell whether they are ids or results.",

@@ -96,7 +96,8 @@ class Comparer:
         """`codes` rise with the values, and are -1 for none. Rows of one group count once."""
         rows = self._generator.permutation(self._rows[codes[self._rows] >= 0])
         rows = rows[~pd.Index(groups[rows] * (codes.max() + 1) + codes[rows]).duplicated()]
-        rows = rows[np.argsort(codes[rows], kind="stable")]
+        narrow = codes[rows].astype(np.min_scalar_type(codes.max()))  # They sort much faster.
+        rows = rows[np.argsort(narrow, kind="stable")]
         starts = np.flatnonzero(np.diff(codes[rows], prepend=-1))
         sizes = np.diff(starts, append=len(rows))
         run = np.repeat(np.arange(len(starts)), sizes)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from labimbalance._core.frames import levels_of
 from labimbalance._core.labels import NEGATIVE, POSITIVE, level_key
 from labimbalance._numeric.arrays import Codes
 from labimbalance._numeric.quantiles import takes_many_values
@@ -42,7 +43,7 @@ def reason_to_leave_out(column: Column, settings: Settings) -> str | None:
     if column.kind == "text":
         return f"free text, or more than {MOST_LEVELS} categories"
     if column.kind == "category":
-        levels, filled = column.values.cat.categories, column.values.count()
+        levels, filled = levels_of(column.values.dtype), (column.values.array.codes >= 0).sum()
         wordy = len(levels) > 5 and np.mean([len(level.split()) for level in levels]) > 4
         if wordy or (len(levels) > 10 and 2 * len(levels) > filled):
             return "free text or an identifier: its values are long or rarely repeat"
@@ -64,7 +65,7 @@ def shared_levels(values: pd.Categorical, patients: Codes) -> tuple[str, ...]:
     is_shared[codes[someone[codes] != patients]] = True
     return tuple(
         level
-        for level, patient, shared in zip(values.categories, someone, is_shared, strict=False)
+        for level, patient, shared in zip(levels_of(values.dtype), someone, is_shared, strict=False)
         if patient >= 0 and (shared or values.ordered or level_key(level) in POSITIVE | NEGATIVE)
     )
 

@@ -201,7 +201,7 @@ def prepare_cohort(
     linked = describe_links(links, kept) if has_repeats else []
     present, labels = np.unique(labelled.labels[kept], return_inverse=True)
     giveaways = find_giveaways(
-        {c.name: c.values[kept] for c in candidates if c.name not in left_out}, labels
+        {c.name: c.values for c in candidates if c.name not in left_out}, labels, kept
     )
     left_out |= {
         name: "recorded in only one class" for name, found in giveaways.items() if found.is_certain
@@ -211,8 +211,9 @@ def prepare_cohort(
 
     cautions = [*linked, *table.origin.notes, *labelled.cautions]
     cautions += [caution for name in predictors for caution in columns[name].cautions]
-    for name, values in predictors.select_dtypes("category").items():
-        if blanked := columns[str(name)].values[kept].count() - values.count():
+    for name in (rule.name for rule in rules if rule.levels):
+        as_read, as_used = columns[name].values.array.codes[kept], predictors[name].array.codes
+        if blanked := int(np.count_nonzero((as_read >= 0) & (as_used < 0))):
             cautions.append(
                 f"In '{name}', {counted(blanked, 'cell')} held a label that only one patient has. "
                 "Such a label cannot be tested and may be a name, so it counts as missing."

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from labimbalance._core.frames import levels_of
 from labimbalance._core.labels import fold, level_key
 from labimbalance.errors import arg
 from labimbalance.tables.cells.dates import WrittenDates, look_like_dates, look_like_times
@@ -49,10 +50,10 @@ def rule_at_sight(
     if isinstance(source, pd.Series):
         if not isinstance(source.dtype, pd.CategoricalDtype):
             return replace(rule, kind="date")
-        own = [str(level) for level in source.cat.categories]
-        stated = own if source.cat.ordered else band_order(column.cells.texts.to_pylist())
+        own = [str(level) for level in levels_of(source.dtype)]
+        stated = own if source.dtype.ordered else band_order(column.cells.texts.to_pylist())
         rule = with_levels(rule, column.cells, settings, stated)
-        if rule.ordered or source.cat.categories.is_monotonic_increasing:
+        if rule.ordered or source.dtype.categories.is_monotonic_increasing:
             return rule
         # Somebody chose this order, as for a factor's reference level.
         place = {level_key(level): position for position, level in enumerate(own)}
