@@ -14,11 +14,14 @@ from labimbalance._numeric.arrays import Floats, Labels, Matrix, Rows
 from labimbalance.models.svm.estimator import SVM
 
 _SIZES = (128, 512, 2048)
-_PROBES_PER_CENTRE, _TRIALS = 8, 2000
+# A probe mixes two support vectors, so a few of those leave little for many probes to find.
+_PAIRS_PER_PROBE, _FEWEST_PROBES, _MOST_PROBES, _PROBES_PER_CENTRE = 100, 1024, 4096, 8
+_TRIALS = 500
 #: Shares of the decision values' variance that are matched: enough to stop at, and the least.
 _CLOSE, _LEAST = 0.99, 0.9
-# Far from the probes, the functions' distance in the kernel's own norm keeps them together.
-_SMOOTHING = 1e-4
+# Away from the probes, the functions' distance in the kernel's own norm keeps them together. This
+# is its weight beside the probes' sum of squared errors.
+_SMOOTHING = 0.4
 
 
 @dataclass(repr=False, eq=False)
@@ -27,17 +30,19 @@ class ReducedSVM(SVM):
 
     most_centres: int = field(default=_SIZES[-1], kw_only=True)
 
+    _takes_encoded = True
+
     def fit(self, X: Rows, y: Labels) -> Self:
         """Solve the SVM, and then match it."""
         super().fit(X, y)
         # With no seed of its own, it leaves a recipe's other draws as they were in the study.
         rows, generator = self.support_vectors_, np.random.default_rng(self.support_)
         trials = _mixtures(rows, np.full(_TRIALS, np.pi / 4), generator)
-        wanted = self._sums(trials)
+        wanted = self._sums(trials, rows, self.pair_weights_)
         for size in (size for size in _SIZES if size <= self.most_centres):
             centres = _centres(rows, size, generator)
             weights = self._matching_weights(centres, generator)
-            errors = self.kernel_.matrix(trials, centres) @ weights - wanted
+            errors = self._sums(trials, centres, weights) - wanted
             unmatched = errors.var(axis=0).sum() / max(wanted.var(axis=0).sum(), 1e-300)
             if unmatched <= 1 - _CLOSE:
                 break
@@ -53,20 +58,22 @@ class ReducedSVM(SVM):
     def holds_rows(self) -> bool:
         return not self.is_reduced_
 
-    def _sums(self, points: Matrix) -> Matrix:
+    def _sums(self, points: Matrix, centres: Matrix, weights: Matrix) -> Matrix:
         unscaled = np.zeros(points.shape[1]), np.ones(points.shape[1])
-        return self.kernel_.weighted_sums(
-            points, unscaled, self.support_vectors_, self.pair_weights_
-        )
+        return self.kernel_.weighted_sums(points, unscaled, centres, weights)
 
     def _matching_weights(self, centres: Matrix, generator: np.random.Generator) -> Matrix:
-        angles = generator.uniform(-np.pi / 2, np.pi / 2, _PROBES_PER_CENTRE * len(centres))
-        probes = _mixtures(self.support_vectors_, angles, generator)
-        terms, among = (self.kernel_.matrix(points, centres) for points in (probes, centres))
-        products = terms.T @ terms / len(probes) + _SMOOTHING * among
+        rows = self.support_vectors_
+        most = min(_PROBES_PER_CENTRE * len(centres), _MOST_PROBES)
+        n_probes = min(max(len(rows) ** 2 // _PAIRS_PER_PROBE, _FEWEST_PROBES), most)
+        probes = _mixtures(rows, generator.uniform(-np.pi / 2, np.pi / 2, n_probes), generator)
+        at_probes, at_centres = (self._sums(x, rows, self.pair_weights_) for x in (probes, centres))
+        terms = self.kernel_.matrix(probes, centres)
+        products = terms.T @ terms
+        products += _SMOOTHING * self.kernel_.matrix(centres, centres).T
         products[np.diag_indices_from(products)] += 1e-8 * np.abs(products.diagonal()).mean()
-        targets = terms.T @ self._sums(probes) / len(probes) + _SMOOTHING * self._sums(centres)
-        return solve(products, targets, assume_a="sym")
+        form = "pos" if self.kernel == "radial" else "sym"  # Others may not be positive definite.
+        return solve(products.T, terms.T @ at_probes + _SMOOTHING * at_centres, assume_a=form)
 
 
 def _centres(rows: Matrix, size: int, generator: np.random.Generator) -> Matrix:
