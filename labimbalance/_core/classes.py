@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
+from labimbalance._core.columns import Encoded
 from labimbalance._numeric.arrays import Codes, Floats, Labels
 from labimbalance._numeric.streams import Stream, sample
 from labimbalance.errors import InputError, arg, check_choice, check_positive
@@ -113,7 +114,7 @@ def check_ratio(ratio: Any) -> None:
 
 def take_rows(data: Any, rows: Codes) -> Any:
     """These rows, in the same kind of container."""
-    if isinstance(data, pd.DataFrame | pd.Series):
+    if isinstance(data, pd.DataFrame | pd.Series | Encoded):
         return data.take(rows)
     if isinstance(data, list):
         return [data[row] for row in rows]

@@ -142,14 +142,18 @@ class Encoded:
 
     values: Matrix
     columns: Columns
+    index: pd.Index | None = None
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return self.columns.decode(self.values)
+        return self.columns.decode(self.values, self.index)
 
-    def for_step(self, step: Any) -> "Encoded | pd.DataFrame":
-        takes_it = vars(type(step)).get("_takes_encoded") and step.columns_ == self.columns
-        return self if takes_it else self.table
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Positions) -> "Encoded":
+        index = pd.Index(rows) if self.index is None else self.index.take(rows)
+        return Encoded(self.values.T.take(rows, axis=1).T, self.columns, index)
 
 
 def has_two_values(values: Matrix) -> Flags:
@@ -164,8 +168,8 @@ def learn_names(estimator: Any, X: Any) -> None:
 
     scikit-learn's own check takes a quarter of the time of a small fit, so plain tables skip it.
     """
-    names = X.columns.tolist() if isinstance(X, pd.DataFrame) else []
-    if names and set(map(type, names)) == {str} and X.columns.is_unique:
+    names = _names(X)
+    if set(map(type, names)) == {str} and len(set(names)) == len(names):
         estimator.n_features_in_, estimator.feature_names_in_ = len(names), np.array(names, object)
     else:
         _check_headings(X)
@@ -175,9 +179,16 @@ def learn_names(estimator: Any, X: Any) -> None:
 def check_names(estimator: Any, X: Any) -> None:
     """Raise scikit-learn's error if the columns are not those of training."""
     known = getattr(estimator, "feature_names_in_", None)
-    if known is None or not isinstance(X, pd.DataFrame) or X.columns.tolist() != known.tolist():
+    if known is None or _names(X) != known.tolist():
         _check_headings(X)
-        validate_data(estimator, X, reset=False, skip_check_array=True)
+        given = X.table if isinstance(X, Encoded) else X
+        validate_data(estimator, given, reset=False, skip_check_array=True)
+
+
+def _names(X: Any) -> list[Hashable]:
+    if isinstance(X, Encoded):
+        return list(X.columns.names)
+    return X.columns.tolist() if isinstance(X, pd.DataFrame) else []
 
 
 def _check_headings(X: Any) -> None:
@@ -195,7 +206,7 @@ def _check_headings(X: Any) -> None:
 
 def pass_to_members(ensemble: Any, X: Any, *, reset: bool) -> Any:
     """Check an ensemble's input, but not its values: members may accept gaps, or fill them."""
-    if not isinstance(X, pd.DataFrame):
+    if not isinstance(X, pd.DataFrame | Encoded):
         return validate_data(ensemble, X, reset=reset, ensure_all_finite=False)
     (learn_names if reset else check_names)(ensemble, X)
     return X
@@ -203,7 +214,10 @@ def pass_to_members(ensemble: Any, X: Any, *, reset: bool) -> Any:
 
 def learn_columns(estimator: Any, X: Any) -> tuple[Matrix, Columns]:
     """Check training input as scikit-learn expects, and find its column kinds."""
-    if not isinstance(X, pd.DataFrame):
+    if isinstance(X, Encoded):
+        learn_names(estimator, X)
+        values, columns = X.values, X.columns
+    elif not isinstance(X, pd.DataFrame):
         if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:
             # Nothing to convert, and scikit-learn's check is slow beside a small fit.
             values, estimator.n_features_in_ = X, X.shape[1]
@@ -225,7 +239,7 @@ def learn_columns(estimator: Any, X: Any) -> tuple[Matrix, Columns]:
 
 def encode_new_rows(estimator: Any, X: Any) -> Matrix:
     """Check input against the `columns_` of a fitted estimator."""
-    if isinstance(X, Encoded):
+    if isinstance(X, Encoded) and hasattr(estimator, "columns_"):
         _check_finite(estimator, X, X.values, X.columns)
         return X.values
     check_is_fitted(estimator, "columns_")
@@ -246,7 +260,7 @@ def _check_finite(estimator: Any, X: Any, values: Matrix, columns: Columns) -> N
     if all(abs(end.reduce(values, None, initial=0)) <= LARGEST for end in ends):
         return
     row, position = np.argwhere(are_too_large(values) | (np.isnan(values) & (not allows_gaps)))[0]
-    label = X.index[row] if isinstance(X, pd.DataFrame) else row
+    label = X.index[row] if isinstance(X, pd.DataFrame | Encoded) and X.index is not None else row
     name = columns.names[position]
     if not np.isnan(values[row, position]):
         raise unusable_cell(name, label, values[row, position])

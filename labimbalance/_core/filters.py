@@ -5,7 +5,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from labimbalance._core.columns import check_names
+from labimbalance._core.columns import Encoded, check_names
 from labimbalance._core.tags import LabMixin, LabTags
 from labimbalance._numeric.arrays import Flags, Table
 
@@ -16,9 +16,11 @@ class ColumnFilter(SelectorMixin, LabMixin, BaseEstimator):
     def transform(self, X: Table) -> Table:
         """The kept columns, in their original order. A DataFrame keeps its types and index."""
         kept = self.get_support(indices=True)
-        if not isinstance(X, pd.DataFrame):
+        if not isinstance(X, pd.DataFrame | Encoded):
             return super().transform(X)
         check_names(self, X)
+        if isinstance(X, Encoded):
+            return Encoded(X.values[:, kept], X.columns.take(kept), X.index)
         return X.take(kept, axis=1)
 
     def _get_support_mask(self) -> Flags:

@@ -40,7 +40,12 @@ SPELLINGS = {
 
 def level_key(label: object) -> str:
     """One key for all spellings of a label: "M", "m" and "Male ", or 1, 1.0, "1" and True."""
-    folded = fold(str(label))
+    return _key_of(str(label))
+
+
+@lru_cache(maxsize=4096)
+def _key_of(text: str) -> str:
+    folded = fold(text)
     if re.fullmatch(r"[+-]?\d+[.,]0{1,2}|[+-]?\d+\.0+|\+\d+", folded):
         return re.split("[.,]", folded)[0].lstrip("+")
     folded = folded.rstrip(".") or folded

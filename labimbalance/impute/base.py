@@ -12,6 +12,7 @@ from labimbalance._core.arrow import as_pandas
 from labimbalance._core.bases import LabTransformer
 from labimbalance._core.columns import Columns, Encoded, encode_new_rows, learn_columns
 from labimbalance._core.frames import as_category, frame_of, levels_of, unwrapped
+from labimbalance._core.handover import as_given
 from labimbalance._numeric.arrays import Flags, Frame, Labels, Matrix, Positions, Rows, Table
 from labimbalance.errors import InputError, arg
 
@@ -41,6 +42,7 @@ class Imputer(LabTransformer):
     def transform(self, X: Table) -> Table:
         """`X` with its gaps filled. Each row's result depends on that row alone."""
         check_is_fitted(self, "kept_")
+        X = as_given(X) if self.empty_columns_ else X
         if self.empty_columns_ and isinstance(X, pd.DataFrame):
             # They are left out, so whatever they now hold is no reason to refuse a row.
             X = X.mask(np.broadcast_to(X.columns.isin(self.empty_columns_), X.shape))
@@ -87,7 +89,7 @@ class Imputer(LabTransformer):
     def _output(self, X: Rows, values: Matrix, filled: Matrix) -> Any:
         if isinstance(X, Encoded):
             if not len(self.indicated_):
-                return Encoded(filled, self._kept_columns())
+                return Encoded(filled, self._kept_columns(), X.index)
             X = X.table
         marks = np.isnan(values[:, self.indicated_]).astype(np.float64)
         if not isinstance(X, pd.DataFrame):

@@ -22,6 +22,7 @@ from labimbalance._core.classes import (
 )
 from labimbalance._core.columns import pass_to_members
 from labimbalance._core.estimators import Classifier, class_scores, seeded_clone
+from labimbalance._core.handover import for_fitting, for_scoring
 from labimbalance._core.tags import LabTags
 from labimbalance._core.threads import on_threads
 from labimbalance._numeric.arrays import Codes, Floats, Labels, Rows
@@ -74,6 +75,8 @@ class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
     n_jobs: int | None = None
     random_state: Seed = None
 
+    _takes_encoded = True
+
     def _member(self) -> Classifier:
         return SVM() if self.estimator is None else self.estimator
 
@@ -88,7 +91,7 @@ class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
             for number in range(len(self.estimators_samples_))
         ]
         self.estimators_ = Parallel(self.n_jobs, prefer="threads")(
-            delayed(member.fit)(take_rows(X, rows), self.classes_[codes[rows]])
+            delayed(member.fit)(for_fitting(member, take_rows(X, rows)), self.classes_[codes[rows]])
             for member, rows in zip(members, self.estimators_samples_, strict=True)
         )
         return self
@@ -110,7 +113,10 @@ class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
     def _ask_members(self, question: Any, X: Rows) -> NDArray[Any]:
         check_is_fitted(self)
         X = pass_to_members(self, X, reset=False)
-        return np.array(on_threads(lambda one: question(one, X), self.estimators_, self.n_jobs))
+        answers = on_threads(
+            lambda one: question(one, for_scoring(one, X)), self.estimators_, self.n_jobs
+        )
+        return np.array(answers)
 
     def vote_shares(self, X: Rows) -> Floats:
         """The share of the members that vote for each class."""

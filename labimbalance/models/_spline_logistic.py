@@ -40,6 +40,8 @@ class SplineLogistic(LogOddsClassifier):
     l2: float = 10.0
     class_weight: ClassWeight = None
 
+    _takes_encoded = True
+
     def fit(self, X: Rows, y: Labels) -> Self:
         """Place the knots, and fit the regression."""
         check_count("n_knots", self.n_knots, minimum=3)

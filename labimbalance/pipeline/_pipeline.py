@@ -15,6 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from labimbalance._core.arrow import TakesArrow, takes_arrow
 from labimbalance._core.columns import Encoded, learn_names
 from labimbalance._core.estimators import class_scores, favoured_codes
+from labimbalance._core.handover import as_given, for_fitting, for_scoring
 from labimbalance._core.tags import lab_tags
 from labimbalance._numeric.arrays import Codes, Floats, Labels, Matrix, Rows
 from labimbalance.models import Blend, Boosting
@@ -81,6 +82,8 @@ class RecipePipeline(TakesArrow, Pipeline):
 
     steps: Route
 
+    _takes_encoded = True
+
     @property
     def members(self) -> list["RecipePipeline"]:
         """The pipelines of a blend; otherwise this one alone."""
@@ -104,7 +107,7 @@ class RecipePipeline(TakesArrow, Pipeline):
             for name, x in self.steps
         ]
         try:
-            return super().fit(X, y, **params)
+            return super().fit(as_given(X), y, **params)
         finally:
             self.steps = [(name, x.step if isinstance(x, _Blind) else x) for name, x in self.steps]
 
@@ -215,7 +218,7 @@ def _walk(
 
 
 def _fit(rows: tuple[Any, Any], name: str, step: Any, is_last: bool) -> Any:
-    X, y = rows
+    X, y = for_fitting(step, rows[0]), rows[1]
     if is_last:
         step.fit(X, y)
         return y
@@ -231,11 +234,9 @@ def _fit_transform(step: Any, X: Any, y: Any, **params: Any) -> Any:
 
 
 def _apply(ask: Callable[[Any, Any], Any], X: Any, _: str, step: Any, is_last: bool) -> Any:
-    if isinstance(X, Encoded):
-        X = X.for_step(step)
     if is_last:
-        return ask(step, X)
-    return X if hasattr(step, "fit_resample") else step.transform(X)
+        return ask(step, for_scoring(step, X))
+    return X if hasattr(step, "fit_resample") else step.transform(for_scoring(step, X))
 
 
 def _score(model: Any, X: Any, own_calls: bool) -> Scored:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from labimbalance._core.bases import LabTransformer
-from labimbalance._core.columns import encode_new_rows, learn_columns
+from labimbalance._core.columns import Encoded, encode_new_rows, learn_columns
 from labimbalance._numeric.arrays import Labels, Matrix, Positions, Rows, Table
 from labimbalance._numeric.jit import kernel
 from labimbalance.errors import check_count
@@ -39,6 +39,7 @@ class NormalScores(LabTransformer):
     n_knots: int = 512
 
     _column_by_column = True
+    _takes_encoded = True
 
     def fit(self, X: Rows, y: Labels | None = None) -> Self:
         """Learn each column's distribution. `y` is ignored."""
@@ -58,6 +59,8 @@ class NormalScores(LabTransformer):
         _interpolate(
             scores.T, np.array(self.knots_), np.array(self.scores_), np.array(self.starts_)
         )
+        if isinstance(X, Encoded):
+            return Encoded(scores, self.columns_, X.index)
         return self.columns_.decode(scores, X.index) if isinstance(X, pd.DataFrame) else scores
 
 

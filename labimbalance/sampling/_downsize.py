@@ -42,6 +42,7 @@ class Downsizer(Sampler):
 
     _allows_gaps = True
     _picks_rows = True
+    _takes_encoded = True
 
     def partition(self, X: Rows, y: Labels, *, use_all: bool = False) -> list[Codes]:
         """Split the majority into disjoint sets, and join each to the whole minority.

@@ -57,6 +57,8 @@ class SMOTE(Sampler):
     ratio: float | None = None
     random_state: Seed = None
 
+    _takes_encoded = True
+
     def fewest_minority_rows(self) -> int:
         """One row and its `k` neighbours."""
         check_count("k", self.k)

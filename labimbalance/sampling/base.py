@@ -11,7 +11,7 @@ from imblearn.base import BaseSampler
 from imblearn.utils import check_target_type
 
 from labimbalance._core.classes import check_ratio, learn_classes, take_rows
-from labimbalance._core.columns import Columns, has_two_values, learn_columns
+from labimbalance._core.columns import Columns, Encoded, has_two_values, learn_columns
 from labimbalance._core.frames import as_category, frame_of
 from labimbalance._core.tags import LabMixin, LabTags
 from labimbalance._numeric.arrays import Codes, Labels, Matrix, Rows
@@ -81,7 +81,7 @@ class Sampler(LabMixin, BaseSampler):
         if resampling.rows is None:
             self.sample_indices_ = origins
             return take_rows(X, origins), new_y
-        index = X.index if isinstance(X, pd.DataFrame) else None
+        index = X.index if isinstance(X, pd.DataFrame | Encoded) else None
         self._lineage = index, replace(resampling, rows=None)
         if isinstance(new_y, pd.Series | pd.DataFrame):
             new_y = new_y.reset_index(drop=True)
@@ -162,6 +162,8 @@ def rows_like(X: Rows, values: Matrix, rows: Matrix, columns: Columns) -> Any:
 
     Whole-number measurements become floats: casting them back would truncate synthetic values.
     """
+    if isinstance(X, Encoded):
+        return Encoded(np.asfortranarray(rows), columns)
     if isinstance(X, list):
         return rows.tolist()
     if not isinstance(X, pd.DataFrame):

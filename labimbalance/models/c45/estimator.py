@@ -58,6 +58,7 @@ class C45Tree(ClassifierMixin, LabMixin, BaseEstimator):
     class_weight: ClassWeight = None
 
     _allows_gaps = True
+    _takes_encoded = True
 
     def fit(self, X: Rows, y: Labels) -> Self:
         """Grow the tree, and prune it."""

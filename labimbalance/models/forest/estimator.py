@@ -77,6 +77,8 @@ class RandomForest(ClassifierMixin, LabMixin, BaseEstimator):
     n_jobs: int | None = None
     random_state: Seed = None
 
+    _takes_encoded = True
+
     def fit(self, X: Rows, y: Labels) -> Self:
         """Grow the forest, and count its out-of-bag votes."""
         codes = self._grow(X, y, importance_only=False)

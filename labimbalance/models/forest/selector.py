@@ -51,6 +51,7 @@ class ForestSelector(ColumnFilter):
     random_state: Seed = None
 
     _needs_y = True
+    _takes_encoded = True
 
     def fit(self, X: Rows, y: Labels) -> Self:
         """Grow a forest, and rank the columns."""

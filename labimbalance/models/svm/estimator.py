@@ -65,6 +65,7 @@ class SVM(ScoringClassifier):
     exact_up_to: int | None = None
 
     _calls_follow_score = True
+    _takes_encoded = True
     _row_limit = "exact_up_to"
 
     def fit(self, X: Rows, y: Labels) -> Self:

@@ -1,5 +1,6 @@
 """Applying a rule to a training column, and keeping the log of what that changed."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -88,14 +89,18 @@ def _dates(rule: ColumnRule, column: Written) -> Column:
 
 
 def as_levels(rule: ColumnRule, positions: Floats) -> pd.Categorical:
-    levels = pd.Index(rule.levels, dtype=TEXT)
-    return as_category(positions, pd.CategoricalDtype(levels, rule.ordered))
+    return as_category(positions, _category_type(tuple(rule.levels), rule.ordered))
+
+
+@lru_cache(maxsize=1024)
+def _category_type(levels: tuple[str, ...], ordered: bool) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(levels, dtype=TEXT), ordered)
 
 
 def _levels(rule: ColumnRule, cells: Cells) -> Column:
     positions, remarks, _ = read_levels(rule, cells)
     labels, absent = as_levels(rule, positions), np.isnan(positions)
-    respelt = np.asarray(labels, object) != flags(cells.written)
+    respelt = np.array([*rule.levels, None], object)[labels.codes] != flags(cells.written)
     changes = logged(
         cells,
         {
