@@ -15,7 +15,9 @@ from labimbalance.study.analysis import FEWEST_CASES, HeldOut, Shares
 
 
 class Evaluation(EvaluationRecord):
-    """The result of `FinalModel.evaluate`.
+    """How a model did on later or outside patients, as `FinalModel.evaluate` gives it.
+
+    Print it to read the finding, and use `report` to write it out.
 
     Attributes
     ----------
@@ -29,19 +31,68 @@ class Evaluation(EvaluationRecord):
     rows_left_out : dict
         A count for each reason.
     cautions : list of str
+        What a reader of these figures should know.
     data_fingerprint : str
         Identifies the evaluated rows.
+
+    Examples
+    --------
+    The examples of the methods all start from this `evaluation`.
+
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> study = li.run_study(data, "HBsAg", recipes=li.Recipe(model="equation"), cv=3)
+    >>> later = li.simulate_hepatitis(600, 60, random_state=1)
+    >>> evaluation = study.final_model().evaluate(later, practice={"Raised ALT": "ALT > 40"})
+    >>> evaluation.metrics.loc[["auc"]].round(2)
+            estimate   low  high
+    metric
+    auc          0.8  0.74  0.85
     """
 
     def subgroups(self, *, fewest_cases: int = FEWEST_CASES, overall: bool = False) -> pd.DataFrame:
-        """Accuracy by sex, age and `evaluate`'s `subgroups`, as in `Study.subgroups`."""
+        """Accuracy by sex, age and any `subgroups` that were given to `evaluate`.
+
+        Parameters
+        ----------
+        fewest_cases : int, default 10
+            A group with fewer positive, or negative, patients is marked `too_few`, with no figures.
+        overall : bool, default False
+            Start with a row for "All patients".
+
+        Returns
+        -------
+        DataFrame
+            A row for each group, with the columns of `Study.subgroups`.
+
+        Examples
+        --------
+        >>> evaluation.subgroups().query("column == 'Sex'")[["group", "rows", "auc"]].round(2)
+            group  rows   auc
+        0  Female   292  0.80
+        1    Male   308  0.81
+        """
         held = self._of_two_classes("Subgroups")
         return analysis.subgroup_table(
             held, self.groups, fewest_cases=fewest_cases, overall=overall
         )
 
     def against_practice(self) -> pd.DataFrame:
-        """The model against each rule of current practice, as in `Study.against_practice`."""
+        """Whether the model beats each rule of current practice in these patients.
+
+        Returns
+        -------
+        DataFrame
+            For each rule: the `tests` that it triggers, the `cases` that it finds, the
+            `model_cases` that the model finds with as many tests, and the other columns of
+            `Study.against_practice`.
+
+        Examples
+        --------
+        >>> evaluation.against_practice()[["tests", "cases", "model_cases"]].round()
+                    tests  cases  model_cases
+        rule
+        Raised ALT  136.0   33.0         37.0
+        """
         if not self.practice:
             raise InputError(
                 "There is no rule to compare with.", f"Give evaluate {arg('practice')}."
@@ -49,20 +100,76 @@ class Evaluation(EvaluationRecord):
         return analysis.practice_table(self.held, self.practice)
 
     def calibration(self, *, bins: int = 10) -> pd.DataFrame:
-        """Groups of rows by rising risk, with the share observed, as in `Study.calibration`."""
+        """Whether the predicted risks agree with the share of patients who had the outcome.
+
+        Parameters
+        ----------
+        bins : int, default 10
+            The most groups to make, by rising risk.
+
+        Returns
+        -------
+        DataFrame
+            For each group: its `rows`, their mean `risk`, and the share `observed`, with its 95%
+            CI.
+
+        Examples
+        --------
+        >>> evaluation.calibration(bins=3)[["risk", "observed"]].round(2)
+           risk  observed
+        0  0.02      0.03
+        1  0.11      0.12
+        2  0.37      0.31
+        """
         return analysis.calibration_table(self._of_two_classes("Calibration tables"), bins)
 
     def decision_curve(
         self, *, thresholds: Shares | None = None, prevalence: float | None = None
     ) -> pd.DataFrame:
-        """Net benefit at each of the `thresholds`, as in `Study.decision_curve`."""
+        """The net benefit of following up the patients whose risk reaches each threshold.
+
+        Parameters
+        ----------
+        thresholds, prevalence : optional
+            The risks to try, and another prevalence to assume, as in `Study.decision_curve`.
+
+        Returns
+        -------
+        DataFrame
+            For each `threshold`: the `net_benefit` of the model, of `test_all` and of each rule.
+
+        Examples
+        --------
+        >>> evaluation.decision_curve(thresholds=[0.05, 0.2]).round(2)
+           threshold  net_benefit  test_all  Raised ALT
+        0       0.05         0.06      0.05        0.05
+        1       0.20         0.02     -0.13        0.01
+        """
         held = self._of_two_classes("Decision curves")
         return analysis.net_benefit_table(
             held, self.practice, thresholds=thresholds, prevalence=prevalence
         )
 
     def report(self, path: str | os.PathLike[str], *, title: str | None = None) -> Path:
-        """Write the evaluation as `.html` or `.docx`, by the suffix, and give its path."""
+        """Write the evaluation's report.
+
+        Parameters
+        ----------
+        path : path
+            Ends in `.html`, for one self-contained page, or `.docx`, for Word.
+        title : str, optional
+            The heading of the first page.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> evaluation.report("evaluation.html").name
+        'evaluation.html'
+        """
         return write_atomically(path, evaluation_page(self, path, title, fingerprint(self.model)))
 
     def _of_two_classes(self, what: str) -> HeldOut:

@@ -46,21 +46,41 @@ if TYPE_CHECKING:
 
 
 class FinalModel(ModelRecord):
-    """A recipe fitted on all of a study's rows. Get one from `Study.final_model` or `load_model`.
+    """A model for use on new patients, as `Study.final_model` or `load_model` gives it.
+
+    Print it to read what it needs and how well it did. `score_table` gives each new patient's risk
+    and call, `evaluate` and `monitor` check it on later patients, and `export` writes it out for
+    the laboratory's own systems.
 
     Attributes
     ----------
     recipe : str
+        The name of the recipe that was fitted.
     classes : tuple of str
         The negative label and then the positive; or three or more classes.
     columns : tuple of str
-        The columns that a new table must have.
+        The columns that a new table must have. After variable selection, these are only the ones
+        that are still needed.
     settings : dict
         What tuning chose.
     provenance : Provenance
         The training rows' counts and `data_fingerprint`, the date, the software versions, and the
         `updates` that `recalibrate` and `with_cutoff` made.
     rules : ReadingRules
+        How the training table was read. New tables are read in the same way.
+
+    Examples
+    --------
+    The examples of the methods all start from this `model`, and from these `new` patients.
+
+    >>> data = li.simulate_hepatitis(1000, 100)
+    >>> recipe = li.Recipe(model="equation")
+    >>> model = li.run_study(data, "HBsAg", recipes=recipe, cv=5).final_model()
+    >>> new = li.simulate_hepatitis(600, 60, random_state=1)
+    >>> model.performance.loc[["auc"]].round(2)
+            estimate   low  high
+    metric
+    auc         0.82  0.77  0.87
     """
 
     def score_table(
@@ -92,8 +112,8 @@ class FinalModel(ModelRecord):
         without : str or list of str, optional
             The model's columns that this site does not measure. They are missing in every row.
         outcomes, each_specimen : optional
-            For a long export: a table of each row's moment of prediction, or True to score every
-            specimen. See docs/how-to/results-over-time.md.
+            For an export with a row for each result, as in `pivot_results`: a table of each row's
+            moment of prediction, or True to score every specimen.
         dayfirst : bool, optional
             Whether 01/02 is 1 February, if the dates do not settle it.
         **reading
@@ -107,6 +127,14 @@ class FinalModel(ModelRecord):
             call, and its note says why. A row whose missing results could change its call is
             Incomplete, and its note names the tests to add. With three or more classes, `risk` is
             that of the class that is called, and each class has a `risk_` column.
+
+        Examples
+        --------
+        >>> scores = model.score_table(new)
+        >>> scores.loc[[0, 29], ["Patient ID", "risk", "call"]].round(2)
+           Patient ID  risk      call
+        0   SIM100517  0.04  Negative
+        29  SIM100522  0.26  Positive
         """
         table = NewTable.open(data, self.rules, reading)
         scores = score_table(self, table, check_units, required)
@@ -139,6 +167,13 @@ class FinalModel(ModelRecord):
         DataFrame
             A column for each of `columns`, and `baseline`. A row sums to logit(`risk`), or is NaN
             if it has none. `attrs["standard_error"]` is the largest of any value; 0 if exact.
+
+        Examples
+        --------
+        >>> patient = new.head(1).assign(**{"ALT (U/L)": 150})
+        >>> model.explain(patient)[["ALT (U/L)"]].round(1)
+           ALT (U/L)
+        0        1.5
         """
         table = NewTable.open(data, self.rules, reading)
         return explain(self, table, check_units, label, tolerance)
@@ -155,7 +190,7 @@ class FinalModel(ModelRecord):
         check_units: bool = True,
         **reading: Unpack[ScoringOptions],
     ) -> "Picture":
-        """A matplotlib figure of how one row's results lead to its risk. It shows no identifier.
+        """Draw how one row's results lead to its risk. The figure shows no identifier.
 
         Parameters
         ----------
@@ -166,7 +201,19 @@ class FinalModel(ModelRecord):
         row : optional
             A file's `source_row`, or a DataFrame's index label. A table of one row needs neither.
         max_predictors : int, default 10
-            The rest share one bar.
+            The most predictors that get a bar of their own. The rest share one.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A notebook shows it, and its `savefig` method saves it.
+
+        Examples
+        --------
+        >>> figure = model.plot_explanation(new, row=1)
+        >>> figure.savefig("explanation.png")
+        >>> figure.axes[0].get_xlabel()
+        'Risk, on a log-odds scale'
         """
         from labimbalance.plots.waterfall import waterfall
 
@@ -175,10 +222,25 @@ class FinalModel(ModelRecord):
         return waterfall(self, found, max_predictors)
 
     def predict_risk(self, X: TableLike | ArrayLike, *, check_units: bool = True) -> Matrix:
-        """The risks alone, as an array: NaN for a nearly empty row.
+        """The risks alone, without the calls and notes of `score_table`.
 
-        `X` is anything that `score_table` takes, or rows of values in the order of `columns`.
-        With three or more classes there is a column for each.
+        Parameters
+        ----------
+        X : path, DataFrame, LabTable or array
+            Anything that `score_table` takes, or rows of values in the order of `columns`.
+        check_units : bool, default True
+            As in `score_table`.
+
+        Returns
+        -------
+        ndarray
+            A risk from 0 to 1 for each row, or NaN for a nearly empty row. With three or more
+            classes there is a column for each.
+
+        Examples
+        --------
+        >>> model.predict_risk(new.head(2)).round(2)
+        array([0.04, 0.14])
         """
         if isinstance(X, np.ndarray | list | tuple):
             rows = X if isinstance(X, np.ndarray) else np.array(X, object)
@@ -192,9 +254,29 @@ class FinalModel(ModelRecord):
         return risks_of(self, self.reader.read(NewTable.open(X, self.rules, {}), check_units))
 
     def drift(self, data: TableLike, **reading: Unpack[ScoringOptions]) -> pd.DataFrame:
-        """How each column differs from training, as in `stats.drift_table`. No outcome is needed.
+        """How each column of a new table differs from the training rows. No outcome is needed.
 
         Nearly empty rows are left out, as they were in training.
+
+        Parameters
+        ----------
+        data, columns, units, without, **reading
+            As in `score_table`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each of `columns`, with those that have `drifted` first, and the `reason`.
+            `training` and `new` are medians, and `shift` is the change in training SDs.
+            `stats.drift_table` describes the other columns.
+
+        Examples
+        --------
+        >>> biased = new.assign(**{"ALT (U/L)": new["ALT (U/L)"] * 1.5})
+        >>> model.drift(biased).query("drifted")[["training", "new", "reason"]]
+                   training   new  reason
+        column
+        ALT (U/L)      27.0  39.0  higher
         """
         table = NewTable.open(data, self.rules, reading)
         rows = self.reader.read(table, check_units=False)
@@ -216,6 +298,7 @@ class FinalModel(ModelRecord):
         Parameters
         ----------
         data : path, DataFrame or LabTable
+            As in `score_table`, with the outcome too.
         outcome, patient_id : str, optional
             These columns, if their names have changed. Outcomes are read by the training rule.
         practice, subgroups : optional
@@ -223,6 +306,18 @@ class FinalModel(ModelRecord):
             compared with its study's rules.
         check_units, columns, units, without, **reading
             As in `score_table`.
+
+        Returns
+        -------
+        Evaluation
+            Print it for the finding, or write it out with its `report` method.
+
+        Examples
+        --------
+        >>> model.evaluate(new).metrics.loc[["auc"]].round(2)
+                estimate   low  high
+        metric
+        auc         0.79  0.72  0.85
         """
         table = NewTable.open(data, self.rules, reading)
         found = evaluate(self, table, outcome, patient_id, check_units, practice, subgroups)
@@ -256,6 +351,20 @@ class FinalModel(ModelRecord):
             Rules, as in `run_study`; by default the model's own. False removes an equivocal zone.
         outcome, patient_id, check_units, columns, units, without, **reading
             As in `evaluate`.
+
+        Returns
+        -------
+        FinalModel
+            The new model, whose `parent` is this one's `fingerprint`. This one is unchanged.
+
+        Examples
+        --------
+        >>> rarer = li.simulate_hepatitis(1000, 30, random_state=2)
+        >>> local = model.recalibrate(rarer)
+        >>> print(round(local.score_table(rarer)["risk"].mean(), 2))
+        0.03
+        >>> local.parent == model.fingerprint
+        True
         """
         rules, table = (
             cutoff_rules(self, cutoff, equivocal),
@@ -286,6 +395,19 @@ class FinalModel(ModelRecord):
             the model keeps of its own cross-validation.
         equivocal, outcome, patient_id, check_units, columns, units, without, **reading
             As in `recalibrate`.
+
+        Returns
+        -------
+        FinalModel
+            The new model, whose `parent` is this one's `fingerprint`. This one is unchanged.
+
+        Examples
+        --------
+        >>> sensitive = model.with_cutoff("sensitivity=0.9")
+        >>> sensitive.performance.loc[["sensitivity"], ["estimate"]].round(2)
+                     estimate
+        metric
+        sensitivity      0.91
         """
         rules, found = cutoff_rules(self, rule, equivocal, "rule"), None
         if data is not None:
@@ -310,6 +432,7 @@ class FinalModel(ModelRecord):
         Parameters
         ----------
         data : path, DataFrame or LabTable
+            As in `score_table`, for the rows since the model came into use.
         date : str
             A column of dates, years, or labels such as "2017-2018".
         every : "day", "week", "month", "quarter" or "year", optional
@@ -322,6 +445,21 @@ class FinalModel(ModelRecord):
             As in `evaluate`. Outcomes may be absent, or only partly known.
         columns, units, without, dayfirst, **reading
             As in `score_table`. A change of unit is an alarm here, and not an error.
+
+        Returns
+        -------
+        Monitoring
+            Print it for the finding, or write it out with its `report` method.
+
+        Examples
+        --------
+        >>> dated = new.assign(Collected=["2024-01-15", "2024-02-15", "2024-03-15"] * 200)
+        >>> model.monitor(dated, date="Collected", every="month").table[["rows", "alarm"]]
+                 rows  alarm
+        period
+        2024-01   200  False
+        2024-02   200  False
+        2024-03   200  False
         """
         table = NewTable.open(data, self.rules, reading)
         dayfirst = reading.get("dayfirst")
@@ -333,8 +471,23 @@ class FinalModel(ModelRecord):
     def save(self, path: str | os.PathLike[str], *, keep_patient_rows: bool = False) -> Path:
         """Write the model to one file, which `load_model` opens.
 
-        k-NN, KNN imputation and an exact SVM cannot work without training rows. They are only
-        saved with `keep_patient_rows=True`.
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        keep_patient_rows : bool, default False
+            k-NN, KNN imputation and an exact SVM cannot work without training rows, so they are
+            saved only if this is True. No other model's file holds a patient's row.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> model.save("hbsag.model").name
+        'hbsag.model'
         """
         return storage.save_model(self, path, keep_patient_rows)
 
@@ -349,11 +502,22 @@ class FinalModel(ModelRecord):
         Parameters
         ----------
         path : path
-            Its suffix chooses a `.sql` query, an `.R` script, an `.xlsx` calculator or an `.html`
-            build sheet. docs/how-to/rule-into-the-lis.md says which models each takes. A query's
+            Its ending chooses a `.sql` query, an `.R` script, an `.xlsx` calculator or an `.html`
+            build sheet. An equation or a points score can be written as any of these, and every
+            default recipe as `.R`. The query reads a table or view called `results`, and its
             verification goes beside it, in `<name>.check.sql`.
         dialect : "sqlite", "postgresql", "sqlserver" or "oracle", optional
             For `.sql`; by default "sqlite".
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> model.export("hbsag.sql", dialect="postgresql").name
+        'hbsag.sql'
         """
         return export_model(self, path, dialect, self.fingerprint)
 
@@ -369,5 +533,23 @@ def load_model(path: str | os.PathLike[str]) -> FinalModel:
 
     It raises an `InputError` if the file is damaged, is not a model, or is from a newer release; or
     if the model no longer gives a typical patient the score that it gave when it was saved.
+
+    Parameters
+    ----------
+    path : path
+        The saved file.
+
+    Returns
+    -------
+    FinalModel
+        It gives the same risks as the model that was saved.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> study = li.run_study(data, "HBsAg", recipes=li.Recipe(model="logistic"), cv=3)
+    >>> path = study.final_model().save("hbsag.model")
+    >>> li.load_model("hbsag.model").recipe
+    'Logistic regression'
     """
     return recast(storage.open_model(path), FinalModel)

@@ -34,17 +34,38 @@ if TYPE_CHECKING:
 
 
 class Study(StudyRecord):
-    """The results of `run_study`. No analysis fits a recipe again.
+    """The findings of a study, as `run_study` or `load_study` gives them.
 
-    docs/how-to/sign-a-report.md lists the analyses. Those of one recipe take the best by default.
+    Print it to read the main findings, and use `report` to write them all out. Most other methods
+    give one of the report's tables as a DataFrame, in which a column that ends in `_low` or `_high`
+    is an end of a 95% CI. Their figures come from held-out rows, which the model being tested had
+    not seen. `final_model` gives a model to use on new patients.
 
     Attributes
     ----------
     cohort : Cohort
         The rows and columns used, and those left out with the reasons.
     recipes : list of Recipe
+        The recipes that were compared.
     splits : list of (train, test)
-        Positions among the cohort's rows.
+        The rows of each cross-validation split, as positions among the cohort's rows.
+
+    Examples
+    --------
+    The examples of the methods all start from this `data` and `study`.
+
+    >>> data = li.simulate_hepatitis(1000, 100)
+    >>> recipes = li.recipe_grid(balance=[None, "smote"], model="logistic")
+    >>> study = li.run_study(
+    ...     data,
+    ...     outcome="HBsAg",
+    ...     patient_id="Patient ID",
+    ...     recipes=[*recipes, li.Recipe(model="equation")],
+    ...     practice={"Raised ALT": "ALT > 40"},
+    ...     cv=5,
+    ... )
+    >>> study.beats_chance
+    True
     """
 
     summary = analysis.summary
@@ -116,17 +137,30 @@ class Study(StudyRecord):
         required: str | Sequence[str] = (),
         n_jobs: int | None = -1,
     ) -> FinalModel:
-        """Fit a recipe on all rows, as it was fitted in each split.
+        """Fit a recipe on all the rows, to give a model for use on new patients.
 
         Parameters
         ----------
         recipe : str or Recipe, optional
-            "recommended" gives the model that the report signs for. The default, "best", gives
-            the one with the highest AUC, which may be another.
+            One of the study's recipes, or its name. "recommended" gives the model that the report
+            signs for. By default, or with "best", it is the one with the highest AUC, which may be
+            another.
         required : str or list of str
             A row that lacks one of these predictors, or one that the study required, is called
             Incomplete. The model's `performance` allows for that.
         n_jobs : int, default -1
+            The number of processor cores to use; -1 for all.
+
+        Returns
+        -------
+        FinalModel
+            It is fitted just as it was in each split, so the study's figures describe it.
+
+        Examples
+        --------
+        >>> model = study.final_model("Equation")
+        >>> model.recipe, model.positive_label
+        ('Equation', 'Positive')
         """
         model = final_model(requiring(self, required), recipe, n_jobs)
         if recipe is None:
@@ -134,7 +168,23 @@ class Study(StudyRecord):
         return model
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the study, with its de-identified rows, to one file that `load_study` opens."""
+        """Write the study to one file, which `load_study` opens.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. It holds the patients' rows, without their identifiers.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> study.save("hbsag.study").name
+        'hbsag.study'
+        """
         return storage.save_study(self, path)
 
     def report(
@@ -149,27 +199,48 @@ class Study(StudyRecord):
         model: FinalModel | Recipe | str | None = None,
         n_jobs: int | None = -1,
     ) -> Path:
-        """Write the report, and give its path. It opens with two pages to sign.
+        """Write the study's report. It opens with two pages to sign.
 
         Parameters
         ----------
         path : path
             Ends in `.html`, for one self-contained page, or `.docx`, for Word.
         title : str, optional
+            The heading of the first page.
         prevalence : float or list of float, optional
             Shares at which the appendix shows predictive values.
         detail : {"full", "summary"}
             "summary" leaves out the appendix.
         about : dict or path, optional
-            Answers to the TRIPOD+AI items, such as `intended_use`; or a TOML or JSON file of
-            them. docs/how-to/sign-a-report.md lists the keys.
+            Your answers to the TRIPOD+AI items, or a TOML or JSON file of them. The two pages to
+            sign show `intended_use`, `setting`, `data_source`, `dates`, `reference_standard`,
+            `limitations`, `laboratory`, `prepared_by` and `approved_by`. The appendix lists the
+            items that are not stated. `labels` is a dict of what to call each column.
         criteria : dict, optional
-            Acceptance criteria, such as ``{"sensitivity": ">=0.6", "ppv": ">=5%"}``.
+            Acceptance criteria, each shown as "met" or "not met", such as `{"sensitivity": ">=0.6",
+            "ppv": ">=5%", "calibration_slope": "0.8 to 1.2"}`. To judge an end of the 95% CI, add
+            `_low` or `_high` to the name.
         model : str, Recipe or FinalModel, optional
             The model to sign for: by default "recommended", or "best", or any that was tested.
             It is fitted on all rows, once, and ``final_model("recommended")`` then gives it.
         n_jobs : int, default -1
-            Cores for that fit.
+            The number of processor cores for that fit; -1 for all.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written. It holds no patient's identifier or row.
+
+        Examples
+        --------
+        >>> path = study.report(
+        ...     "hbsag.html",
+        ...     detail="summary",
+        ...     about={"intended_use": "To choose who is offered an HBsAg test."},
+        ...     criteria={"auc": ">=0.7"},
+        ... )
+        >>> path.name
+        'hbsag.html'
         """
         request = ReportRequest.read(path, title, prevalence, detail, about, criteria)
         study, fitted = to_report(self, model, n_jobs)
@@ -183,7 +254,7 @@ class Study(StudyRecord):
         metric: str | None = None,
         prevalence: float | None = None,
     ) -> "Figure":
-        """A matplotlib figure.
+        """Draw one of the report's figures.
 
         Parameters
         ----------
@@ -192,11 +263,23 @@ class Study(StudyRecord):
             "drift" or "oversampling". Of one recipe: "calibration", "risk_distribution",
             "decision_curve", "workload", "subgroups", "confusion_matrix" or "class_roc".
         recipe : str or Recipe, optional
-            By default the best.
+            One of the study's recipes, or its name. By default the one with the highest AUC.
         metric : str, optional
             For "oversampling"; by default "auc".
         prevalence : float, optional
             For "decision_curve"; by default the study's own.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A notebook shows it, and its `savefig` method saves it.
+
+        Examples
+        --------
+        >>> figure = study.plot("roc")
+        >>> figure.savefig("roc.png")
+        >>> figure.axes[0].get_ylabel()
+        'Sensitivity'
         """
         return drawing().draw(self, kind, recipe=recipe, metric=metric, prevalence=prevalence)
 
@@ -211,5 +294,23 @@ def load_study(path: str | os.PathLike[str]) -> Study:
     """Open a study that `Study.save` wrote. No code from the file is run.
 
     It raises an `InputError` if the file is damaged, is not a study, or is from a newer release.
+
+    Parameters
+    ----------
+    path : path
+        The saved file.
+
+    Returns
+    -------
+    Study
+        It gives the same tables, report and final models as the study that was saved.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> study = li.run_study(data, "HBsAg", recipes=li.Recipe(model="logistic"), cv=3)
+    >>> path = study.save("hbsag.study")
+    >>> li.load_study("hbsag.study").best
+    'Logistic regression'
     """
     return recast(storage.open_study(path), Study)

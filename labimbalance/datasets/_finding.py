@@ -29,10 +29,21 @@ def find(name: PathLike, folder: PathLike | None = None) -> Path:
     folder : path, optional
         The data folder. By default the one that the environment variable LABIMBALANCE_DATA names.
 
+    Returns
+    -------
+    pathlib.Path
+        Where the file is.
+
     Raises
     ------
     InputError
         If the file is absent. The message says who publishes it and how to prepare it.
+
+    Examples
+    --------
+    >>> path = li.write_table(li.simulate_hepatitis(100, 10), "our-data.csv")
+    >>> li.datasets.find("our-data.csv", folder=".").name
+    'our-data.csv'
     """
     home = _data_folder(folder)
     path = _search(name, home)
@@ -55,6 +66,25 @@ def load(name: PathLike, folder: PathLike | None = None) -> LabTable:
     """Find a file as `find` does, and read it with `read_table`.
 
     It warns if the file is marked as simulated, so that a stand-in never passes for real data.
+
+    Parameters
+    ----------
+    name, folder
+        As in `find`.
+
+    Returns
+    -------
+    LabTable
+        The cleaned table.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> path = li.write_table(pd.DataFrame({"Age": [54, 61], "ALT": [22, 85]}), "our-data.csv")
+    >>> li.datasets.load("our-data.csv", folder=".").data
+        Age   ALT
+    0  54.0  22.0
+    1  61.0  85.0
     """
     table = read_table(find(name, folder))
     if table.simulated:
@@ -63,7 +93,23 @@ def load(name: PathLike, folder: PathLike | None = None) -> LabTable:
 
 
 def sources(folder: PathLike | None = None) -> pd.DataFrame:
-    """Each public file's `publisher` and `preparation`, and whether it is `found` here."""
+    """The public data files that the vignettes use, and how to get each one.
+
+    Parameters
+    ----------
+    folder : path, optional
+        The data folder, as in `find`.
+
+    Returns
+    -------
+    DataFrame
+        For each file: its `publisher`, its `preparation`, and whether it is `found` here.
+
+    Examples
+    --------
+    >>> li.datasets.sources().loc["nhanes_hepatitis.csv.gz", "publisher"]
+    'the US Centers for Disease Control and Prevention, https://wwwn.cdc.gov/nchs/nhanes/'
+    """
     home = _data_folder(folder)
     rows = [
         (name, source.publisher, source.preparation, _search(name, home) is not None)

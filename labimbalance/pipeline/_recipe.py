@@ -48,37 +48,89 @@ _WEIGHTS = (
 
 @dataclass(frozen=True)
 class Recipe:
-    """A description of a pipeline. Each slot takes a short name, an estimator, or None.
+    """One way to build a model: the steps from a table with missing values to a score.
 
-    The slots run in the order below. docs/reference/recipes.md lists the short names.
+    Give recipes to `run_study`, which fits every step on training rows alone. The steps run in the
+    order below. Each takes one of the short names listed here, or None to leave it out. For other
+    settings, give an estimator instead, such as `sampling.SMOTE(over=100)` or one of
+    scikit-learn's.
 
     Parameters
     ----------
     name : str, optional
         By default made from the steps, such as "SMOTE + forest selection + SVM".
     prepare : name, transformer, or a tuple of them, optional
-        Steps that see the missing values, such as "lab_indices" or "drop_sparse".
+        Steps that come before imputation.
+
+        - "lab_indices" adds AST/ALT, FIB-4, APRI and the neutrophil/lymphocyte ratio.
+        - "drop_sparse" drops columns that are mostly empty, or constant.
+        - "spearman" keeps one of each group of highly correlated columns.
+        - "one_hot" turns each category into a 0/1 column for each level.
     impute : name or transformer, default "auto"
-        "auto" becomes "median"; or None for an equation or a points score with no step in between,
-        since these say what a missing value counts as.
+        What a missing value is replaced by.
+
+        - "auto" is "median"; or None for an equation or a points score with no step in between,
+          since these say what a missing value counts as.
+        - "median" and "mean" use the training rows' typical result.
+        - "knn" uses the five most similar rows. In a very large table it searches a sample of the
+          rows, and "exact_knn" searches them all.
+        - "mice" draws a plausible value, by chained equations.
     scale : name or transformer, default "auto"
-        "auto" standardises just before any model from another library. Ours need no scaling.
+        How measurements are put on one scale.
+
+        - "auto" standardises just before any model from another library. Ours need no scaling.
+        - "standard" gives a mean of 0 and an SD of 1, and "minmax" a range from 0 to 1.
+        - "normal_scores" replaces results by the normal quantiles of their ranks, removing skew.
     discretize : name or transformer, optional
+        Cuts measurements into intervals that suit the outcome: by Fayyad and Irani's method with
+        "mdlp", or by Kerber's with "chimerge".
     discretize_first : bool, default True
         Whether to discretize before balancing or after it.
     balance : name, sampler or MultipleDownsizing, optional
-        Under multiple downsizing, each member fits all the later steps for itself.
+        How the rare class is given more weight in training.
+
+        - "downsize" keeps every case, and as many other rows, chosen at random.
+        - "multiple_downsize" does so 11 times, fits all later steps on each set, and takes a vote.
+        - "smote" makes synthetic cases between neighbouring ones, and drops some other rows.
+        - "outlier_smote", "borderline_smote" and "adasyn" make more of them from the cases that are
+          remote, near the border between the classes, or hard to classify.
+        - "trim_sbr" adds noisy copies of cases where they are dense.
+        - "oversample" repeats cases at random.
+        - "tomek" drops the rows that lie closest to cases, and "smote_tomek" cleans up after SMOTE.
+        - "class_weight" changes no rows, and makes the classes count equally in the model.
     select : name or transformer, optional
+        "forest" keeps the five predictors that a random forest finds most important.
     model : name or classifier, default "svm"
+        The kind of model.
+
+        - "equation" and "points" are a short equation and a points score, of at most six
+          predictors, which can be worked out by hand.
+        - "logistic" is logistic regression, and "spline_logistic" gives each analyte a smooth
+          curve.
+        - "svm" is a support vector machine. In a large table it is approximate, unlike "exact_svm".
+        - "forest" is a random forest of 500 trees. "balanced_forest" grows them on equal samples of
+          the classes, and "small_balanced_forest" grows only 200 such trees.
+        - "boosting" is gradient boosting, and "stopped_boosting" chooses its number of trees by
+          cross-validation of the training rows.
+        - "c45" is Quinlan's decision tree.
+        - "tree", "knn", "neural_network", "bagging" and "adaboost" are scikit-learn's.
     tune : "svm", "over", dict, or a list of them, optional
-        A grid to search on inner folds, around the whole pipeline. Keys are the model's parameters,
-        or another slot's as in "balance__over".
+        Settings to choose among, by cross-validation of the training rows. "svm" tries an SVM's
+        cost and gamma, and "over" SMOTE's oversampling rate. A dict gives values for the model's
+        parameters, or for another step's, as in `{"balance__over": [100, 300]}`.
     tune_metric : "average_precision" or "auc", default "average_precision"
+        What the chosen settings must do best on.
     weighted : bool, default False
         For a blend, whether inner folds choose its members' weights.
     quick : bool, default False
         Bound the two costliest steps. "forest" selection grows 100 trees on at most 500 rows of
         each class, and "multiple_downsize" fits fewer than 11 models if the outcome is common.
+
+    Examples
+    --------
+    >>> recipe = li.Recipe(impute="knn", balance="smote", select="forest", model="svm")
+    >>> recipe.name
+    'KNN imputation + SMOTE + forest selection + SVM'
     """
 
     name: str | None = None
@@ -121,14 +173,29 @@ class Recipe:
     def blend(
         cls, recipes: Sequence["Recipe"], name: str = "Blend", *, weighted: bool = False
     ) -> "Recipe":
-        """The mean of these recipes' scores. In a study that also runs them, it costs nothing.
+        """A recipe that averages other recipes' scores.
+
+        In a study that also runs those recipes, it needs no further fitting.
 
         Parameters
         ----------
         recipes : list of Recipe
+            The members, none of which may be tuned.
         name : str, default "Blend"
+            What the report calls it.
         weighted : bool, default False
             Learn the members' weights on inner folds. With few cases they stay near equal.
+
+        Returns
+        -------
+        Recipe
+            The blend, to give to `run_study`.
+
+        Examples
+        --------
+        >>> members = li.recipe_grid(model=["boosting", "logistic"])
+        >>> [member.name for member in li.Recipe.blend(members).members]
+        ['Boosting', 'Logistic regression']
         """
         if not recipes or not all(isinstance(recipe, Recipe) for recipe in recipes):
             raise InputError("A blend needs a list of Recipe objects.")
@@ -150,7 +217,7 @@ class Recipe:
 
     @property
     def choices(self) -> Choices:
-        """What inner folds settle from one fit of each chain; false if nothing."""
+        """Internal: what inner folds settle from one fit of each chain; false if nothing."""
         if not self.members:
             return Choices((self.model == "stopped_boosting",), False)
         stops, weighted = zip(*(member.choices for member in self.members), strict=True)
@@ -158,7 +225,7 @@ class Recipe:
 
     @property
     def needs_inner_folds(self) -> bool:
-        """Whether it does even in a study that is not calibrated."""
+        """Internal: whether it does even in a study that is not calibrated."""
         return self.tune is not None or bool(self.choices)
 
     def _check_choices(self) -> None:
@@ -208,19 +275,30 @@ class Recipe:
         return QUICK.get((slot, value)) if self.quick and isinstance(value, str) else None
 
     def slots(self) -> list[str]:
-        """The slots in use, in the order that they run."""
+        """Internal: the slots in use, in the order that they run."""
         middle = ["discretize", "balance"] if self.discretize_first else ["balance", "discretize"]
         order = ["prepare", "impute", "scale", *middle, "select", "model"]
         return [slot for slot in order if getattr(self, slot) not in (None, "auto", ())]
 
     def label(self, slot: str) -> str:
-        """What is in a slot, in words."""
+        """Internal: what is in a slot, in words."""
         if slot == "model" and self.members:
             return "blend of " + ", ".join(str(member.name) for member in self.members)
         return " + ".join(_label(slot, value) for value in self._values(slot))
 
     def explanations(self) -> list[tuple[str, str]]:
-        """The label of each step, and a sentence on what it does."""
+        """What each step does, in the words of the report's Methods section.
+
+        Returns
+        -------
+        list of (str, str)
+            Each step's name, and a sentence about it.
+
+        Examples
+        --------
+        >>> dict(recipe.explanations())["KNN imputation"]
+        'Missing values take the mean of the five most similar training rows with that result.'
+        """
         if self.members:
             names = "; ".join(str(member.name) for member in self.members)
             parts = [pair for member in self.members for pair in member.explanations()]
@@ -239,15 +317,15 @@ class Recipe:
         return [*steps, (f"Tuning of {self.name}", f"It replaces the usual value of: {tuned}.")]
 
     def estimator(self, slot: str) -> Any:
-        """What is in a slot, as an estimator."""
+        """Internal: what is in a slot, as an estimator."""
         return _estimator(slot, self._shortened(slot) or getattr(self, slot))
 
     def candidates(self) -> list[Candidate]:
-        """The settings that tuning tries; one empty setting for a recipe that is not tuned."""
+        """Internal: the settings that tuning tries; one empty setting if it is not tuned."""
         return candidate_settings(self.tune)
 
     def chains(self, settings: Candidate | None = None) -> list[Chain]:
-        """The steps to run: one chain, or one for each member of a blend."""
+        """Internal: the steps to run: one chain, or one for each member of a blend."""
         if self.members:
             return [chain for member in self.members for chain in member.chains()]
         steps = [
@@ -263,10 +341,26 @@ class Recipe:
         return [complete_chain(steps, scale_for_model=self.scale == "auto")]
 
     def build(self, random_state: Seed = None) -> RecipePipeline:
-        """An unfitted imbalanced-learn pipeline. Steps that have no seed get one from this.
+        """The recipe as an imbalanced-learn pipeline, to fit and test in your own code.
 
         A recipe that is tuned, stops early or learns weights becomes a search whose folds know
         nothing of patients. Where patients repeat, use `run_study` and its `final_model` instead.
+
+        Parameters
+        ----------
+        random_state : int, optional
+            The seed for every step that has none of its own.
+
+        Returns
+        -------
+        imblearn.pipeline.Pipeline
+            It is not yet fitted. Beside the usual methods, `scores(X)` gives the values that a
+            study ranks and calibrates.
+
+        Examples
+        --------
+        >>> list(recipe.build(random_state=0).named_steps)
+        ['impute', 'balance', 'select', 'model']
         """
         seed = fixed_seed(random_state)
         pipelines = build_pipelines([self.chains(each) for each in self.candidates()], seed)
@@ -335,13 +429,22 @@ def _check_slot(slot: str, value: Any) -> None:
 
 
 def recipe_grid(**slots: object) -> list[Recipe]:
-    """A recipe for every combination. Give a list for each slot that varies.
+    """A recipe for every combination of the choices given.
 
-    For `prepare` and `tune`, a tuple is one choice made of several parts.
+    Parameters
+    ----------
+    **slots
+        Any arguments of `Recipe` but its name. Give a list for each one that varies. For `prepare`
+        and `tune`, a tuple is one choice made of several parts.
+
+    Returns
+    -------
+    list of Recipe
+        The recipes, to give to `run_study`.
 
     Examples
     --------
-    >>> [recipe.name for recipe in recipe_grid(balance="smote", select=[None, "forest"])]
+    >>> [recipe.name for recipe in li.recipe_grid(balance="smote", select=[None, "forest"])]
     ['SMOTE + SVM', 'SMOTE + forest selection + SVM']
     """
     choices: list[Any] = []

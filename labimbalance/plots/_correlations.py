@@ -29,17 +29,28 @@ def correlations(
     categories, and columns that are constant or nearly empty are left out, and counted below the
     map. A pair that shares under 20 rows is grey.
 
+    A category with two levels is named with the level that counts as high, as in "Sex = Male".
+
     Parameters
     ----------
     table : DataFrame, LabTable or array
+        The results.
     columns : list, optional
-        By default all of them, up to 200.
+        The columns to draw. By default all of them, up to 200.
     group : bool, default True
         Put correlated columns side by side. False keeps the table's order.
 
     Returns
     -------
     matplotlib.figure.Figure
+        A notebook shows it, and its `savefig` method saves it.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> figure = li.plots.correlations(data, ["ALT (U/L)", "AST (U/L)", "Sex"], group=False)
+    >>> [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    ['ALT (U/L)', 'AST (U/L)', 'Sex = Male']
     """
     chosen = as_frame(table)
     usable = measurements(table)

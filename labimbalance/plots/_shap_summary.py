@@ -33,6 +33,8 @@ def shap_summary(
 ) -> Picture:
     """A dot for each row and column, placed by its SHAP value and coloured by its result.
 
+    Colour shows the result's rank. A hollow dot is a missing value, or a category with no order.
+
     Parameters
     ----------
     model, X, background, max_background, n_permutations, random_state
@@ -47,6 +49,16 @@ def shap_summary(
     Returns
     -------
     matplotlib.figure.Figure
+        A notebook shows it, and its `savefig` method saves it.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> forest = li.models.RandomForest(50, random_state=0).fit(X, y)
+    >>> figure = li.plots.shap_summary(forest, X, max_rows=50)
+    >>> sorted(label.get_text() for label in figure.axes[0].get_yticklabels())
+    ['ALT (U/L)', 'Age (years)']
     """
     max_columns = check_count("max_columns", max_columns)
     labels, outputs = chosen_classes(model, positive)

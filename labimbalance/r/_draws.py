@@ -23,7 +23,29 @@ _MOST_WEIGHTS_WITH_REPLACEMENT = 200
 def runif(
     n: int, min: float = 0, max: float = 1, *, seed: int | None = None, **unsupported: Any
 ) -> Floats:
-    """`n` uniform numbers between `min` and `max`."""
+    """R's `runif`: random numbers, spread evenly over a range.
+
+    Parameters
+    ----------
+    n : int
+        How many to draw.
+    min, max : float, default 0 and 1
+        The ends of the range.
+    seed : int, optional
+        As R's `set.seed` just before the call.
+    **unsupported
+        Any other argument of R's is refused, by name.
+
+    Returns
+    -------
+    ndarray
+        The numbers that R gives for the same seed.
+
+    Examples
+    --------
+    >>> li.r.runif(3, seed=1).round(4)
+    array([0.2655, 0.3721, 0.5729])
+    """
     refuse_unsupported(runif, unsupported)
     check_number("min", min)
     check_number("max", max)
@@ -35,7 +57,29 @@ def runif(
 def rnorm(
     n: int, mean: float = 0, sd: float = 1, *, seed: int | None = None, **unsupported: Any
 ) -> Floats:
-    """`n` normal numbers."""
+    """R's `rnorm`: random numbers from a normal distribution.
+
+    Parameters
+    ----------
+    n : int
+        How many to draw.
+    mean, sd : float, default 0 and 1
+        The distribution's mean and standard deviation.
+    seed : int, optional
+        As R's `set.seed` just before the call.
+    **unsupported
+        Any other argument of R's is refused, by name.
+
+    Returns
+    -------
+    ndarray
+        The numbers that R gives for the same seed.
+
+    Examples
+    --------
+    >>> li.r.rnorm(3, mean=140, sd=2, seed=1).round(1)
+    array([138.7, 140.4, 138.3])
+    """
     refuse_unsupported(rnorm, unsupported)
     check_number("mean", mean)
     check_positive("sd", sd)
@@ -43,7 +87,29 @@ def rnorm(
 
 
 def rchisq(n: int, df: float, *, seed: int | None = None, **unsupported: Any) -> Floats:
-    """`n` chi-square numbers with `df` degrees of freedom."""
+    """R's `rchisq`: random numbers from a chi-square distribution.
+
+    Parameters
+    ----------
+    n : int
+        How many to draw.
+    df : float
+        The degrees of freedom.
+    seed : int, optional
+        As R's `set.seed` just before the call.
+    **unsupported
+        Any other argument of R's is refused, by name.
+
+    Returns
+    -------
+    ndarray
+        The numbers that R gives for the same seed.
+
+    Examples
+    --------
+    >>> li.r.rchisq(3, df=2, seed=1).round(3)
+    array([0.31 , 3.765, 3.609])
+    """
     refuse_unsupported(rchisq, unsupported)
     check_positive("df", df)
     return chisquares(current_stream(seed), truncated("n", n, 0), float(df))
@@ -66,15 +132,25 @@ def sample(
         A number gives R's row numbers, which start at 1. To choose rows of a table, pass its
         index: ``data.loc[sample(data.index, 0.7 * len(data))]``.
     size : int, optional
-        By default, as many as there are.
+        How many to draw. By default, as many as there are.
     replace : bool, default False
+        Whether a value may be drawn more than once.
     prob : sequence of float, optional
         A weight for each value.
     seed : int, optional
+        As R's `set.seed` just before the call.
+    **unsupported
+        Any other argument of R's is refused, by name.
 
     Returns
     -------
     ndarray
+        The values that R draws for the same seed.
+
+    Examples
+    --------
+    >>> li.r.sample(10, 4, seed=1).tolist()
+    [9, 4, 7, 1]
     """
     refuse_unsupported(sample, unsupported)
     check_flags(replace=replace)

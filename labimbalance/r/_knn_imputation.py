@@ -34,6 +34,7 @@ def knn_imputation(
     data : DataFrame
         Text, categorical and True/False columns are factors. A 0/1 column is a number.
     k : int, default 10
+        The number of similar rows, called donors.
     scale : bool, default True
         Standardise the numeric columns before measuring distance.
     meth : "weighAvg" or "median", default "weighAvg"
@@ -41,11 +42,21 @@ def knn_imputation(
     distData : DataFrame, optional
         Take donors from this table. As in DMwR, the scaling comes from both tables together, so a
         row's result depends on the other rows of `data`.
+    **unsupported
+        Any other argument of R's is refused, by name.
 
     Returns
     -------
     DataFrame
         `data` with its missing values imputed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> data = pd.DataFrame({"AST": [20, 22, 90, 95, 92], "ALT": [18, 24, 110, 120, None]})
+    >>> li.r.knn_imputation(data, k=2, meth="median").tail(1)
+       AST    ALT
+    4   92  115.0
     """
     refuse_unsupported(knn_imputation, unsupported)
     k = check_count("k", k)

@@ -51,13 +51,23 @@ def smote(
     perc_under : float, default 200
         Majority rows to draw, as a percentage of the new rows.
     seed : int, optional
+        As R's `set.seed` just before the call.
     data, outcome
         The table and its outcome, by name.
+    **unsupported
+        Any other argument of R's is refused, by name.
 
     Returns
     -------
     DataFrame
         The drawn majority, all of the minority, then the new rows, under a new index.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(200, 40, missing=0)[["ALT (U/L)", "AST (U/L)", "HBsAg"]]
+    >>> balanced = li.r.smote("HBsAg ~ .", data, perc_over=200, perc_under=200, seed=1)
+    >>> balanced["HBsAg"].value_counts().to_dict()
+    {'Negative': 160, 'Positive': 120}
     """
     refuse_unsupported(smote, unsupported)
     check_positive("perc_over", perc_over)

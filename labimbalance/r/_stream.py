@@ -30,6 +30,17 @@ def set_seed(seed: int) -> None:
     """R's `set.seed`. Later calls in `labimbalance.r` draw from this stream, one after another.
 
     Each thread has its own stream. numpy's and the native estimators' are not affected.
+
+    Parameters
+    ----------
+    seed : int
+        A whole number.
+
+    Examples
+    --------
+    >>> li.r.set_seed(42)
+    >>> li.r.runif(2).round(4)
+    array([0.9148, 0.9371])
     """
     _session.stream, _session.unsaved = r_stream(seed), None
 

@@ -1,4 +1,4 @@
-"""Statistics on held-out predictions. Nothing here fits a recipe."""
+"""Confidence intervals, tests, sample sizes and checks for drift, with no study needed."""
 
 from labimbalance.stats._anova import Anova, two_way_anova
 from labimbalance.stats._calibration import RiskCurve, calibration_line, fit_risk_curve, platt_curve
@@ -30,43 +30,19 @@ from labimbalance.stats._ranking import Ranking, auc_interval
 from labimbalance.stats._sample_size import highest_r_squared, patients_needed, r_squared_from_auc
 from labimbalance.stats._simultaneous import Rivals
 
+# These are for analysts. The other names are the parts that a study's analyses are built from.
 __all__ = [
-    "DIRECTIONS",
-    "METRICS",
-    "USUAL_ALLOWANCE",
     "Anova",
-    "Clusters",
-    "ColumnSummary",
-    "Estimate",
-    "Gains",
-    "Ranking",
-    "RiskCurve",
-    "Rivals",
-    "against_the_rest",
     "auc_interval",
-    "calibration_line",
-    "call_metrics",
-    "confusion_cells",
     "corrected_t_test",
-    "describe_by_outcome",
     "drift_table",
-    "fit_risk_curve",
     "group_means",
-    "highest_r_squared",
     "holm",
     "interval_text",
-    "mean_over_classes",
-    "missing_by_outcome",
     "patients_needed",
-    "platt_curve",
     "poisson_interval",
     "r_squared_from_auc",
-    "ratio_interval",
-    "score_classes",
-    "score_predictions",
     "signed_rank_p_value",
-    "student_margin",
     "summarise_columns",
-    "two_way_anova",
     "wilson_interval",
 ]

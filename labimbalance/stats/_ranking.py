@@ -104,7 +104,29 @@ class Ranking:
 def auc_interval(
     is_positive: ArrayLike, score: ArrayLike, level: float = 0.95
 ) -> tuple[float, float, float]:
-    """The AUC of one set of independent rows, with the low and high ends of DeLong's interval."""
+    """The AUC of a score on independent rows, with DeLong's confidence interval.
+
+    Parameters
+    ----------
+    is_positive : array of bool
+        Whether each row has the outcome.
+    score : array
+        A number for each row, where higher means more likely positive. None may be missing.
+    level : float, default 0.95
+        The confidence level of the intervals.
+
+    Returns
+    -------
+    tuple of float
+        The AUC, and the low and high ends of its interval.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> figures = li.stats.auc_interval(data["HBsAg"] == "Positive", data["ALT (U/L)"])
+    >>> print("AUC {:.2f} (95% CI {:.2f} to {:.2f})".format(*figures))
+    AUC 0.78 (95% CI 0.72 to 0.84)
+    """
     ranking = Ranking.of(is_positive, score)
     truth = np.asarray(is_positive, bool)
     placements = ranking.placements(truth)

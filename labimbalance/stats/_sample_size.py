@@ -19,7 +19,25 @@ def highest_r_squared(prevalence: float) -> float:
 
 
 def r_squared_from_auc(auc: float, prevalence: float) -> float:
-    """The Cox-Snell R² of a score that is normal, with equal spread, in both classes."""
+    """The Cox-Snell R² of a score that is normal, with equal spread, in both classes.
+
+    Parameters
+    ----------
+    auc : float
+        The AUC that you expect.
+    prevalence : float
+        The share of patients who have the outcome.
+
+    Returns
+    -------
+    float
+        The R², for `patients_needed`.
+
+    Examples
+    --------
+    >>> round(li.stats.r_squared_from_auc(0.8, prevalence=0.02), 3)
+    0.027
+    """
     gap = math.sqrt(2) * ndtri(min(auc, 1 - 1e-9))
     nodes, weights = np.polynomial.hermite_e.hermegauss(80)
     left = sum(
@@ -30,7 +48,28 @@ def r_squared_from_auc(auc: float, prevalence: float) -> float:
 
 
 def patients_needed(parameters: int, prevalence: float, r_squared: float) -> dict[str, int]:
-    """The smallest sample that meets each criterion, for a logistic regression."""
+    """The patients needed to develop a logistic regression, by Riley's (2020) criteria.
+
+    Parameters
+    ----------
+    parameters : int
+        The number of coefficients that might enter the model, not counting the intercept.
+    prevalence : float
+        The share of patients who have the outcome.
+    r_squared : float
+        The Cox-Snell R² that you expect, as from `r_squared_from_auc`.
+
+    Returns
+    -------
+    dict
+        The smallest number of patients that meets each criterion. Plan for the largest.
+
+    Examples
+    --------
+    >>> r_squared = li.stats.r_squared_from_auc(0.8, prevalence=0.02)
+    >>> max(li.stats.patients_needed(10, 0.02, r_squared).values())
+    3305
+    """
 
     def for_shrinkage(factor: float) -> float:
         return parameters / ((factor - 1) * math.log(1 - r_squared / factor))

@@ -79,7 +79,9 @@ def random_forest(
         or a table and the name of its outcome.
         Text and categorical columns are factors. Ordered and True/False ones count as numbers.
     ntree : int, default 500
+        The number of trees.
     seed : int, optional
+        As R's `set.seed` just before the call.
     formula, data, outcome
         The same, by name.
     subset : array of bool, optional
@@ -92,6 +94,7 @@ def random_forest(
     weights : array of float, optional
         How likely each row is to be drawn.
     replace : bool, default True
+        Whether a tree may draw the same row more than once.
     classwt : list or dict, optional
         The classes' priors. A list, here and below, is in the order of the levels.
     cutoff : list or dict, optional
@@ -101,6 +104,7 @@ def random_forest(
     sampsize : int, list or dict, optional
         Rows drawn for each tree, in all or by stratum.
     nodesize : int, default 1
+        A node with this many rows or fewer is not split.
     maxnodes : int, optional
         The most leaves that a tree may have.
     importance : bool, default False
@@ -113,10 +117,22 @@ def random_forest(
         Accepted, with no effect. Nothing is printed, and the trees and `inbag` are always there.
     na_action : "na.fail", "na.omit" or "na.roughfix", default "na.fail"
         Refuse missing values, leave out their rows, or impute the median or the commonest level.
+    **unsupported
+        Any other argument of R's is refused, by name.
 
     Returns
     -------
     ForestFit
+        The forest, with the parts of R's result.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(200, 40, missing=0)[["ALT (U/L)", "AST (U/L)", "HBsAg"]]
+    >>> fit = li.r.random_forest("HBsAg ~ .", data, ntree=101, seed=1)
+    >>> fit.confusion.round(2)
+              Negative  Positive  class_error
+    Negative       149        11         0.07
+    Positive        21        19         0.52
     """
     refuse_unsupported(random_forest, unsupported)
     check_flags(replace=replace, importance=importance, oob_prox=oob_prox, norm_votes=norm_votes)

@@ -54,9 +54,17 @@ class ForestFit:
     Attributes
     ----------
     ntree, mtry : int
+        The number of trees, and of predictors tried at each split.
     same_as_r : bool
         Whether R grows exactly these trees from the same seed. It is False when tied values meet
         class weights that are not whole numbers. The forests then agree only in distribution.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(200, 40, missing=0)[["ALT (U/L)", "AST (U/L)", "HBsAg"]]
+    >>> fit = li.r.random_forest("HBsAg ~ .", data, ntree=101, seed=1)
+    >>> round(fit.oob_error, 3)
+    0.16
     """
 
     ntree: int
@@ -110,9 +118,27 @@ class ForestFit:
         return pd.Series(self._forest.mean_decrease_gini, names, name="MeanDecreaseGini")
 
     def importance(self, type: Literal[1, 2] | None = None, scale: bool = True) -> pd.DataFrame:
-        """R's `importance`: accuracy lost by shuffling (type 1), Gini (type 2), or all there is.
+        """R's `importance`: how much each predictor matters to the forest.
 
-        With `scale`, losses of accuracy are divided by their standard errors.
+        Parameters
+        ----------
+        type : 1 or 2, optional
+            1 is the accuracy lost by shuffling, which needs a forest grown with `importance=True`.
+            2 is the decrease in Gini impurity. By default it gives all that there is.
+        scale : bool, default True
+            Divide the losses of accuracy by their standard errors.
+
+        Returns
+        -------
+        DataFrame
+            A row for each predictor, under R's headings.
+
+        Examples
+        --------
+        >>> fit.importance().round(1)
+                   MeanDecreaseGini
+        ALT (U/L)              28.6
+        AST (U/L)              33.3
         """
         check_flags(scale=scale)
         if type not in (None, 1, 2):
@@ -204,7 +230,23 @@ class ForestFit:
         return found
 
     def treesize(self, terminal: bool = True) -> NDArray[np.int64]:
-        """Each tree's number of leaves, or of all nodes."""
+        """R's `treesize`: the size of each tree.
+
+        Parameters
+        ----------
+        terminal : bool, default True
+            Count only the leaves. False counts every node.
+
+        Returns
+        -------
+        ndarray
+            A count for each tree.
+
+        Examples
+        --------
+        >>> fit.treesize()[:5].tolist()
+        [32, 30, 26, 20, 22]
+        """
         sizes = self._forest.tallies.tree_sizes
         return (sizes + 1) // 2 if terminal else sizes.copy()
 
@@ -233,6 +275,7 @@ class ForestFit:
         new, newdata : DataFrame or array, optional
             With no rows, the result is that of the training rows, out of bag.
         type : "response", "prob" or "vote", default "response"
+            Whether to give classes, shares of the votes, or votes.
         norm_votes : bool, default True
             False gives counts for "vote".
         predict_all : bool, default False
@@ -244,6 +287,22 @@ class ForestFit:
         cutoff : list or dict, optional
             In place of the one that the forest was grown with.
         seed : int, optional
+            As R's `set.seed` just before the call.
+        **unsupported
+            Any other argument of R's is refused, by name.
+
+        Returns
+        -------
+        Series, DataFrame or dict
+            A class for each row, or a column for each class; a dict with `predict_all` or
+            `proximity`.
+
+        Examples
+        --------
+        >>> fit.predict(data.head(2), type="prob").round(2)
+           Negative  Positive
+        0      0.97      0.03
+        1      0.21      0.79
         """
         refuse_unsupported(self.predict, unsupported)
         check_choice("type", type, ("response", "class", "prob", "vote", "votes"))

@@ -54,7 +54,9 @@ def mice(
     m : int, default 5
         Completed tables to make.
     maxit : int, default 5
+        The number of sweeps over the columns.
     seed : int, optional
+        As R's `set.seed` just before the call.
     method : str, list or dict, optional
         One method for all columns, one for each, or a dict for some. By default numbers get "pmm",
         two-level factors "logreg", ordered ones "polr", and others "polyreg". "pmm" and "sample"
@@ -65,13 +67,23 @@ def mice(
         Rows that are imputed but not fitted on. As in R, they still use up random numbers, and
         enter the screen of columns and the pseudo-observations.
     donors : int, default 5
+        How many of the closest rows a matched value is drawn from.
     printFlag : bool, default False
         Accepted so that R's calls carry over. Nothing is printed.
+    **unsupported
+        Any other argument of R's is refused, by name.
 
     Returns
     -------
     Mids
         `.complete(i)` gives table `i`, counted from 1.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(300, 30)[["Age (years)", "ALT (U/L)", "Albumin (g/L)"]]
+    >>> imp = li.r.mice(data, m=2, seed=1)
+    >>> print(data["ALT (U/L)"].count(), imp.complete(1)["ALT (U/L)"].count())
+    285 300
     """
     refuse_unsupported(mice, unsupported)
     m = check_count("m", m)
@@ -118,15 +130,27 @@ def mice_mids(
     Parameters
     ----------
     obj : Mids
+        The result of `mice`.
     newdata : DataFrame, optional
         Rows to impute from the models of `obj`'s rows. The result holds only these.
     maxit : int, default 1
+        The number of further sweeps over the columns.
     printFlag : bool, default False
         Accepted, with no effect.
+    **unsupported
+        Any other argument of R's is refused, by name.
 
     Returns
     -------
     Mids
+        The imputations after those sweeps. `obj` is unchanged.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(300, 30)[["Age (years)", "ALT (U/L)", "Albumin (g/L)"]]
+    >>> imp = li.r.mice(data, m=2, maxit=5, seed=1)
+    >>> li.r.mice_mids(imp, maxit=3).iteration
+    8
     """
     refuse_unsupported(mice_mids, unsupported)
     if not isinstance(obj, Mids):

@@ -31,11 +31,19 @@ class Mids(Imputations):
     Attributes
     ----------
     m, iteration : int
+        The number of tables, and of sweeps over the columns.
     data : DataFrame
         The table as it was given.
     same_as_r : bool
         False if it agrees with R only in distribution: with "polr", "polyreg", "pmm" for a factor
         of three or more levels, or a column that others determine.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(300, 30)[["Age (years)", "ALT (U/L)", "Albumin (g/L)"]]
+    >>> imp = li.r.mice(data, m=2, seed=1)
+    >>> imp.nmis.to_dict()
+    {'Age (years)': 0, 'ALT (U/L)': 15, 'Albumin (g/L)': 15}
     """
 
     def __init__(
@@ -104,6 +112,16 @@ class Mids(Imputations):
             Give a dict by number.
         order : "last" or "first", default "last"
             Where `.imp` and `.id` stand.
+
+        Returns
+        -------
+        DataFrame or dict
+            The table or tables; a dict with "all" or `mild`.
+
+        Examples
+        --------
+        >>> imp.complete(1).shape, imp.complete("long").shape
+        ((300, 3), (600, 5))
         """
         check_flags(include=include, mild=mild)
         check_choice("order", order, ("last", "first"))
@@ -137,7 +155,23 @@ class Mids(Imputations):
         return super().complete(number) if number else self._setup.table.copy()
 
     def filter(self, rows: ArrayLike) -> "Mids":
-        """The same imputations, for the rows where `rows` is True."""
+        """The same imputations, for only some of the rows.
+
+        Parameters
+        ----------
+        rows : array of bool
+            True for each row to keep.
+
+        Returns
+        -------
+        Mids
+            The imputations of those rows.
+
+        Examples
+        --------
+        >>> len(imp.filter(data["Age (years)"] >= 65).complete())
+        62
+        """
         kept = np.asarray(rows)
         if kept.dtype != bool or kept.shape != (len(self._values),):
             raise InputError(

@@ -66,6 +66,7 @@ def svm(
         or a table and the name of its outcome.
         Text, categorical and True/False columns are factors, coded as R's formulas code them.
     cost : float, default 1
+        The penalty for a training row on the wrong side.
     gamma : float, optional
         By default 1 over the number of columns after factors are coded.
     formula, data, outcome
@@ -73,14 +74,19 @@ def svm(
     subset : array of bool, optional
         The rows to use.
     kernel : "radial", "linear", "polynomial" or "sigmoid", default "radial"
+        The shape of the boundary between the classes.
     degree : int, default 3
+        The degree of a polynomial kernel.
     coef0 : float, default 0
+        The constant in a polynomial or sigmoid kernel.
     class_weights : dict or "inverse", optional
         Multiplies `cost` by class. "inverse" is 1 over the class's count.
     scale : bool or list of bool, default True
         Standardise the numeric columns.
     tolerance : float, default 0.001
+        How near to the exact solution the fit must come.
     shrinking : bool, default True
+        Whether to save time by setting aside rows that no longer affect the solution.
     probability : bool, default False
         Also fit the curves that `SVMFit.probabilities` needs.
     cross : int, default 0
@@ -92,10 +98,21 @@ def svm(
     na_action : "na.omit" or "na.fail", default "na.omit"
         Leave out incomplete training rows, and warn; or refuse them.
     seed : int, optional
+        As R's `set.seed` just before the call.
+    **unsupported
+        Any other argument of R's is refused, by name.
 
     Returns
     -------
     SVMFit
+        The model, with the parts of R's result.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(200, 40, missing=0)[["ALT (U/L)", "AST (U/L)", "HBsAg"]]
+    >>> fit = li.r.svm("HBsAg ~ .", data, cost=10)
+    >>> fit.fitted.value_counts().to_dict()
+    {'Negative': 176, 'Positive': 24}
     """
     refuse_unsupported(svm, unsupported)
     check_choice("na_action", na_action, ("na.omit", "na.fail"))

@@ -30,15 +30,31 @@ def tune_control(
     Parameters
     ----------
     sampling : "cross", "fix" or "bootstrap", default "cross"
+        Cross-validation, a single split, or bootstrap samples.
     cross : int, default 10
         The number of folds.
     fix : float, default 2/3
         The share of the rows to train on, in a single split.
     nboot : int, default 10
+        The number of bootstrap samples.
     boot_size : float, default 9/10
         The size of each bootstrap sample, as a share of the rows.
     best_model, performances
         Accepted, with no effect: both are always given.
+    **unsupported
+        Any other argument of R's is refused, by name.
+
+    Returns
+    -------
+    dict
+        The settings, to give as `tunecontrol`.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(200, 40, missing=0)[["ALT (U/L)", "AST (U/L)", "HBsAg"]]
+    >>> control = li.r.tune_control(cross=5)
+    >>> len(li.r.tune_svm("HBsAg ~ .", data, cost=[1, 10], tunecontrol=control).train_ind)
+    5
     """
     refuse_unsupported(tune_control, unsupported)
     check_choice("sampling", sampling, ("cross", "fix", "bootstrap", "boot"))

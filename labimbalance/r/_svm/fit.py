@@ -32,10 +32,18 @@ class SVMFit:
         The classes in order of first appearance in the training rows, which is R's order for
         decision values and probabilities.
     cost, gamma : float
+        The settings that were used.
     accuracies : ndarray
         With `cross`, the percentage of each fold's rows that were classified correctly.
     tot_accuracy : float
         The same, over all rows.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(200, 40, missing=0)[["ALT (U/L)", "AST (U/L)", "HBsAg"]]
+    >>> fit = li.r.svm("HBsAg ~ .", data, kernel="linear", probability=True, seed=1)
+    >>> fit.labels
+    ['Negative', 'Positive']
     """
 
     def __init__(
@@ -70,7 +78,19 @@ class SVMFit:
         )
 
     def summary(self) -> str:
-        """The settings, each class's support vectors, and any cross-validated accuracy."""
+        """The settings, each class's support vectors, and any cross-validated accuracy.
+
+        Returns
+        -------
+        str
+            A few lines of text, to print.
+
+        Examples
+        --------
+        >>> print(fit.summary())
+        svm of HBsAg on 200 rows: linear kernel, cost 1, gamma 0.5, 62 support vectors
+        Support vectors by class: Negative 31, Positive 31
+        """
         counts = ", ".join(f"{label} {count:,}" for label, count in self.nSV.items())
         lines = [repr(self), f"Support vectors by class: {counts}"]
         if len(self.accuracies):
@@ -109,7 +129,19 @@ class SVMFit:
         return found
 
     def coef(self) -> pd.Series:
-        """The intercept and slopes of a linear kernel's hyperplane, in the scaled columns."""
+        """The intercept and slopes of a linear kernel's hyperplane, in the scaled columns.
+
+        Returns
+        -------
+        Series
+            The intercept, and then a slope for each column. It needs a linear kernel and two
+            classes.
+
+        Examples
+        --------
+        >>> fit.coef().round(1).to_dict()
+        {'(Intercept)': 1.0, 'ALT (U/L)': -0.3, 'AST (U/L)': -1.2}
+        """
         if self._model.kernel != "linear" or len(self.labels) > 2:
             raise InputError(f"coef needs two classes and {arg('kernel', 'linear')}.")
         return pd.concat([pd.Series(-self.rho, ["(Intercept)"]), self.coefs[:, 0] @ self.SV])
@@ -135,6 +167,23 @@ class SVMFit:
 
         As in R, A is the class that came first in the training rows, so check the name before
         computing an AUC.
+
+        Parameters
+        ----------
+        new : DataFrame or array, optional
+            The rows to score. By default the training rows.
+
+        Returns
+        -------
+        Series or DataFrame
+            A score for each row, and for each pair of classes.
+
+        Examples
+        --------
+        >>> fit.decision_values(data.head(2)).round(1).to_frame()
+           Negative/Positive
+        0                0.3
+        1               -0.3
         """
         values, index = self._encode(new)
         names = [f"{first}/{second}" for first, second in combinations(self.labels, 2)]
@@ -142,7 +191,25 @@ class SVMFit:
         return table.iloc[:, 0] if len(names) == 1 else table
 
     def probabilities(self, new: Predictors | None = None) -> pd.DataFrame:
-        """A column for each class. The model must have been fitted with `probability=True`."""
+        """Each class's probability. The model must have been fitted with `probability=True`.
+
+        Parameters
+        ----------
+        new : DataFrame or array, optional
+            The rows to score. By default the training rows.
+
+        Returns
+        -------
+        DataFrame
+            A row for each row, and a column for each class.
+
+        Examples
+        --------
+        >>> fit.probabilities(data.head(2)).round(2)
+           Negative  Positive
+        0      0.62      0.38
+        1      0.38      0.62
+        """
         values, index = self._encode(new)
         return pd.DataFrame(self._probabilities(values), index, self.labels)
 
@@ -166,6 +233,18 @@ class SVMFit:
             Give the most probable class. The result then has `.probabilities`.
         decision_values : bool, default False
             The result has `.decision_values`.
+        **unsupported
+            Any other argument of R's is refused, by name.
+
+        Returns
+        -------
+        Series
+            A class for each row.
+
+        Examples
+        --------
+        >>> fit.predict(data.head(2)).tolist()
+        ['Negative', 'Positive']
         """
         refuse_unsupported(self.predict, unsupported)
         check_flags(probability=probability, decision_values=decision_values)
@@ -181,7 +260,7 @@ class SVMFit:
         return with_attributes(classes, **found)
 
     def error_rate(self, rows: ModelFrame, chosen: Codes) -> float:
-        """The share of the chosen rows that are misclassified."""
+        """Internal: the share of the chosen rows that are misclassified."""
         called = self._frame.levels.to_numpy()[self._winners(rows.values[chosen])]
         return float((called != rows.levels.to_numpy()[rows.codes[chosen]]).mean())
 

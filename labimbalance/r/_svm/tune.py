@@ -30,6 +30,7 @@ class Tuning:
     Attributes
     ----------
     best_parameters : dict
+        The winner's settings.
     best_performance : float
         The winner's error rate, averaged over the folds.
     performances : DataFrame
@@ -38,6 +39,13 @@ class Tuning:
         The winner, fitted on all rows.
     train_ind : list of Index
         The index labels of each split's training rows.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(200, 40, missing=0)[["ALT (U/L)", "AST (U/L)", "HBsAg"]]
+    >>> tuned = li.r.tune_svm("HBsAg ~ .", data, cost=[0.01, 10], seed=1)
+    >>> tuned.best_parameters
+    {'cost': 10.0}
     """
 
     best_parameters: dict[str, float]
@@ -47,7 +55,21 @@ class Tuning:
     train_ind: list[pd.Index]
 
     def summary(self) -> str:
-        """The best parameters, and every candidate's error rate."""
+        """The best parameters, and every candidate's error rate.
+
+        Returns
+        -------
+        str
+            A few lines of text, to print.
+
+        Examples
+        --------
+        >>> print(tuned.summary())
+        Best of 2: {'cost': 10.0}, with error rate 0.145
+            cost  error  dispersion
+        0   0.01  0.200    0.074536
+        1  10.00  0.145    0.072457
+        """
         return repr(self)
 
     def __repr__(self) -> str:
@@ -96,10 +118,23 @@ def tune_svm(
     tunecontrol : dict, optional
         From `tune_control`, or its arguments: ``{"cross": 5}`` gives five folds in place of ten.
     seed : int, optional
+        As R's `set.seed` just before the call.
+    **unsupported
+        Any other argument of R's is refused, by name.
 
     Returns
     -------
     Tuning
+        The best settings, every candidate's error rate, and the best model.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(200, 40, missing=0)[["ALT (U/L)", "AST (U/L)", "HBsAg"]]
+    >>> tuned = li.r.tune_svm("HBsAg ~ .", data, cost=[0.01, 10], seed=1)
+    >>> tuned.performances.round(2)
+        cost  error  dispersion
+    0   0.01   0.20        0.07
+    1  10.00   0.14        0.07
     """
     refuse_unsupported(tune_svm, unsupported)
     check_switches(scale, shrinking, probability)
@@ -136,7 +171,8 @@ def tune(
 
     Parameters
     ----------
-    METHOD : `svm`
+    METHOD : function or str
+        `svm`, which is the only method that can be tuned.
     train_x, train_y, data
         As `x`, `y` and `data` in `svm`.
     ranges : dict, optional
@@ -147,10 +183,20 @@ def tune(
         As in `svm`.
     tunecontrol, seed
         As in `tune_svm`.
+    **unsupported
+        Any other argument of R's is refused, by name.
 
     Returns
     -------
     Tuning
+        The best settings, every candidate's error rate, and the best model.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(200, 40, missing=0)[["ALT (U/L)", "AST (U/L)", "HBsAg"]]
+    >>> tuned = li.r.tune(li.r.svm, "HBsAg ~ .", data=data, ranges={"cost": [0.01, 10]}, seed=1)
+    >>> tuned.best_parameters
+    {'cost': 10.0}
     """
     refuse_unsupported(tune, unsupported)
     if METHOD is not svm and METHOD != "svm":
