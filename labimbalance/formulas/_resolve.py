@@ -14,7 +14,7 @@ from labimbalance.errors import InputError, arg, did_you_mean
 from labimbalance.formulas._comparing import MIRRORED, compare_labels, compare_numbers, has_label
 from labimbalance.formulas._indices import AGE, Index, Measure
 from labimbalance.formulas._inputs import Inputs
-from labimbalance.formulas._scope import INDEX_BY_KEY, Scope
+from labimbalance.formulas._scope import EPOCH, INDEX_BY_KEY, Scope
 from labimbalance.formulas._syntax import Fault, Syntax, parse
 from labimbalance.formulas._tree import (
     Column,
@@ -30,7 +30,6 @@ from labimbalance.tables.cells.levels import level_codes
 
 #: Of the tree, in which indices and derived predictors are written out.
 MOST_NODES, MOST_DEPTH = 2_000, 80
-EPOCH = date(1970, 1, 1)
 
 #: The fewest and most arguments.
 _FUNCTIONS = {

@@ -1,14 +1,18 @@
 """The columns that a formula can name, and which of them a name or an analyte means."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from difflib import get_close_matches
 from functools import cached_property
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from labimbalance._core.labels import fold
+from labimbalance._numeric.arrays import Flags
 from labimbalance.formulas._indices import INDICES
 from labimbalance.formulas._syntax import Fault
 from labimbalance.formulas._tree import Formula
@@ -20,16 +24,18 @@ from labimbalance.tables.rules.field import Field
 from labimbalance.tables.rules.schema import built_in
 
 INDEX_BY_KEY = {heading_key(index.name): index for index in INDICES}
+EPOCH = date(1970, 1, 1)
 _MOST_LISTED = 8
 
 
 @dataclass(frozen=True)
 class Scope:
     table: LabTable
-    rows: pd.DataFrame  # The study's rows, with every column that is not barred.
+    rows: pd.DataFrame  # The study's rows, with the columns that formulas have named so far.
     barred: dict[str, tuple[str, str]]  # Why a column cannot be used, and what to do.
     derived: dict[str, Formula] = field(default_factory=dict)
     inferred_units: dict[str, str] = field(default_factory=dict)  # Of columns that state none.
+    kept: Flags | None = None  # Which of the table's rows they are, unless they hold every input.
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -81,7 +87,13 @@ class Scope:
             raise Fault(start, f"'{name}' is {why}", remedy, name)
         if (column := self.columns[name]).problem:
             raise self.table.refusal(column)
+        self.take_in([name])
         return self.rows[name]
+
+    def take_in(self, names: Iterable[str]) -> None:
+        for name in names:
+            if self.kept is not None and name not in self.rows:
+                self.rows[name] = _as_input(self.table.data[name])[self.kept]
 
     def unknown(self, typed: str, start: int) -> Fault:
         names = [*self.derived, *self.columns]
@@ -94,6 +106,13 @@ class Scope:
         else:
             remedy = f"A label goes in quotes. The columns are {some_of(names)}."
         return Fault(start, f"there is no column {typed!r}", remedy)
+
+
+def _as_input(column: pd.Series) -> Any:
+    """Numbers or a categorical. A date is a count of days, whatever its time."""
+    if column.dtype.kind == "M":
+        return (column.dt.tz_localize(None) - pd.Timestamp(EPOCH)).dt.days.to_numpy(np.float64)
+    return column.to_numpy() if column.dtype.kind == "f" else column.astype("category").array
 
 
 def some_of(names: Sequence[object]) -> str:

@@ -13,7 +13,7 @@ from labimbalance.errors import InputError, arg, listed, must_be
 from labimbalance.formulas._censored import decided
 from labimbalance.formulas._comparing import without_noise
 from labimbalance.formulas._evaluate import evaluate
-from labimbalance.formulas._resolve import EPOCH, read_formula
+from labimbalance.formulas._resolve import read_formula
 from labimbalance.formulas._scope import Scope
 from labimbalance.formulas._tree import Formula
 from labimbalance.tables import Cohort, LabTable
@@ -94,11 +94,11 @@ class TableFormulas:
         if not formulas:
             return {}
         kept, rules = self.kept, {}
-        usable = {n: column for n, column in self.table.data.items() if n not in self._barred}
-        rows = pd.DataFrame({name: _as_input(column)[kept] for name, column in usable.items()})
-        scope = Scope(self.table, rows, self._barred, self._unrounded, self._inferred_units)
+        rows = pd.DataFrame(index=range(np.count_nonzero(kept)))
+        scope = Scope(self.table, rows, self._barred, self._unrounded, self._inferred_units, kept)
         for name, text in formulas.items():
             formula = read_formula(text, scope, argument, name)
+            scope.take_in(formula.columns)
             if formula.is_score:
                 values = evaluate(formula.tree, rows)
             else:
@@ -139,13 +139,6 @@ class StudyFormulas(TableFormulas):
             tree = without_noise(formula.tree, evaluate(formula.tree, scope.rows))
             self.derived[name], values = replace(formula, tree=tree), evaluate(tree, scope.rows)
             self._cohort = with_predictor(self._cohort, name, values, not formula.is_score)
-
-
-def _as_input(column: pd.Series) -> Any:
-    """Numbers or a categorical. A date is a count of days, whatever its time."""
-    if column.dtype.kind == "M":
-        return (column.dt.tz_localize(None) - pd.Timestamp(EPOCH)).dt.days.to_numpy(np.float64)
-    return column.to_numpy() if column.dtype.kind == "f" else column.astype("category").array
 
 
 def _check_tells_rows_apart(which: str, formula: Formula, values: Floats, scope: Scope) -> None:

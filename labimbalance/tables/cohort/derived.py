@@ -1,6 +1,7 @@
 """What formulas need of a cohort: its identifiers, and room for a computed predictor."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -17,10 +18,10 @@ from labimbalance.tables.table import LabTable
 
 def identifying_columns(table: LabTable, cohort: Cohort) -> list[str]:
     """Those that identify a patient or a row, including any that were excluded on request."""
-    columns, found = table.current_columns(), []
+    columns, found = cache(table.current_columns), []
     for name, why in cohort.columns_left_out.items():
         if why == screening.EXCLUDED:
-            why = screening.reason_to_leave_out(columns[name], table.settings) or why
+            why = screening.reason_to_leave_out(columns()[name], table.settings) or why
         is_id = why.startswith((IDENTIFIER, ROW_NUMBER, screening.PERSONAL))
         if is_id or name == cohort.rules.patient_id:
             found.append(name)
