@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from labimbalance._numeric.arrays import Flags
-from labimbalance.errors import InputError, arg, counted
+from labimbalance.errors import InputError, arg, counted, listed
 from labimbalance.formulas import Formulas, PracticeRule, TableFormulas, named_formulas
 from labimbalance.scoring._labelled import Labelled
 from labimbalance.scoring._model import ModelRecord, metric_table
@@ -19,6 +19,7 @@ from labimbalance.scoring._scores import drift_of, risks_by_class
 from labimbalance.stats import platt_curve
 from labimbalance.study.analysis import Comparator, HeldOut, figures
 from labimbalance.study.run import asked_subgroups, subgroup_labels
+from labimbalance.tables import find_analytes
 
 ENOUGH_CASES = 100  # The usual least for an external validation.
 
@@ -52,7 +53,7 @@ def evaluate(
 ) -> EvaluationRecord:
     found = Labelled.read(model, table, outcome, patient_id, check_units)
     risk, calls = found.predicted(model)
-    held = found.held_out(model)
+    held = found.as_held_out(model, risk, calls)
     cautions = found.cautions
     if found.fewest < ENOUGH_CASES:
         cautions.append(
@@ -64,7 +65,8 @@ def evaluate(
         cautions.append("The model was updated on these very rows, so these figures are too good.")
     groups, rules = pd.DataFrame(), {}
     if model.positive_label:
-        formulas = _formulas(table, found.kept, outcome, patient_id)
+        has_formulas = practice is not None or bool(model.provenance.practice or listed(subgroups))
+        formulas = _formulas(table, found.kept, outcome, patient_id, has_formulas)
         usable = formulas.table.data[found.kept].select_dtypes(["number", "category"])
         groups = subgroup_labels(asked_subgroups(subgroups, formulas), usable, found.patients)
         rules = _practice(model, formulas, practice, cautions)
@@ -104,12 +106,18 @@ def _without_unused_extras(codes: np.ndarray, labels: tuple[str, ...], n: int) -
 
 
 def _formulas(
-    table: NewTable, kept: Flags, outcome: str | None, patient_id: PatientId
+    table: NewTable, kept: Flags, outcome: str | None, patient_id: PatientId, has_formulas: bool
 ) -> TableFormulas:
-    read = table.in_models_units()
+    """Without formulas only sex and age are needed, for the usual subgroups."""
+    outcome = table.outcome_column(outcome)
+    read = table.in_models_units(
+        heading
+        for heading in table.raw.sources
+        if has_formulas or heading == outcome or find_analytes([heading]).keys() & {"sex", "age"}
+    )
     ids = [name for name, column in read.as_read.items() if column.kind == "identifier"]
     ids += filter(None, [table.patient_column(patient_id)])
-    return TableFormulas(read, kept, ids, table.outcome_column(outcome))
+    return TableFormulas(read, kept, ids, outcome)
 
 
 def _practice(

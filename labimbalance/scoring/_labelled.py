@@ -67,7 +67,9 @@ class Labelled:
         return risk[self.kept], calls._replace(codes=calls.codes[self.kept])
 
     def held_out(self, model: ModelRecord) -> HeldOut:
-        risk, calls = self.predicted(model)
+        return self.as_held_out(model, *self.predicted(model))
+
+    def as_held_out(self, model: ModelRecord, risk: Floats, calls: Calls) -> HeldOut:
         call = calls.is_positive if model.positive_label else model.calibrator.calls(risk)
         return HeldOut.of(
             self.labels,

@@ -208,16 +208,16 @@ class NewTable:
         counts = {reason: int((status == each).sum()) for each, reason in REASONS.items()}
         return labels, {reason: n for reason, n in counts.items() if n}
 
-    def in_models_units(self) -> LabTable:
-        """Every column, for formulas. One that training had, but in another unit, is left out."""
-        raw = self.raw
-        columns, settings = read_raw(replace(raw, sources=dict(raw.sources)), self.settings)
+    def in_models_units(self, headings: Iterable[str]) -> LabTable:
+        """These columns, for formulas. One that training had, but in another unit, is left out."""
+        raw, sources = self.raw, {heading: self.raw.sources[heading] for heading in headings}
+        columns, settings = read_raw(replace(raw, sources=dict(sources)), self.settings)
         table = LabTable.of(columns, raw.name, raw.simulated, raw.origin, settings, ())
-        names = dict(zip(raw.sources, table.data, strict=True))
+        names = dict(zip(sources, table.data, strict=True))
         for rule in filter(lambda rule: rule.is_measured, self.rules.columns):
             heading = None
             try:
-                if heading := self.find(rule.name, rule.heading):
+                if (heading := self.find(rule.name, rule.heading)) in names:
                     read = next(apply_rules([rule], [self.written(heading)], self.settings)).values
                     if not table.data[names[heading]].equals(pd.Series(read, table.data.index)):
                         table.data[names[heading]] = read

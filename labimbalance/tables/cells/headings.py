@@ -38,6 +38,7 @@ def name_words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+|[#%]", fold(spaced)))
 
 
+@lru_cache(maxsize=16_384)
 def names_a_patient(name: str) -> bool:
     words = name_words(name)
     if _PATIENT.fullmatch("".join(words)) or "mrn" in words:
@@ -72,22 +73,26 @@ def names_a_date(name: str) -> bool:
     return bool(dated) and not words & {"age", "days", "since", "weeks", "months", "years"}
 
 
+@lru_cache(maxsize=16_384)
 def names_a_remark(name: str) -> bool:
     remarks = {"comment", "note", "remark", "narrative", "freetext"}
     return any(word.removesuffix("s") in remarks for word in name_words(name))
 
 
+@lru_cache(maxsize=16_384)
 def names_a_test(name: str) -> bool:
     """Whether this is the column of a long export that says which test a row holds."""
     pattern = r"(lab)?(test|analyte|assay|item|component|parameter|loinc)(code|name|id)?|code|label"
     return bool(re.fullmatch(pattern, "".join(name_words(name))))
 
 
+@lru_cache(maxsize=16_384)
 def names_a_result(name: str) -> bool:
     pattern = r"(lab|test|numeric|text)?(result|value|resultvalue|valuenum)"
     return bool(re.fullmatch(pattern, "".join(name_words(name))))
 
 
+@lru_cache(maxsize=16_384)
 def names_a_unit(name: str) -> bool:
     pattern = r"(result|value|test)?(units?|uom)(ofmeasure)?"
     return bool(re.fullmatch(pattern, "".join(name_words(name))))

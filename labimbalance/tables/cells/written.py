@@ -27,7 +27,7 @@ class Written:
             is_plain = source.dtype == np.float64
             self.stored = source.to_numpy() if is_plain else source.to_numpy(float, na_value=np.nan)
 
-    @property
+    @cached_property
     def source(self) -> Cells | pd.Series:
         given = self._given
         return pd.Series(given.numbers, copy=False) if isinstance(given, Decimals) else given
@@ -55,6 +55,8 @@ class Written:
         return int(self.cells.counts[chosen].sum() if self.stored is None else chosen.sum())
 
     def __len__(self) -> int:
+        if self.stored is not None:
+            return len(self.stored)
         return len(self.source if isinstance(self.source, pd.Series) else self.source.codes)
 
 
