@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from labimbalance._display.pages import DASH, fixed, p_value, percent, significant, whole
-from labimbalance._numeric.arrays import Ints, Positions
+from labimbalance._numeric.arrays import Floats, Ints, Positions
+from labimbalance._numeric.quantiles import quantiles_of_sorted
 from labimbalance.errors import InputError, arg, listed
 from labimbalance.stats import describe_by_outcome
 from labimbalance.stats.differences import standardised_difference
@@ -161,7 +162,8 @@ def characteristics(
         if name in means and not is_measured:
             raise InputError(f"{arg('means')} names '{name}', which is a category.", column=name)
         block = _block(column, members, is_measured, name in means, suppress)
-        parts = [column[each].dropna() for each in members[1:]]
+        is_filled = ~column.array.isna()
+        parts = [pd.Series(column.array[each & is_filled]) for each in members[1:]]
         is_thin = suppress and any(is_small(len(part)) for part in parts)
         difference = np.nan if is_thin else standardised_difference(parts, is_measured)
         figures = [fixed(difference), p_value(np.nan if is_thin else test.p_value)]
@@ -189,16 +191,18 @@ def _block(
     column: pd.Series, members: list[np.ndarray], is_measured: bool, as_mean: bool, suppress: bool
 ) -> dict[str, list[str]]:
     """A characteristic's cells: on its own row, on each level's, and for its missing values."""
-    codes, levels = pd.factorize(
-        column.where(column.isna(), 0) if is_measured else column, sort=True
-    )
+    if is_measured:
+        values = column.to_numpy(np.float64, na_value=np.nan)
+        codes, levels = np.where(np.isnan(values), -1, 0), [0]
+    else:
+        codes, levels = pd.factorize(column, sort=True)
     codes = np.where(codes < 0, len(levels), codes)
     counts = np.array([np.bincount(codes[rows], minlength=len(levels) + 1) for rows in members]).T
     hidden, known = _hidden(counts, suppress), counts[:-1].sum(axis=0)
     block = {"": [""] * len(members)}
     if is_measured:
         block[""] = [
-            DASH if not n or (suppress and is_small(n)) else _spread(column[rows].dropna(), as_mean)
+            DASH if not n or (suppress and is_small(n)) else _spread(values[rows], as_mean)
             for rows, n in zip(members, known, strict=True)
         ]
     for level, found, hides in zip([] if is_measured else levels, counts, hidden, strict=False):
@@ -217,10 +221,11 @@ def _block(
     return block
 
 
-def _spread(values: pd.Series, as_mean: bool) -> str:
+def _spread(values: Floats, as_mean: bool) -> str:
+    values = np.sort(values[~np.isnan(values)])
     if as_mean:
-        return f"{significant(values.mean())} ({significant(values.std())})"
-    return "{} ({} to {})".format(*map(significant, values.quantile([0.5, 0.25, 0.75])))
+        return f"{significant(values.mean())} ({significant(pd.Series(values).std())})"
+    return "{} ({} to {})".format(*map(significant, quantiles_of_sorted(values, [0.5, 0.25, 0.75])))
 
 
 def _footnote(n_groups: int, has_means: bool, tests: list[str], has_dashes: bool) -> list[str]:
