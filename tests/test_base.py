@@ -30,6 +30,12 @@ def test_importing_loads_no_heavy_library():
     assert not loaded & {"rpy2", "numba", "sklearn", "pandas", "matplotlib"}
 
 
+def test_scoring_loads_no_library_of_reports():
+    code = "import sys, labimbalance as li; li.load_model; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"matplotlib", "docx", "openpyxl", "statsmodels", "scipy.signal"}
+
+
 def test_a_stream_is_numpys_mersenne_twister():
     reference = np.random.MT19937(5)
     reference.state = {

@@ -6,11 +6,11 @@ own error and ordinary variation between periods all act by making one of the tw
 """
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.signal import lfilter
 from scipy.special import rel_entr, stdtrit
 
 from labimbalance._numeric.arrays import Codes, Flags, Floats
@@ -164,7 +164,8 @@ def _learned(start: Reference, value: Floats, size: Floats, critical: float) -> 
 
 def _faded(values: Floats, power: int = 1) -> Floats:
     """Running sums, in which each earlier period counts for less."""
-    return np.asarray(lfilter([1], [1, -((1 - WEIGHT) ** power)], values))
+    kept = (1 - WEIGHT) ** power
+    return np.fromiter(accumulate(values.tolist(), lambda total, x: kept * total + x), np.float64)
 
 
 def _ewma_variance(tally: Tally, per_row: Floats) -> Floats:

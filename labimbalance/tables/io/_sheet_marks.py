@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from openpyxl.utils import get_column_letter
 
 from labimbalance._numeric.arrays import Floats, Positions
 from labimbalance.errors import InputError, arg, counted
@@ -43,6 +42,8 @@ def uncalculated_totals(marks: Marks, columns: list[np.ndarray], top: int, name:
     for (row, column), formula in marks.uncalculated.items():
         if row < top:
             continue
+        from openpyxl.utils import get_column_letter  # Slow to import, and seldom needed.
+
         letter = get_column_letter(column + 1)
         stored = [cells[row] for cells in columns if row < len(cells)]
         is_of_column = re.search(rf"\b{letter}\$?\d+:[$.]*{letter}\$?\d", formula)
