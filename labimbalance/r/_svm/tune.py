@@ -1,5 +1,6 @@
 """e1071's `tune.svm`, and `tune` for `svm`."""
 
+import statistics
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -245,7 +246,8 @@ def _search(
         errors[number, split] = fit(frame.take(rows), candidate).error_rate(frame, held_out)
     spreads = errors.std(axis=1, ddof=1) if len(splits) > 1 else np.nan
     # R sums in extended precision, and the last bit decides between tied candidates.
-    means = errors.mean(axis=1, dtype=np.longdouble).astype(np.float64)
+    # This mean is exact; numpy's long double is no longer than a float on Windows.
+    means = np.array([statistics.mean(row) for row in errors.tolist()])
     best = int(means.argmin())
     return Tuning(
         candidates[best],
