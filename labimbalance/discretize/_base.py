@@ -77,7 +77,23 @@ class Discretizer(LabTransformer, ABC):
         return pd.DataFrame(dict(enumerate(columns)), X.index).set_axis(X.columns, axis=1)
 
     def summary(self) -> pd.DataFrame:
-        """The training rows of each class in each interval, indexed by column and interval."""
+        """The training rows of each class in each interval.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by column and interval, with a column of counts for each class.
+
+        Examples
+        --------
+        >>> data = li.simulate_hepatitis(500, 50, missing=0)
+        >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+        >>> li.discretize.MDLPDiscretizer().fit(X, y).summary().loc["ALT (U/L)"]
+                  Negative  Positive
+        interval
+        ≤ 32.5         294         7
+        > 32.5         156        43
+        """
         check_is_fitted(self, "cut_points_")
         index = [
             (self.columns_.names[position], name)

@@ -24,6 +24,9 @@ class ChiMergeDiscretizer(Discretizer):
     belongs to the lower interval. Missing values, categorical columns and numeric columns with just
     two values pass through.
 
+    A DataFrame's measurements come back as ordered categories, and an array's as interval numbers
+    from 0. A value beyond the training range goes in the first or last interval.
+
     Parameters
     ----------
     confidence : float, default 0.95
@@ -45,6 +48,14 @@ class ChiMergeDiscretizer(Discretizer):
     References
     ----------
     Kerber (1992).
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> discretizer = li.discretize.ChiMergeDiscretizer(min_intervals=3, max_intervals=3)
+    >>> discretizer.fit_transform(X, y)["ALT (U/L)"].cat.categories.tolist()
+    ['≤ 32.5', '> 32.5 to 34.5', '> 34.5']
     """
 
     confidence: float = 0.95

@@ -23,6 +23,9 @@ class MDLPDiscretizer(Discretizer):
     values, and a value on a cut belongs to the lower interval. Missing values, categorical columns
     and numeric columns with just two values pass through.
 
+    A DataFrame's measurements come back as ordered categories, and an array's as interval numbers
+    from 0. A value beyond the training range goes in the first or last interval.
+
     Parameters
     ----------
     force : bool, default True
@@ -36,6 +39,14 @@ class MDLPDiscretizer(Discretizer):
     References
     ----------
     Fayyad and Irani (1993). The forced cut is that of Orange's `EntropyMDL`.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> discretizer = li.discretize.MDLPDiscretizer().fit(X, y)
+    >>> discretizer.transform(X)["ALT (U/L)"].cat.categories.tolist()
+    ['≤ 32.5', '> 32.5']
     """
 
     force: bool = True

@@ -1,4 +1,4 @@
-"""Imputers that learn from training rows, and then fill the gaps in any rows."""
+"""Imputers that learn from training rows, and then impute the missing values in any rows."""
 
 from labimbalance.impute._compare import compare_imputers
 from labimbalance.impute.knn.estimator import KNNImputer

@@ -46,7 +46,9 @@ def compare_imputers(
     share : float, default 0.1
         The share of known cells to hide in each repeat or, for "panels", the share of rows.
     repeats : int, default 3
+        How many times to hide values and impute them.
     random_state : int, Generator, RandomState or None, default 0
+        The same number gives the same result each time.
 
     Returns
     -------
@@ -54,6 +56,15 @@ def compare_imputers(
         A row for each column that was scored: how many values were `hidden`, the `measure` (mean
         absolute error in the column's units, or share wrong for a category), each imputer's error,
         and the `best` of them.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(300, 30)[["Haemoglobin (g/L)", "Haematocrit (L/L)"]]
+    >>> errors = li.impute.compare_imputers(data)
+    >>> errors.loc[["Haemoglobin (g/L)"], ["median", "knn", "mice"]].round()
+                       median  knn  mice
+    column
+    Haemoglobin (g/L)    13.0  4.0   5.0
     """
     check_choice("hide", hide, ("cells", "panels"))
     repeats = check_count("repeats", repeats)

@@ -20,6 +20,7 @@ class SimpleImputer(Imputer):
     Parameters
     ----------
     strategy : "median" or "mean", default "median"
+        The typical value that a measurement gets.
     add_indicator : bool, default False
         Add a 0/1 column `<name>_missing` for each column that had missing values in training.
 
@@ -29,6 +30,17 @@ class SimpleImputer(Imputer):
         The value for each column that is kept; for a category, the position of its level.
     empty_columns_ : list
         Columns with no value in training. They are left out of the output, with a warning.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> results = pd.DataFrame({"ALT": [20, 30, None, 400]})
+    >>> li.impute.SimpleImputer(add_indicator=True).fit_transform(results)
+         ALT  ALT_missing
+    0   20.0          0.0
+    1   30.0          0.0
+    2   30.0          1.0
+    3  400.0          0.0
     """
 
     strategy: Literal["median", "mean"] = "median"

@@ -37,10 +37,22 @@ class Blend(MetaEstimatorMixin, LogOddsClassifier, Generic[Member]):
     Parameters
     ----------
     estimators : list of classifiers
+        The members, each of which is fitted on the same rows.
     weights : list of float, optional
         One for each classifier, for a weighted mean.
     random_state : int, optional
         Seeds the members that have no seed of their own.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> new = pd.DataFrame({"Age (years)": [70, 35], "ALT (U/L)": [15, 100]})
+    >>> members = [li.models.SplineLogistic(), li.models.Equation()]
+    >>> li.models.Blend(members).fit(X, y).predict_proba(new).round(2)
+    array([[0.99, 0.01],
+           [0.61, 0.39]])
     """
 
     estimators: Sequence[Member]
@@ -70,7 +82,7 @@ class Blend(MetaEstimatorMixin, LogOddsClassifier, Generic[Member]):
         return scores.reshape(len(scores), -1)
 
     def combine(self, scores: Sequence[Floats]) -> Floats:
-        """The blend's score, from each member's."""
+        """Internal: the blend's score, from each member's."""
         return np.average(scores, axis=0, weights=self.weights)
 
     @property

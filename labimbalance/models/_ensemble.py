@@ -46,7 +46,7 @@ class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
     Parameters
     ----------
     estimator : classifier, optional
-        By default `SVM()`.
+        The model to fit on each set. By default `SVM()`.
     n_estimators : int, "auto" or "partition", default 11
         "auto" is 11 for a rare outcome, and falls to 1 as the classes become equal, since the sets
         are then nearly the same rows. "partition" splits the whole majority into disjoint sets,
@@ -54,7 +54,9 @@ class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
     ratio : float, default 1
         Minority rows per majority row in each set.
     n_jobs : int, optional
+        The number of processor cores to use; -1 for all.
     random_state : int, optional
+        The same number gives the same result each time.
 
     Attributes
     ----------
@@ -66,6 +68,16 @@ class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
     References
     ----------
     Richardson and Lidbury (2017), on predicting hepatitis from imbalanced pathology data.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> new = pd.DataFrame({"Age (years)": [70, 35], "ALT (U/L)": [15, 100]})
+    >>> ensemble = li.models.MultipleDownsizing(random_state=0).fit(X, y)
+    >>> ensemble.predict(new).tolist()
+    ['Negative', 'Positive']
     """
 
     estimator: Classifier | None = None
@@ -119,7 +131,24 @@ class MultipleDownsizing(MetaEstimatorMixin, ScoringClassifier):
         return np.array(answers)
 
     def vote_shares(self, X: Rows) -> Floats:
-        """The share of the members that vote for each class."""
+        """The share of the members that vote for each class.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            The rows to vote on.
+
+        Returns
+        -------
+        ndarray
+            A row for each row, and a column for each of `classes_`.
+
+        Examples
+        --------
+        >>> ensemble.vote_shares(new)
+        array([[1., 0.],
+               [0., 1.]])
+        """
         votes = self._ask_members(lambda member, rows: member.predict(rows), X)
         return (votes[:, :, None] == self.classes_).mean(axis=0)
 

@@ -30,9 +30,21 @@ class SplineLogistic(LogOddsClassifier):
     Parameters
     ----------
     n_knots : int, default 4
+        The points at which each measurement's curve may bend.
     l2 : float, default 10
         The ridge penalty on the standardised terms.
     class_weight : dict or "balanced", optional
+        A weight for each class. "balanced" makes the classes count equally.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> new = pd.DataFrame({"Age (years)": [70, 35], "ALT (U/L)": [15, 100]})
+    >>> li.models.SplineLogistic().fit(X, y).predict_proba(new).round(2)
+    array([[0.98, 0.02],
+           [0.73, 0.27]])
     """
 
     n_knots: int = 4

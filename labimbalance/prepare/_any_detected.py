@@ -40,6 +40,7 @@ class AnyDetected(LabTransformer):
         The tests' names, or for an array their positions. By default, every column that holds a
         label such as Positive, Not detected or Reactive. Columns of 0/1 or yes/no must be named.
     name : str, default "any_detected"
+        The name of the new column.
     positive, negative : list, optional
         More labels, such as `positive=["Weak positive"]`.
 
@@ -47,6 +48,15 @@ class AnyDetected(LabTransformer):
     ----------
     merged_ : list
         The names of the merged columns. If none was found, the table passes through.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> swabs = pd.DataFrame({"Flu A": ["Detected", "Not detected"], "RSV": "Not detected"})
+    >>> li.prepare.AnyDetected(name="Any virus").fit_transform(swabs)
+       Any virus
+    0        1.0
+    1        0.0
     """
 
     columns: Sequence[Hashable] | None = None

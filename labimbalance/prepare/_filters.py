@@ -30,6 +30,13 @@ class DropSparse(ColumnFilter):
     ----------
     dropped_ : dict
         "sparse" or "constant", by the name of each dropped column.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> results = pd.DataFrame({"ALT": [20, 40, 35, 90, 15], "Lipase": [None, None, None, 60, 45]})
+    >>> li.prepare.DropSparse(max_missing=0.5).fit(results).dropped_
+    {'Lipase': 'sparse'}
     """
 
     max_missing: float = 0.9
@@ -78,6 +85,13 @@ class SpearmanFilter(ColumnFilter):
     ----------
     dropped_ : dict
         For each dropped column, the column kept in its place and their correlation.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X = data[["Haemoglobin (g/L)", "Haematocrit (L/L)", "ALT (U/L)"]]
+    >>> li.prepare.SpearmanFilter().fit_transform(X).columns.tolist()
+    ['Haemoglobin (g/L)', 'ALT (U/L)']
     """
 
     threshold: float = 0.7

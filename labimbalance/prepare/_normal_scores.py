@@ -34,6 +34,15 @@ class NormalScores(LabTransformer):
         The remembered results and their scores, column after column.
     starts_ : ndarray
         Where each column's knots start. A column that passes through has none.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> li.prepare.NormalScores().fit_transform(pd.DataFrame({"ALT": [20, 40, 2000]})).round(2)
+        ALT
+    0 -0.97
+    1  0.00
+    2  0.97
     """
 
     n_knots: int = 512

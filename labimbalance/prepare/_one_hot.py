@@ -14,7 +14,16 @@ from labimbalance._numeric.arrays import Labels, Rows, Table
 class OneHot(LabTransformer):
     """Replace each unordered category by 0/1 columns named `column=level`.
 
-    An ordered category becomes its level's position. Numeric columns and gaps pass through.
+    An ordered category becomes its level's position. Numbers and missing values pass through.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> li.prepare.OneHot().fit_transform(pd.DataFrame({"Ward": ["ICU", "ED", "GP"]}))
+       Ward=ED  Ward=GP  Ward=ICU
+    0      0.0      0.0       1.0
+    1      1.0      0.0       0.0
+    2      0.0      1.0       0.0
     """
 
     def fit(self, X: Rows, y: Labels | None = None) -> Self:

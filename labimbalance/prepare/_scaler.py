@@ -23,6 +23,15 @@ class ColumnScaler(LabTransformer):
     ----------
     method : "standard" or "minmax", default "standard"
         Mean 0 and standard deviation 1; or 0 to 1 over the training range.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> li.prepare.ColumnScaler("minmax").fit_transform(pd.DataFrame({"ALT": [20, 40, 100]}))
+        ALT
+    0  0.00
+    1  0.25
+    2  1.00
     """
 
     method: Literal["standard", "minmax"] = "standard"

@@ -88,6 +88,16 @@ class Adapted(Sampler):
     provenance_ : DataFrame
         For any other sampler, as in `SMOTE`, except that the parents of a synthetic row are empty:
         imbalanced-learn does not reveal them.
+
+    Examples
+    --------
+    >>> from imblearn.over_sampling import BorderlineSMOTE
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> sampler = li.sampling.Adapted(BorderlineSMOTE(), random_state=0)
+    >>> X_new, y_new = sampler.fit_resample(X, y)
+    >>> sampler.sampling_strategy_
+    {'Negative': 450, 'Positive': 450}
     """
 
     sampler: Resampler
@@ -115,7 +125,7 @@ class Adapted(Sampler):
             )
 
     def fewest_minority_rows(self) -> int:
-        """One row and the neighbours that the sampler looks for in its class."""
+        """Internal: one row and the neighbours that the sampler looks for in its class."""
         return _foreign.fewest_rows(self.sampler)
 
     def _fit_resample(self, values: Matrix, codes: Codes, stream: Stream) -> Resampling:

@@ -21,6 +21,7 @@ class Downsizer(Sampler):
     ratio : float, default 1
         Minority rows per majority row afterwards: 0.5 keeps two controls for each case.
     random_state : int, optional
+        The same number gives the same result each time.
 
     Attributes
     ----------
@@ -34,6 +35,15 @@ class Downsizer(Sampler):
     References
     ----------
     Richardson and Lidbury (2017), on predicting hepatitis from imbalanced pathology data.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> downsizer = li.sampling.Downsizer(ratio=0.5, random_state=0)
+    >>> X_new, y_new = downsizer.fit_resample(X, y)
+    >>> y_new.value_counts().to_dict()
+    {'Negative': 100, 'Positive': 50}
     """
 
     ratio: float = 1.0
@@ -49,6 +59,10 @@ class Downsizer(Sampler):
 
         Parameters
         ----------
+        X : DataFrame or array
+            The predictors.
+        y : Series or array
+            Each row's class.
         use_all : bool, default False
             By default the sets are equal in size, and the few majority rows left over are in none.
             True shares those out among the sets.
@@ -57,6 +71,11 @@ class Downsizer(Sampler):
         -------
         list of ndarray
             Row positions of each balanced set: 52 sets for 172 positives in 9,170 rows.
+
+        Examples
+        --------
+        >>> [len(rows) for rows in downsizer.partition(X, y)]
+        [150, 150, 150, 150]
         """
         check_ratio(self.ratio)
         _, codes = self._learn(X, y)

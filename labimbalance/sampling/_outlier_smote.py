@@ -42,6 +42,7 @@ class OutlierSMOTE(SMOTE):
         In place of `over` and `under`: keep every row, and grow each class to this share of the
         largest. 1 balances the classes.
     random_state : int, optional
+        The same number gives the same result each time.
 
     Attributes
     ----------
@@ -51,6 +52,14 @@ class OutlierSMOTE(SMOTE):
     References
     ----------
     Turlapati and Prusty (2020), on Outlier-SMOTE for the detection of COVID-19.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> X_new, y_new = li.sampling.OutlierSMOTE(over=200, random_state=0).fit_resample(X, y)
+    >>> y_new.value_counts().to_dict()
+    {'Negative': 450, 'Positive': 150}
     """
 
     under: float | None = None

@@ -29,11 +29,12 @@ class SMOTE(Sampler):
         without replacement, so there may be too few. None keeps them all. With more than two
         classes, the largest stays at least as large as the rest.
     k : int, default 5
-        Neighbours to choose among.
+        The number of neighbours to choose among. The class needs `k + 1` rows.
     ratio : float, optional
         In place of `over` and `under`: keep every row, and grow each class to this share of the
         largest. 1 balances the classes.
     random_state : int, optional
+        The same number gives the same result each time.
 
     Attributes
     ----------
@@ -48,6 +49,14 @@ class SMOTE(Sampler):
     References
     ----------
     Chawla, Bowyer, Hall and Kegelmeyer (2002). The percentages are those of R's DMwR package.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> X_new, y_new = li.sampling.SMOTE(random_state=0).fit_resample(X, y)
+    >>> y.value_counts().to_dict(), y_new.value_counts().to_dict()
+    ({'Negative': 450, 'Positive': 50}, {'Positive': 250, 'Negative': 200})
     """
 
     over: float = 400
@@ -60,7 +69,7 @@ class SMOTE(Sampler):
     _takes_encoded = True
 
     def fewest_minority_rows(self) -> int:
-        """One row and its `k` neighbours."""
+        """Internal: one row and its `k` neighbours."""
         check_count("k", self.k)
         return int(self.k) + 1
 

@@ -40,6 +40,7 @@ class TrimSBR(Sampler):
         Reflect synthetic values into the range of the real ones, so that no concentration is
         negative. The paper does not.
     random_state : int, optional
+        The same number gives the same result each time.
 
     Attributes
     ----------
@@ -58,6 +59,15 @@ class TrimSBR(Sampler):
     References
     ----------
     Wibowo and Fatichah (2021), on pruning-based oversampling with a smoothed bootstrap.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> sampler = li.sampling.TrimSBR(random_state=0)
+    >>> X_new, y_new = sampler.fit_resample(X, y)
+    >>> sampler.sampling_strategy_
+    {'Negative': 450, 'Positive': 450}
     """
 
     ratio: float = 1.0
@@ -68,7 +78,7 @@ class TrimSBR(Sampler):
     random_state: Seed = None
 
     def fewest_minority_rows(self) -> int:
-        """Two seeds, whose spread sets the noise."""
+        """Internal: two seeds, whose spread sets the noise."""
         return _FEWEST_SEEDS
 
     @property

@@ -59,7 +59,7 @@ class Sampler(LabMixin, BaseSampler):
         return False
 
     def fewest_minority_rows(self) -> int:
-        """The fewest rows of the rarest class that this sampler can work with."""
+        """Internal: the fewest rows of the rarest class that this sampler can work with."""
         return 1
 
     def fit(self, X: Rows, y: Labels) -> Self:

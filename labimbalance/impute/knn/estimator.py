@@ -26,7 +26,8 @@ class KNNImputer(Imputer):
     Parameters
     ----------
     k : int, default 5
-        A column with fewer training values uses all that it has.
+        The number of similar rows, called donors. A column with fewer training values uses them
+        all.
     strategy : "mean", "median" or "weighted_mean", default "mean"
         "weighted_mean" weights each donor by exp(-distance), as R's DMwR does.
     exact_up_to : int, optional
@@ -44,6 +45,14 @@ class KNNImputer(Imputer):
         Whether the donors are only a sample of them.
     empty_columns_ : list
         Columns with no value in training. They are left out of the output, with a warning.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> results = pd.DataFrame({"AST": [20, 22, 90, 95, 92], "ALT": [18, 24, 110, 120, None]})
+    >>> li.impute.KNNImputer(k=2).fit_transform(results).tail(1)
+       AST    ALT
+    4   92  115.0
     """
 
     k: int = 5

@@ -27,6 +27,23 @@ def coefficient_table(
         effect, as with an odds ratio for one more platelet.
     intercept : bool, optional
         Whether to show it. By default it is left out of a table of ratios.
+
+    Returns
+    -------
+    DataFrame
+        A row of text for each term.
+
+    Examples
+    --------
+    >>> from statsmodels.formula.api import logit
+    >>> data = li.simulate_hepatitis(500, 50).rename(columns={"ALT (U/L)": "ALT"})
+    >>> data = data[["ALT"]].assign(case=(data["HBsAg"] == "Positive").astype(int))
+    >>> tables = li.impute.MICEImputer(random_state=0).impute_many(data)
+    >>> fits = [logit("case ~ ALT", table).fit(disp=False) for table in tables]
+    >>> li.impute.coefficient_table(li.impute.pool(fits, exponentiate=True))
+                   Odds ratio          95% CI p-value
+    Characteristic
+    ALT                 1.010  1.002 to 1.019   0.021
     """
     places = check_count("places", places, 0)
     if "confidence" not in getattr(pooled, "attrs", {}):

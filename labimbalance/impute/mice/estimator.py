@@ -57,14 +57,24 @@ class MICEImputer(Imputer):
     add_indicator : bool, default False
         Add a 0/1 column `<name>_missing` for each column that had missing values in training.
     random_state : int, Generator, RandomState or None
+        The same number gives the same result each time.
 
     Attributes
     ----------
     methods_ : dict
         The method of each column.
     n_iter_ : int
+        The number of sweeps that were made.
     empty_columns_ : list
         Columns with no value in training. They are left out of the output, with a warning.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(300, 30)[["Age (years)", "ALT (U/L)", "Albumin (g/L)"]]
+    >>> imputer = li.impute.MICEImputer(random_state=0)
+    >>> completed = imputer.fit_transform(data)
+    >>> print(data["ALT (U/L)"].count(), completed["ALT (U/L)"].count())
+    285 300
     """
 
     max_iter: int = 5
@@ -85,12 +95,19 @@ class MICEImputer(Imputer):
         X : DataFrame, LabTable or array
             For inference, include every variable of the analysis, its outcome too.
         m : int, default 5
+            The number of completed tables to make.
         ignore : array of bool, optional
             Rows that are imputed, but never learned from.
 
         Returns
         -------
         Imputations
+            The completed tables. Its `pool` method combines an analysis of each.
+
+        Examples
+        --------
+        >>> [len(table.dropna()) for table in imputer.impute_many(data, m=3)]
+        [300, 300, 300]
         """
         m = check_count("m", m)
         seed, imputer = fixed_seed(self.random_state), clone(self)

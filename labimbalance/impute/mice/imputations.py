@@ -58,6 +58,16 @@ class Imputations:
         The number of tables.
     methods : dict
         The method of each column.
+
+    Examples
+    --------
+    The examples of the methods all start from these `imputations`.
+
+    >>> data = li.simulate_hepatitis(300, 30)[["Age (years)", "ALT (U/L)", "HBsAg"]]
+    >>> data.columns = ["Age", "ALT", "HBsAg"]
+    >>> imputations = li.impute.MICEImputer(random_state=0).impute_many(data)
+    >>> imputations.methods
+    {'Age': 'pmm', 'ALT': 'pmm', 'HBsAg': 'logreg'}
     """
 
     def __init__(
@@ -85,7 +95,23 @@ class Imputations:
         )
 
     def complete(self, i: int = 1) -> pd.DataFrame:
-        """Completed table number `i`, counted from 1."""
+        """One of the completed tables.
+
+        Parameters
+        ----------
+        i : int, default 1
+            Its number, counted from 1.
+
+        Returns
+        -------
+        DataFrame
+            The table, with its missing values imputed.
+
+        Examples
+        --------
+        >>> print(data["ALT"].count(), imputations.complete(2)["ALT"].count())
+        285 300
+        """
         i = check_count("i", i)
         if i > self.m:
             raise InputError(
@@ -94,13 +120,48 @@ class Imputations:
         return self._as_table(self._runs[i - 1].filled(self._values))
 
     def pool(self, analysis: Callable[[pd.DataFrame], Any], **options: Any) -> pd.DataFrame:
-        """Fit `analysis` to every table, and pass the fits and options on to `pool`."""
+        """Run an analysis on every completed table, and combine the results by Rubin's rules.
+
+        Parameters
+        ----------
+        analysis : function
+            It takes one table and gives a fitted model, such as one of statsmodels'.
+        **options
+            `confidence`, `df_complete` or `exponentiate`, as in `impute.pool`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each term, as from `impute.pool`.
+
+        Examples
+        --------
+        >>> from statsmodels.formula.api import ols
+        >>> pooled = imputations.pool(lambda table: ols("ALT ~ HBsAg", table).fit())
+        >>> pooled[["estimate", "low", "high"]].round()
+                           estimate   low   high
+        term
+        Intercept              29.0  20.0   38.0
+        HBsAg[T.Positive]     100.0  71.0  129.0
+        """
         return pool([analysis(table) for table in self], **options)
 
     def trace(self) -> pd.DataFrame:
         """The mean and standard deviation of the imputed values, by column, chain and iteration.
 
         A category counts as the position of its level.
+
+        Returns
+        -------
+        DataFrame
+            The `mean` and `sd` for each `column`, `chain` and `iteration`.
+
+        Examples
+        --------
+        >>> imputations.trace().groupby("column")[["chain", "iteration"]].max()
+                chain  iteration
+        column
+        ALT         5          5
         """
         rows = [
             (self._columns.names[column], chain, iteration, *moments)
@@ -111,9 +172,25 @@ class Imputations:
         return pd.DataFrame(rows, columns=["column", "chain", "iteration", "mean", "sd"])
 
     def plot_trace(self, columns: Sequence[Hashable] | None = None) -> "Figure":
-        """Each chain's `trace`. Chains should mingle, with no drift; if not, run more iterations.
+        """Draw each chain's `trace`, to check that the imputation has settled.
 
-        By default it shows the twelve columns with most gaps.
+        The chains should mingle, with no trend. If they do not, run more iterations.
+
+        Parameters
+        ----------
+        columns : list, optional
+            The columns to show. By default the twelve with most missing values.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A notebook shows it, and its `savefig` method saves it.
+
+        Examples
+        --------
+        >>> figure = imputations.plot_trace()
+        >>> [panel.get_title("left") for panel in figure.axes]
+        ['ALT: mean', 'ALT: SD']
         """
         panels = [
             (self._columns.names[j], np.array([run.history[j] for run in self._runs]))
@@ -122,7 +199,24 @@ class Imputations:
         return _plots().trace_figure(panels)
 
     def plot_distributions(self, columns: Sequence[Hashable] | None = None) -> "Figure":
-        """Observed against imputed values. By default, for the twelve columns with most gaps."""
+        """Draw the observed values beside the imputed ones, to check that those are plausible.
+
+        Parameters
+        ----------
+        columns : list, optional
+            The columns to show. By default the twelve with most missing values.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A notebook shows it, and its `savefig` method saves it.
+
+        Examples
+        --------
+        >>> figure = imputations.plot_distributions()
+        >>> [panel.get_title("left") for panel in figure.axes]
+        ['ALT (15 imputed)']
+        """
         panels = [
             _plots().Comparison(
                 self._columns.names[j],

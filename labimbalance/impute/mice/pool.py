@@ -45,6 +45,7 @@ def pool(
         The same model fitted to each completed table: statsmodels results, or anything else with
         `params` and `bse`.
     confidence : float, default 0.95
+        The confidence level of the intervals.
     df_complete : float, optional
         The degrees of freedom had nothing been missing. By default it is the fits' `df_resid`, or
         infinity if they have none.
@@ -59,6 +60,18 @@ def pool(
         `low` to `high`, the variances `within` and `between` tables, the relative increase in
         variance `riv`, the share of variance due to missing values `lambda`, and the fraction of
         missing information `fmi`. `coefficient_table` formats it for a paper.
+
+    Examples
+    --------
+    >>> from statsmodels.formula.api import logit
+    >>> data = li.simulate_hepatitis(500, 50).rename(columns={"ALT (U/L)": "ALT"})
+    >>> data = data[["ALT"]].assign(case=(data["HBsAg"] == "Positive").astype(int))
+    >>> tables = li.impute.MICEImputer(random_state=0).impute_many(data)
+    >>> fits = [logit("case ~ ALT", table).fit(disp=False) for table in tables]
+    >>> li.impute.pool(fits, exponentiate=True).loc[["ALT"], ["estimate"]].round(2)
+          estimate
+    term
+    ALT       1.01
     """
     fits = list(fits)
     m = len(fits)

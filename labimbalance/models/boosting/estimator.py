@@ -36,19 +36,34 @@ class Boosting(LogOddsClassifier):
     Parameters
     ----------
     n_estimators : int, default 400
+        The number of trees.
     learning_rate : float, default 0.05
+        The share of each tree's correction that is applied. A lower rate needs more trees.
     max_depth : int, default 5
+        The number of splits from a tree's root to each leaf.
     l2 : float, default 10
         Shrinks leaves that rest on few cases.
     max_features : float, default 0.2
         The share of the columns that each tree may use; at least four of them.
     class_weight : dict or "balanced", optional
+        A weight for each class. "balanced" makes the classes count equally.
     random_state : int, optional
+        The same number gives the same result each time.
 
     Attributes
     ----------
     feature_importances_ : ndarray
         Each column's share of the loss that the splits removed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> new = pd.DataFrame({"Age (years)": [70, 35], "ALT (U/L)": [15, 100]})
+    >>> boosting = li.models.Boosting(100, class_weight="balanced", random_state=0).fit(X, y)
+    >>> boosting.predict(new).tolist()
+    ['Negative', 'Positive']
     """
 
     n_estimators: int = 400
@@ -122,8 +137,19 @@ class Boosting(LogOddsClassifier):
         Parameters
         ----------
         X : array or DataFrame
+            The rows to score.
         n_estimators : list of int
             Rising numbers of trees, up to the number fitted.
+
+        Returns
+        -------
+        ndarray
+            For each number of trees, the log-odds of each row.
+
+        Examples
+        --------
+        >>> boosting.decision_function_after(new, [10, 50, 100]).shape
+        (3, 2)
         """
         check_is_fitted(self)
         most = len(self.trees_.roots) // len(self.intercept_)

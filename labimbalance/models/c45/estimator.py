@@ -27,6 +27,9 @@ class C45Tree(ClassifierMixin, LabMixin, BaseEstimator):
     two, at a value seen in training. A row with a missing value goes down every branch in
     proportion, so no imputer is needed. Nothing is random.
 
+    With a rare outcome, pruning can leave one leaf that calls everyone negative. Balance the
+    classes, or weight them.
+
     Parameters
     ----------
     confidence : float, default 0.25
@@ -45,8 +48,17 @@ class C45Tree(ClassifierMixin, LabMixin, BaseEstimator):
     Attributes
     ----------
     n_leaves_, n_nodes_ : int
+        The size of the tree.
     feature_importances_ : ndarray
         Each column's share of the information that the tree gains on its training cases.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> tree = li.models.C45Tree(min_leaf=100, class_weight="balanced").fit(X, y)
+    >>> tree.n_leaves_
+    2
     """
 
     confidence: float = 0.25
@@ -96,14 +108,37 @@ class C45Tree(ClassifierMixin, LabMixin, BaseEstimator):
         return self.classes_[shares.argmax(axis=1)]
 
     def to_text(self) -> str:
-        """The tree, a line for each branch. A leaf shows its class, then (cases/errors)."""
+        """The tree, written out as Weka's J48 writes it.
+
+        Returns
+        -------
+        str
+            A line for each branch. A leaf shows its class, and then (cases/errors).
+
+        Examples
+        --------
+        >>> print(tree.to_text())
+        ALT (U/L) <= 32: Negative (198.33/35)
+        ALT (U/L) > 32: Positive (301.67/86.67)
+        """
         check_is_fitted(self, "tree_")
         return tree_text(self.tree_, self.columns_, self.classes_)
 
     def rules(self) -> pd.DataFrame:
-        """A row for each leaf: `rule`, `prediction`, `cases`, `errors` and `probability`.
+        """The path to each leaf, as a rule. A row with no missing value meets exactly one.
 
-        A row without gaps meets exactly one rule. The counts are weighted training cases.
+        Returns
+        -------
+        DataFrame
+            For each leaf: its `rule`, `prediction`, `cases`, `errors` and `probability`. The counts
+            are weighted training cases.
+
+        Examples
+        --------
+        >>> tree.rules()[["rule", "prediction"]]
+                      rule prediction
+        0  ALT (U/L) <= 32   Negative
+        1   ALT (U/L) > 32   Positive
         """
         check_is_fitted(self, "tree_")
         return rule_table(self.tree_, self.columns_, self.classes_)

@@ -30,15 +30,18 @@ class RandomForest(ClassifierMixin, LabMixin, BaseEstimator):
     Parameters
     ----------
     n_estimators : int, default 500
+        The number of trees.
     max_features : int, optional
         Columns tried at each node (R's `mtry`). By default the square root of their number.
     node_size : int, default 1
         A node with this many distinct rows or fewer is not split.
     max_leaves : int, optional
+        The most leaves that a tree may have. By default there is no limit.
     sample_size : int, dict or "balanced", optional
         Rows drawn for each tree: in all, or by class. "balanced" draws as many from each class as
         the rarest has. By default all rows, or 63.2% of them without replacement.
     replace : bool, default True
+        Whether a tree may draw the same row more than once.
     class_priors : dict or "balanced", optional
         The share of the total weight that each class carries (R's `classwt`).
     oob_score : bool, default True
@@ -48,6 +51,7 @@ class RandomForest(ClassifierMixin, LabMixin, BaseEstimator):
     n_jobs : int, optional
         Threads. The forest is the same for any number.
     random_state : int, optional
+        The same number gives the same result each time.
 
     Attributes
     ----------
@@ -62,6 +66,16 @@ class RandomForest(ClassifierMixin, LabMixin, BaseEstimator):
         Those votes as shares; NaN for a row that every tree drew.
     oob_score_ : float
         Accuracy of those votes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> new = pd.DataFrame({"Age (years)": [70, 35], "ALT (U/L)": [15, 100]})
+    >>> forest = li.models.RandomForest(100, sample_size="balanced", random_state=0).fit(X, y)
+    >>> forest.predict(new).tolist()
+    ['Negative', 'Positive']
     """
 
     n_estimators: int = 500

@@ -25,13 +25,18 @@ class ForestSelector(ColumnFilter):
     n_features : int, default 5
         Columns to keep. A categorical column counts once. A narrower table is kept whole.
     n_estimators : int, default 500
+        The number of trees.
     importance : "gini" or "permutation", default "gini"
+        Whether a column is judged by the Gini impurity that it removes, or by the accuracy that is
+        lost when it is shuffled.
     sample_size : int, dict or "balanced", optional
         As in `RandomForest`.
     max_per_class : int, optional
         Draw at most this many rows of each class for a tree, in place of `sample_size`.
     n_jobs : int, optional
+        The number of processor cores to use; -1 for all.
     random_state : int, optional
+        The same number gives the same result each time.
 
     Attributes
     ----------
@@ -39,6 +44,13 @@ class ForestSelector(ColumnFilter):
         Mean decrease in Gini impurity, or in out-of-bag accuracy, by column.
     selected_ : list
         The names of the columns kept, most important first.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Sex", "AST (U/L)", "Sodium (mmol/L)"]], data["HBsAg"]
+    >>> li.models.ForestSelector(1, n_estimators=100, random_state=0).fit(X, y).selected_
+    ['AST (U/L)']
     """
 
     n_features: int = 5

@@ -82,7 +82,7 @@ class ReadableModel(ScoringClassifier):
         )
 
     def calibrated(self, lines: Sequence[tuple[float, float]], classes: Sequence[Any]) -> Self:
-        """A copy with these names for its classes, whose log-odds lie on these lines.
+        """Internal: a copy with these class names, whose log-odds lie on these lines.
 
         Each is an intercept and a slope, for one of the `sums_`.
         """
@@ -92,9 +92,26 @@ class ReadableModel(ScoringClassifier):
         return model
 
     def table(self) -> pd.DataFrame:
-        """What each `result` of each `predictor` `adds` to the total.
+        """The terms of the equation, or the points of the score, as a table.
 
-        With more than two classes there is a total for each, which a first column `class` names.
+        Returns
+        -------
+        DataFrame
+            What each `result` of each `predictor` `adds` to the total. With more than two classes
+            there is a total for each, which a first column `class` names.
+
+        Examples
+        --------
+        >>> data = li.simulate_hepatitis(500, 50, missing=0)
+        >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+        >>> li.models.PointsScore(max_predictors=1).fit(X, y).table()
+           predictor          result  adds
+        0  ALT (U/L)        under 20     0
+        1  ALT (U/L)  20 to under 30     1
+        2  ALT (U/L)  30 to under 40     2
+        3  ALT (U/L)  40 to under 70     3
+        4  ALT (U/L)      70 or more     4
+        5  ALT (U/L)         missing     1
         """
         return self._by_class(terms_table)
 

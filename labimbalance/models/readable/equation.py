@@ -27,7 +27,7 @@ class Equation(ReadableModel):
     Parameters
     ----------
     max_predictors : int, default 6
-        It takes fewer if more would add little.
+        The most predictors to use. It takes fewer if more would add little.
     class_weight : dict or "balanced", optional
         Moves the intercept.
 
@@ -35,6 +35,19 @@ class Equation(ReadableModel):
     ----------
     sums_ : tuple of TermSum
         The equation; with more than two classes, one for each against the rest.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> print(li.models.Equation(max_predictors=1).fit(X, y))
+    Risk of Positive = 1 / (1 + exp(-(-2.417 + total)))
+    <BLANKLINE>
+    Predictor  Result    Adds to the total
+    ALT (U/L)  6 to 150  1.59 * ln(x / 30)
+               missing   0
+    <BLANKLINE>
+    x is the result. One outside its range counts as the nearest end.
     """
 
     def _terms(self, fit: CurveFit) -> list[tuple[Term, ...]]:

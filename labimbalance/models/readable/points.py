@@ -36,7 +36,7 @@ class PointsScore(ReadableModel):
     Parameters
     ----------
     max_predictors : int, default 6
-        It takes fewer if more would add little.
+        The most predictors to use. It takes fewer if more would add little.
     class_weight : dict or "balanced", optional
         Changes the risks, but not the points.
 
@@ -44,6 +44,17 @@ class PointsScore(ReadableModel):
     ----------
     sums_ : tuple of TermSum
         The score; with more than two classes, one for each against the rest.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> new = pd.DataFrame({"Age (years)": [70, 35], "ALT (U/L)": [15, 100]})
+    >>> score = li.models.PointsScore().fit(X, y)
+    >>> score.predict_proba(new).round(2)
+    array([[1.  , 0.  ],
+           [0.57, 0.43]])
     """
 
     def _terms(self, fit: CurveFit) -> list[tuple[Term, ...]]:
@@ -85,10 +96,21 @@ class PointsScore(ReadableModel):
         return points_text(own, outcome)
 
     def risk_table(self) -> pd.DataFrame:
-        """The `risk` for each `total`.
+        """The risk that goes with each total of points.
 
-        With more than two classes, a first column `class` names whose total it is. A row's risks
-        must then be divided by their sum.
+        Returns
+        -------
+        DataFrame
+            The `risk` for each `total`. With more than two classes, a first column `class` names
+            whose total it is, and a patient's risks must then be divided by their sum.
+
+        Examples
+        --------
+        >>> score.risk_table().tail(3).round(2)
+            total  risk
+        10     14  0.26
+        11     16  0.43
+        12     18  0.62
         """
         return self._by_class(risk_table)
 

@@ -26,20 +26,30 @@ class SVM(ScoringClassifier):
     Numeric and ordered columns are standardised. An unordered category becomes one unscaled 0/1
     column for each level. A column that is constant in training is ignored.
 
+    With two classes, a positive `decision_function` means the second of `classes_`.
+
     Parameters
     ----------
     cost : float, default 1
+        The penalty for a training row on the wrong side. Higher follows the training rows more
+        closely.
     gamma : float, optional
-        By default 1 over the number of columns, counting each level of a category.
+        Higher makes each training row's influence more local. By default 1 over the number of
+        columns, counting each level of a category.
     kernel : "radial", "linear", "polynomial" or "sigmoid", default "radial"
+        The shape of the boundary between the classes.
     degree : int, default 3
+        The degree of a polynomial kernel.
     coef0 : float, default 0
+        The constant in a polynomial or sigmoid kernel.
     class_weight : dict or "balanced", optional
         Multiplies the cost of errors in each class. "balanced" gives the classes equal totals.
     scale : bool or sequence of bool, default True
         Whether to standardise, for all columns or for each.
     tolerance : float, default 0.001
+        How near to the exact solution the fit must come.
     shrinking : bool, default True
+        Whether to save time by setting aside rows that no longer affect the solution.
     exact_up_to : int, optional
         With more training rows than this, approximate the kernel from about 512 of them, so that
         time grows only in step with the rows. By default the solution is always exact.
@@ -50,6 +60,16 @@ class SVM(ScoringClassifier):
         Positions of the training rows that are support vectors, or landmarks.
     class_order_ : ndarray
         Positions in `classes_`, in order of first appearance in the training rows.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> new = pd.DataFrame({"Age (years)": [70, 35], "ALT (U/L)": [15, 100]})
+    >>> svm = li.models.SVM(class_weight="balanced").fit(X, y)
+    >>> svm.predict(new).tolist()
+    ['Negative', 'Positive']
     """
 
     cost: float = 1.0
@@ -114,7 +134,7 @@ class SVM(ScoringClassifier):
         return True
 
     def approximates(self, n_rows: int) -> bool:
-        """Whether a fit on this many rows is approximate."""
+        """Internal: whether a fit on this many rows is approximate."""
         return self.exact_up_to is not None and n_rows > self.exact_up_to
 
     def _scaled_columns(self) -> Flags:
@@ -127,7 +147,24 @@ class SVM(ScoringClassifier):
         return np.asarray(self.scale, bool) & ~self.columns_.is_nominal
 
     def pairwise_decision_values(self, X: Rows) -> Matrix:
-        """One column for each pair of `class_order_`, positive for the pair's first, as in R."""
+        """The decision value for each pair of classes, with R's sign.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            The rows to score.
+
+        Returns
+        -------
+        ndarray
+            A column for each pair of `class_order_`, which is positive for the pair's first class.
+
+        Examples
+        --------
+        >>> svm.pairwise_decision_values(new).round(1)
+        array([[ 1.2],
+               [-1. ]])
+        """
         values = encode_new_rows(self, X)
         sums = self.kernel_.weighted_sums(
             self.columns_.indicators(values)[0],
