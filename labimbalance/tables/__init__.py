@@ -18,7 +18,6 @@ __all__ = [
     "TableWarning",
     "draft_schema",
     "find_analytes",
-    "find_name",
     "join_outcomes",
     "load_schema",
     "pivot_results",

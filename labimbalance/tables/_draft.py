@@ -17,12 +17,20 @@ def draft_schema(source: TableLike, **options: Unpack[ReadingOptions]) -> Schema
     Parameters
     ----------
     source : path, DataFrame or LabTable
+        The table to describe.
     **options
         Passed to `read_table`.
 
     Returns
     -------
     Schema
+        Save it, edit the file, and give that to `read_table` as `schema`.
+
+    Examples
+    --------
+    >>> schema = li.draft_schema(li.simulate_hepatitis(200, 20))
+    >>> [field["name"] for field in schema.descriptor["fields"]][:4]
+    ['Patient ID', 'Age (years)', 'Sex', 'ALT (U/L)']
     """
     table = read_table(source, **options)
     fields = [

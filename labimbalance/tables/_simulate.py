@@ -75,6 +75,12 @@ def simulate_hepatitis(
     pandas.DataFrame
         ``Patient ID`` (some patients have several rows), age, sex, 28 analytes and ``HBsAg``.
         ``attrs["simulated"]`` is True.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(1000, 20)
+    >>> data["HBsAg"].value_counts().to_dict()
+    {'Negative': 980, 'Positive': 20}
     """
     n_rows = check_count("n_rows", n_rows, 2)
     n_positive = check_count("n_positive", n_positive)

@@ -49,7 +49,18 @@ class ReadingOptions(CellOptions, total=False):
 
 
 class TableWarning(UserWarning):
-    """A column was left as text, or holds a value that a study would refuse."""
+    """A column was left as text, or holds a value that a study would refuse.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import pandas as pd
+    >>> results = pd.DataFrame({"ALT": ["22", "31", "1,234", "45"]})
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     table = li.read_table(results)
+    >>> caught[0].category is li.tables.TableWarning, list(table.problems)
+    (True, ['ALT'])
+    """
 
 
 def read_table(
@@ -70,7 +81,7 @@ def read_table(
     keep_empty_rows: bool = False,
     warn: bool = True,
 ) -> LabTable:
-    """Read a laboratory export as it comes.
+    r"""Read a laboratory export as it comes.
 
     Parameters
     ----------
@@ -110,12 +121,24 @@ def read_table(
     Returns
     -------
     LabTable
+        The cleaned table is its `data`, and its `changes` and `cautions` say what was done.
 
     Raises
     ------
     InputError
         If the source holds no table that can be read safely. Trouble in one column is not an
         error until that column is used.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("export.csv").write_text("Age,CRP\n54,<5\n61,12.5 H\n47,haemolysed\n70,8\n")
+    >>> li.read_table("export.csv").data
+        Age   CRP
+    0  54.0   5.0
+    1  61.0  12.5
+    2  47.0   NaN
+    3  70.0   8.0
     """
     cells = CellOptions(censored=censored, missing=missing, undetected=undetected, text=text)
     settings = settings_of(cells | {"decimal": decimal, "dayfirst": dayfirst}, schema)

@@ -26,7 +26,9 @@ from labimbalance.tables.rules.settings import Settings
 
 @dataclass(eq=False, repr=False)
 class LabTable:
-    """A table as `read_table` returns it.
+    """A cleaned table with a record of its cleaning, as `read_table` gives it.
+
+    `run_study` takes it as it is, even after you have edited its `data`.
 
     Attributes
     ----------
@@ -36,6 +38,20 @@ class LabTable:
         The file's name, without its folder.
     simulated : bool
         Whether the rows came from `simulate_hepatitis`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = li.read_table(pd.DataFrame({"Age": [54, 61, 47], "CRP": ["<5", "12.5", "8"]}))
+    >>> table.data
+        Age   CRP
+    0  54.0   5.0
+    1  61.0  12.5
+    2  47.0   8.0
+    >>> table.changes
+      column                             change  cells
+    0    CRP         number stored as text read      3
+    1    CRP  censored result read as its limit      1
     """
 
     data: pd.DataFrame
@@ -62,6 +78,7 @@ class LabTable:
         earlier: tuple["LabTable", ...],
     ) -> "LabTable":
         # Copy-on-write keeps each column's record intact if the frame is edited later.
+        """Internal: the table that these columns make."""
         data = pd.concat([column.values for column in columns], axis=1, ignore_index=True)
         data = data.set_axis([column.name for column in columns], axis=1).set_axis(origin.index)
         data.attrs = {"simulated": True} if simulated else {}
@@ -128,7 +145,7 @@ class LabTable:
         return [*self.origin.notes, *(caution for column in found for caution in column.cautions)]
 
     def current_columns(self) -> dict[str, Column]:
-        """What is known about each column, allowing for any edits made to `data` since."""
+        """Internal: what is known about each column, allowing for edits made to `data` since."""
         known, settings = self._unedited(), replace(self.settings, schema=None)
         return {
             str(name): known.get(name)
@@ -137,7 +154,7 @@ class LabTable:
         }
 
     def withhold(self, names: Collection[str], shown: Collection[str]) -> None:
-        """Keep these columns from being predictors.
+        """Internal: keep these columns from being predictors.
 
         They leave `data`, since nothing could mark them in a saved file or a rebuilt frame.
 
@@ -152,7 +169,7 @@ class LabTable:
             self.data = self.data.drop(columns=hidden)
 
     def with_withheld(self) -> "LabTable":
-        """With the withheld columns back in `data`, unless its rows can no longer be traced."""
+        """Internal: with the withheld columns back in `data`, if its rows can be traced."""
         if not (hidden := [name for name in self.withheld if name not in self.data]):
             return self
         known, rows = self._unedited(), self._positions_as_read()
@@ -163,7 +180,7 @@ class LabTable:
         return replace(self, data=pd.concat([self.data, added], axis=1))
 
     def pivot_for(self, predictors: Iterable[str]) -> Pivot | None:
-        """How to derive these columns again. Any that were edited since cannot be.
+        """Internal: how to derive these columns again, unless they were edited since.
 
         Parameters
         ----------
@@ -172,7 +189,7 @@ class LabTable:
         return self.pivot and self.pivot.for_predictors(self._unedited().keys() & set(predictors))
 
     def refusal(self, column: Column, ending: str = ".") -> InputError:
-        """A column's problem, as the error that using it would be."""
+        """Internal: a column's problem, as the error that using it would be."""
         assert column.problem is not None
         row, found, remedy = column.problem
         where = f" in {self.name_row(row)}" if row >= 0 else ""
@@ -180,26 +197,45 @@ class LabTable:
         return InputError(cause, remedy + ending, column=column.name)
 
     def reopened(self) -> RawTable:
-        """The cells of `data` as they were written, to be read by other rules."""
+        """Internal: the cells of `data` as they were written, to be read by other rules."""
         columns = self.with_withheld().current_columns().values()
         written = ((c.name, c.unit or "", c.cells or as_source(c.values)) for c in columns)
         return name_columns(self.source, self.simulated, self.current_origin(), written, True)
 
     def current_origin(self) -> Origin:
-        """Where the rows of `data` came from, allowing for any edits made to it since."""
+        """Internal: where the rows of `data` came from, allowing for edits made since."""
         rows, origin = self._positions_as_read(), replace(self.origin, index=self.data.index)
         if origin.rows is None or not self._is_mostly(self._unedited()):
             return replace(origin, rows=None, in_grid=False)
         return origin if rows is None else replace(origin, rows=origin.rows[rows])
 
     def name_row(self, position: int) -> str:
-        """A row of `data` as its owner would look it up."""
+        """Internal: a row of `data` as its owner would look it up."""
         if not (origin := self.current_origin()).in_grid:
             return f"row {self.data.index[position]}"
         return f"row {origin.numbers[position]} of the file"
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write `data` as .csv, .tsv or .xlsx. See `write_table`."""
+        """Write the cleaned `data` to a file, as `write_table` does.
+
+        Parameters
+        ----------
+        path : path
+            Ends in `.csv`, `.tsv` or `.xlsx`. It must not be the file that was read.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> print(table.save("clean.csv").read_text("utf-8-sig"))
+        Age,CRP
+        54.0,5.0
+        61.0,12.5
+        47.0,8.0
+        """
         if Path(path).name == self.source:  # Even one that we wrote: cleaning changes cells.
             check_not_read(Path(path).expanduser())
         return write_table(self.data, path)

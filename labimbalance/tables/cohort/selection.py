@@ -37,6 +37,8 @@ _WITHHELD = "from the outcome table, and not named as a predictor"
 class Cohort:
     """The rows and columns of a study, and an account of all that was left out.
 
+    `prepare_cohort` gives one, and a study has its own as `study.cohort`.
+
     Attributes
     ----------
     predictors : pandas.DataFrame
@@ -50,7 +52,9 @@ class Cohort:
     kept : numpy.ndarray of bool
         Which rows of `LabTable.data` these are.
     outcome : str
+        The name of the column that is predicted.
     rows_read : int
+        The number of rows before any was left out.
     rows_left_out : dict
         A count for each reason. Each row is counted once.
     columns_left_out : dict
@@ -59,13 +63,21 @@ class Cohort:
         A sentence for each column that may be target leakage. One that is recorded in only one
         class is left out; the others are still predictors.
     cautions : list of str
+        What a reader of the results should know.
     changes : pandas.DataFrame
         The cleaning log as counts (`column`, `change`, `cells`), with no cell values.
     source : str or None
         The file's name, without its folder.
     simulated : bool
+        Whether the rows came from `simulate_hepatitis`.
     rules : ReadingRules
         How to read more rows of the same kind.
+
+    Examples
+    --------
+    >>> cohort = li.tables.prepare_cohort(li.simulate_hepatitis(500, 50), "HBsAg")
+    >>> cohort.classes, cohort.predictors.shape
+    (('Negative', 'Positive'), (500, 30))
     """
 
     predictors: pd.DataFrame
@@ -86,6 +98,7 @@ class Cohort:
 
     @property
     def is_multiclass(self) -> bool:
+        """Whether the outcome has three or more classes."""
         return len(self.classes) > 2
 
     @cached_property
@@ -101,10 +114,12 @@ class Cohort:
 
     @property
     def positive_label(self) -> str:
+        """The label of the positive class, where there are two."""
         return self.classes[1]
 
     @property
     def negative_label(self) -> str:
+        """The label of the negative class, where there are two."""
         return self.classes[0]
 
     def __repr__(self) -> str:
@@ -129,6 +144,7 @@ def prepare_cohort(
     Parameters
     ----------
     data : path, DataFrame or LabTable
+        A table with a row for each patient or specimen. It is cleaned as by `read_table`.
     outcome : str
         The column to predict. Column names match regardless of case and padding.
     positive : label, list of labels, or cut-off such as ``">=1.6"``, optional
@@ -144,12 +160,21 @@ def prepare_cohort(
     Returns
     -------
     Cohort
+        The rows and predictors that `run_study` would use, and the reasons for leaving out the
+        rest.
 
     Raises
     ------
     InputError
         If the outcome is unclear or has one class, a predictor cannot be read, or the rows come
         from too few patients.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> cohort = li.tables.prepare_cohort(data, "HBsAg", exclude="CRP (mg/L)")
+    >>> sorted(cohort.columns_left_out)
+    ['CRP (mg/L)', 'Patient ID']
     """
     table = read_table(data, warn=False).with_withheld()
     columns = table.current_columns()

@@ -30,6 +30,7 @@ def write_table(
     Parameters
     ----------
     frame : pandas.DataFrame
+        Any table, such as one from `table_one` or from a study's methods.
     path : path
         Ends in ``.csv``, ``.tsv``, ``.xlsx`` or ``.docx``. In the first two, text that a
         spreadsheet would run gets a leading apostrophe, which `read_table` takes off again.
@@ -42,6 +43,13 @@ def write_table(
     Returns
     -------
     pathlib.Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> li.write_table(li.table_one(data, by="HBsAg"), "table-1.docx").name
+    'table-1.docx'
     """
     target = check_writable(path)
     suffix, note = target.suffix.lower(), str(frame.attrs.get("note", ""))

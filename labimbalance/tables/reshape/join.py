@@ -60,19 +60,32 @@ def join_outcomes(
     Parameters
     ----------
     results, outcomes : path, DataFrame or LabTable
+        The table of results and the table of outcomes, with the same patient ids.
     patient_id, episode, time, reported, outcome_time, discharge_time, near, window
         As for `pivot_results`.
+    specimen : str or False, optional
+        The column of specimen types, found from its cells by default. An analyte with results
+        from both blood and another fluid is an error, unless this is False.
     outcome, predictors, timezone, file_order
         As for `pivot_results`.
     keep : {"last", "first", "nearest"}
         Which of a patient's rows of results to keep.
-    specimen : str or False, optional
-        The column of specimen types, found from its cells by default. An analyte with results
-        from both blood and another fluid is an error, unless this is False.
 
     Returns
     -------
     LabTable
+        The results with their outcomes, ready for `run_study`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> results = pd.DataFrame({"MRN": ["A1", "B2", "C3"], "ALT": [22, 85, 31]})
+    >>> outcomes = pd.DataFrame({"MRN": ["B2", "A1", "C3"], "HBsAg": ["Pos", "Neg", "Neg"]})
+    >>> li.join_outcomes(results, outcomes, patient_id="MRN", outcome="HBsAg").data
+      MRN   ALT HBsAg
+    0  A1  22.0   Neg
+    1  B2  85.0   Pos
+    2  C3  31.0   Neg
     """
     check_choice("keep", keep, ("first", "last", "nearest"))
     given = read_table(results, warn=False)

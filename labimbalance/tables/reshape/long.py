@@ -77,6 +77,7 @@ def pivot_results(
     Parameters
     ----------
     results : path, DataFrame or LabTable
+        An export with a row for each result.
     patient_id, test, value, unit : str, optional
         The export's columns. Each is found when only one column suits.
     specimen : str or False, optional
@@ -133,7 +134,7 @@ def pivot_results(
         The zone, such as "Europe/London", of times that state none, where others state theirs.
     file_order : bool
         Take later rows for later results, where the times do not tell them apart.
-    schema : optional
+    schema : str, path, dict or list, optional
         As for `read_table`, applied to each test's results.
     **options
         How to read the export, such as `sheet`, `censored` and `dayfirst`. See `read_table`.
@@ -143,6 +144,21 @@ def pivot_results(
     LabTable
         Its log accounts for every row of the export that was not used. A model that is trained
         on it takes long exports too.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> results = pd.DataFrame({
+    ...     "MRN": ["A1", "A1", "B2", "B2"],
+    ...     "Collected": ["2024-03-01", "2024-03-03", "2024-03-02", "2024-03-05"],
+    ...     "Test": "Creatinine",
+    ...     "Result": [80, 140, 95, 90],
+    ... })
+    >>> table = li.pivot_results(results, patient_id="MRN", keep=["last", "delta"])
+    >>> table.data[["MRN", "Creatinine last", "Creatinine delta"]]
+      MRN  Creatinine last  Creatinine delta
+    0  A1            140.0              60.0
+    1  B2             90.0              -5.0
     """
     summaries = read_keep(keep)
     plan = with_events(Pivot(), near, outcome_time, discharge_time)

@@ -25,6 +25,12 @@ class Schema:
     ----------
     descriptor : dict
         The schema as it is saved.
+
+    Examples
+    --------
+    >>> schema = li.tables.load_schema("liver")
+    >>> [field["name"] for field in schema.descriptor["fields"]][:4]
+    ['alt', 'ast', 'alp', 'ggt']
     """
 
     def __init__(
@@ -45,7 +51,7 @@ class Schema:
                 self._by_alias.setdefault(key, []).append(found)
 
     def match(self, name: str, unit: str | None = None) -> list[Field]:
-        """The fields that a column may be. "Neutrophils" with no unit is a count or a share."""
+        """Internal: the fields that a column may be. "Neutrophils" may be a count or a share."""
         stem, in_name = split_unit(name)
         found = self._by_alias.get(_key(name)) or self._by_alias.get(_key(stem), [])
         if not found and (glossed := re.fullmatch(r"(.+?) ?\((.+)\)", stem)):
@@ -58,7 +64,23 @@ class Schema:
         return found
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the schema as JSON, to edit and then pass as ``schema=``."""
+        """Write the schema as JSON, to edit and then give to `read_table` as `schema`.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> schema.save("our-liver-panel.json").name
+        'our-liver-panel.json'
+        """
         text = json.dumps(self.descriptor, indent=2, ensure_ascii=False)
         return write_atomically(path, f"{text}\n".encode())
 
@@ -70,7 +92,18 @@ SchemaLike: TypeAlias = Schema | Mapping[str, Any] | str | os.PathLike[str] | It
 
 
 def schema_names() -> list[str]:
-    """The built-in panels. The name ``"routine"`` stands for all of them."""
+    """The names of the built-in panels of analytes.
+
+    Returns
+    -------
+    list of str
+        Any of them can be given to `read_table` as `schema`, and "routine" stands for them all.
+
+    Examples
+    --------
+    >>> li.tables.schema_names()
+    ['blood_count', 'covid', 'hepatitis', 'inflammation', 'liver', 'renal']
+    """
     return sorted(path.stem for path in _folder().glob("*.json"))
 
 
@@ -86,6 +119,17 @@ def load_schema(schema: SchemaLike) -> Schema:
     Returns
     -------
     Schema
+        The analytes' names, units and limits, for `read_table`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> schema = li.tables.load_schema(["liver", "renal"])
+    >>> results = pd.DataFrame({"Creatinine (mg/dL)": [0.9, 1.2]})
+    >>> li.read_table(results, schema=schema).data.round()
+       Creatinine (umol/L)
+    0                 80.0
+    1                106.0
     """
     if isinstance(schema, Schema):
         return schema
@@ -115,7 +159,23 @@ def built_in(name: str = "routine") -> Schema:
 
 
 def find_analytes(names: Iterable[object]) -> dict[str, str]:
-    """For each built-in analyte that is recognised among these column names, its first column."""
+    """Which of the built-in panels' analytes are among some column names.
+
+    Parameters
+    ----------
+    names : list of str
+        The headings of a table.
+
+    Returns
+    -------
+    dict
+        For each analyte that is recognised, the first column that holds it.
+
+    Examples
+    --------
+    >>> li.tables.find_analytes(["SGPT", "PLT", "Ward"])
+    {'alt': 'SGPT', 'platelets': 'PLT'}
+    """
     found: dict[str, str] = {}
     for name in names:
         if isinstance(name, str) and (fields := built_in().match(name)):
