@@ -74,7 +74,8 @@ def run_study(
     Parameters
     ----------
     data : path, DataFrame or LabTable
-        Cleaned as by `read_table`.
+        An export with a row for each patient or specimen, such as "export.xlsx". It is cleaned as
+        by `read_table`. For one with a row for each result, use `pivot_results` first.
     outcome : str
         The column to predict. Untested and equivocal rows are left out and counted.
     positive : label, list of labels, or cut-off such as ">=1.6", optional
@@ -85,8 +86,8 @@ def run_study(
         False says that every row is a different patient, whatever the columns suggest.
     exclude : str or list of str
         Columns that must not be predictors.
-    recipes : list of Recipe, optional
-        By default `default_recipes()`.
+    recipes : Recipe or list of Recipe, optional
+        The ways of building a model to compare. By default `default_recipes()`.
     cv : splitter, int, ByDate, BySite, or list of (train, test) row positions, optional
         By default five stratified folds. They are repeated twice, unless there are 1,000 patients
         with at least 100 of each class.
@@ -102,24 +103,46 @@ def run_study(
         Predictors without which a row is called Incomplete. By default that is so only where the
         results that it lacks could change the call.
     imprecision : float or dict, default 0.05
-        The assays' coefficient of variation, for all or by column, to test robustness against.
+        The assays' coefficient of variation, for all or by column, which `Study.robustness` tests
+        against. One number passes over age, two-valued columns and columns with negative values.
+        None skips the test.
     practice : dict, optional
         The lab's present rules or scores to compare with, each a name and a formula, such as
-        ``{"Raised ALT": "ALT > 40"}``. docs/reference/formulas.md has the syntax.
+        `{"Raised ALT": "ALT > 40"}`. A formula is made of column names (in backticks if they have
+        spaces), arithmetic, comparisons, `and`, `or`, `not`, `where`, `log`, `sqrt`, `min`, `max`
+        and `abs`.
     derived : dict, optional
         Extra predictors, each a name and a formula. A final model works them out for itself.
     subgroups : str, list of str, or dict
         Columns or formulas to report results by, beside sex and age. They may use excluded columns.
     random_state : int, default 0
+        The same number gives the same result each time.
     n_jobs : int, default -1
         Cores to use; -1 for all. The results are the same for any number.
     progress : bool, default True
+        Whether to show a progress bar.
     checkpoint : path, optional
         A folder for finished fits. Run the same call again, and an interrupted study resumes.
 
     Returns
     -------
     Study
+        Print it for the findings, or write them out with its `report` method.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> study = li.run_study(
+    ...     data,
+    ...     outcome="HBsAg",
+    ...     patient_id="Patient ID",
+    ...     recipes=li.Recipe(model="logistic"),
+    ...     cutoff="sensitivity=0.9",
+    ... )
+    >>> study.summary()[["auc", "sensitivity"]].round(2)
+                          auc  sensitivity
+    recipe
+    Logistic regression  0.78         0.94
     """
     recipes = as_recipes(recipes)
     seed = fixed_seed(random_state)

@@ -25,6 +25,22 @@ def paper_recipes(*, exact: bool = False, like_r: bool = False) -> list[Recipe]:
     like_r : bool, default False
         Follow R's mice, sample, SMOTE and randomForest draw for draw, with an exact SVM, so that
         the script from `Study.to_r` can fit every model again in R.
+
+    Returns
+    -------
+    list of Recipe
+        The recipes, each of which ends in an SVM.
+
+    Examples
+    --------
+    >>> for recipe in li.paper_recipes():
+    ...     print(recipe.name)
+    Downsizing + SVM
+    Downsizing + forest selection + SVM
+    Multiple downsizing + SVM
+    Multiple downsizing + forest selection + SVM
+    SMOTE + SVM
+    SMOTE + forest selection + SVM
     """
     usual = recipe_grid(
         balance=["downsize", "multiple_downsize", "smote"],
@@ -58,7 +74,23 @@ def with_native_steps(recipe: Recipe) -> Recipe:
 
 
 def strong_recipes(*, exact: bool = False) -> list[Recipe]:
-    """Four recipes that usually beat the paper's, and their weighted blend."""
+    """Four recipes that usually beat the paper's, and their weighted blend.
+
+    Parameters
+    ----------
+    exact : bool, default False
+        Insist on an exact SVM, however large the table.
+
+    Returns
+    -------
+    list of Recipe
+        The members, and then their blend.
+
+    Examples
+    --------
+    >>> li.strong_recipes()[-1].name
+    'Blend'
+    """
     indices: PrepareName = "lab_indices"
     members = [
         Recipe("Gradient boosting", prepare=indices, model="stopped_boosting"),
@@ -82,7 +114,24 @@ def strong_recipes(*, exact: bool = False) -> list[Recipe]:
 
 
 def default_recipes(*, exact: bool = False) -> list[Recipe]:
-    """The paper's six, two logistic regressions, the two readable models, and the strong five."""
+    """The paper's six, two logistic regressions, the two readable models, and the strong five.
+
+    Parameters
+    ----------
+    exact : bool, default False
+        Insist on an exact SVM, however large the table.
+
+    Returns
+    -------
+    list of Recipe
+        The recipes that `run_study` compares unless it is given others.
+
+    Examples
+    --------
+    >>> recipes = [*li.default_recipes(), li.Recipe(model="c45")]  # Add one of your own.
+    >>> {"Equation", "Points score", "Blend", "C4.5"} <= {recipe.name for recipe in recipes}
+    True
+    """
     baselines = recipe_grid(balance=[None, "smote"], model="logistic")
     readable = recipe_grid(model=["equation", "points"])
     six = [replace(recipe, quick=not exact) for recipe in paper_recipes(exact=exact)]

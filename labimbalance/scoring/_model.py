@@ -87,6 +87,7 @@ class ModelRecord:
 
     @property
     def outcome(self) -> str:
+        """The name of the column that the model predicts."""
         return self.rules.outcome.name
 
     @property
@@ -126,7 +127,11 @@ class ModelRecord:
 
     @property
     def performance(self) -> pd.DataFrame:
-        """Cross-validated figures, from its study or its last update, with their 95% CIs."""
+        """Cross-validated figures, from its study or its last update, with their 95% CIs.
+
+        Figures of calls apply this model's own cut-off to the held-out risks, so they can differ
+        from `Study.summary`. The AUC of the best of several recipes is optimism-corrected.
+        """
         return metric_table(self.held_out)
 
     @property
@@ -136,6 +141,7 @@ class ModelRecord:
 
     @cached_property
     def reader(self) -> RowReader:
+        """Internal: reads new rows by the model's rules."""
         spare = set(self.required).difference(*(x.columns for x in self.derived.values()))
         if spare:
             spare -= {*columns_used(self.pipeline, [rule.name for rule in self.rules.columns])}

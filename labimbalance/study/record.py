@@ -91,7 +91,7 @@ class StudyRecord:
 
     @cached_property
     def completed(self) -> dict[str, list[Fit]]:
-        """The fits of the recipes that ran in every split."""
+        """Internal: the fits of the recipes that ran in every split."""
         return {
             name: [fit for fit in fits if isinstance(fit, Fit)]
             for name, fits in self.fits.items()

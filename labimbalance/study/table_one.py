@@ -41,6 +41,7 @@ def table_one(
     Parameters
     ----------
     data : path, DataFrame or LabTable
+        A table with a row for each patient or specimen. It is cleaned as by `read_table`.
     by : str, optional
         The column that holds the groups. Rows where it is missing are left out, and counted.
     columns : str or list of str, optional
@@ -55,6 +56,7 @@ def table_one(
         Each patient counts once, by their first row in the rarest group that they are in. By
         default it is an identifier that is named as a patient's. False counts every row.
     p_values : bool, default True
+        Whether to test each difference between the groups. The p-values are not adjusted.
     suppress : bool, default True
         Hide counts of 1 to 4, and those that would give them away; and pool rare categories.
 
@@ -64,6 +66,17 @@ def table_one(
         Text, indexed by characteristic and level, with a "Missing" row where there are missing
         values. The columns are "Overall", the groups, the standardised mean difference "SMD" and
         "p-value". The footnote is in ``attrs["note"]``.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> table = li.table_one(data, by="HBsAg", columns=["Age (years)"])
+    >>> print(table.iloc[0].to_string())
+    Overall (N = 460)     49.5 (39 to 64)
+    Negative (N = 414)      52 (39 to 65)
+    Positive (N = 46)     40 (30.2 to 49)
+    SMD                              0.76
+    p-value                        <0.001
     """
     table = read_table(data, warn=False)
     found = table.current_columns()

@@ -26,6 +26,7 @@ def compare_studies(studies: Mapping[str, StudyRecord], metric: str = "auc") -> 
     studies : dict
         A `Study` for each data set's name. They must have run the same recipes.
     metric : str, default "auc"
+        A metric of `Study.summary`, such as "sensitivity" or "average_precision".
 
     Returns
     -------
@@ -34,6 +35,18 @@ def compare_studies(studies: Mapping[str, StudyRecord], metric: str = "auc") -> 
         `ties` and `losses`, the `median_difference`, `p_value`, Holm's `p_adjusted`, and `clear`.
         A recipe that failed on a data set, or has no such metric there, comes last on it; `gaps`
         counts those data sets.
+
+    Examples
+    --------
+    >>> recipes = li.recipe_grid(model=["logistic", "tree"])
+    >>> sites = {"North": li.simulate_hepatitis(500, 80), "South": li.simulate_hepatitis(600, 90)}
+    >>> studies = {
+    ...     site: li.run_study(data, "HBsAg", recipes=recipes, cv=3, calibrate=False)
+    ...     for site, data in sites.items()
+    ... }
+    >>> li.compare_studies(studies)[["recipe", "other", "wins", "losses", "clear"]]
+                    recipe          other  wins  losses  clear
+    0  Logistic regression  Decision tree     2       0  False
     """
     check_choice("metric", metric, DIRECTIONS)
     _check_studies(studies)

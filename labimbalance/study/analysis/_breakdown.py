@@ -20,9 +20,25 @@ _OF_GROUPS = (*_ACCURACY, "npv", "observed_over_expected")
 
 
 def per_class(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.DataFrame:
-    """Each class against the rest: its held-out `rows`, and its accuracy with 95% CIs.
+    """A recipe's accuracy for each class of the outcome, against all the others.
 
-    With two classes, there is a row for the positive one alone.
+    Parameters
+    ----------
+    recipe : str or Recipe, optional
+        One of the study's recipes, or its name. By default the one with the highest AUC.
+
+    Returns
+    -------
+    DataFrame
+        For each class: its held-out `rows`, and the `auc`, `sensitivity`, `specificity` and
+        `precision` (PPV) with 95% CIs. With two classes, there is a row for the positive one alone.
+
+    Examples
+    --------
+    >>> study.per_class("Equation")[["rows", "auc"]].round(2)
+              rows   auc
+    class
+    Positive   100  0.82
     """
     return class_table(held_out(study, recipe), study.cohort.classes)
 
@@ -38,9 +54,24 @@ def class_table(held: HeldOut, classes: Sequence[str]) -> pd.DataFrame:
 
 
 def confusion_matrix(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.DataFrame:
-    """Held-out rows by true class (down) and call (across).
+    """What the held-out rows of each class were called.
 
-    A row tested several times is shared between its calls, so counts need not be whole.
+    Parameters
+    ----------
+    recipe : str or Recipe, optional
+        One of the study's recipes, or its name. By default the one with the highest AUC.
+
+    Returns
+    -------
+    DataFrame
+        Counts by true class (down) and call (across). A row that was tested several times is shared
+        between its calls, so the counts need not be whole.
+
+    Examples
+    --------
+    >>> counts = study.confusion_matrix("Equation")
+    >>> counts.columns.tolist(), counts.sum(axis=1).round().tolist()
+    (['Negative', 'Positive'], [900.0, 100.0])
     """
     held, classes = held_out(study, recipe), study.cohort.classes
     n = len(classes)
@@ -62,7 +93,7 @@ def subgroups(
     Parameters
     ----------
     recipe : str or Recipe, optional
-        By default the best.
+        One of the study's recipes, or its name. By default the one with the highest AUC.
     fewest_cases : int, default 10
         A group with fewer positive, or negative, patients is marked `too_few`, with no figures.
     overall : bool, default False
@@ -74,6 +105,13 @@ def subgroups(
         By `column` and `group`: held-out `rows` and `positives`, the AUC, sensitivity,
         specificity, `precision` (PPV), `npv` and `observed_over_expected`, with 95% CIs;
         `mean_risk` and the share `observed`.
+
+    Examples
+    --------
+    >>> study.subgroups("Equation").query("column == 'Sex'")[["group", "rows", "auc"]].round(2)
+        group  rows   auc
+    0  Female   540  0.83
+    1    Male   460  0.82
     """
     need_two_classes(study)
     held = held_out(study, recipe)

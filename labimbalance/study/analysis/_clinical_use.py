@@ -31,10 +31,30 @@ _ROUND_PREVALENCES = (0.001, 0.01, 0.05, 0.2)
 def calibration(
     study: StudyRecord, recipe: str | Recipe | None = None, *, bins: int = 10
 ) -> pd.DataFrame:
-    """Groups of held-out rows, by rising risk: `rows`, their mean `risk`, and share `observed`.
+    """Whether the predicted risks agree with the share of patients who had the outcome.
 
-    Groups are smaller at high risks, where a rare outcome's cases are. `summary` has the
-    calibration slope and intercept.
+    The held-out rows are grouped by rising risk. Groups are smaller at high risks, where a rare
+    outcome's cases are. `summary` has the calibration slope and intercept.
+
+    Parameters
+    ----------
+    recipe : str or Recipe, optional
+        One of the study's recipes, or its name. By default the one with the highest AUC.
+    bins : int, default 10
+        The most groups to make.
+
+    Returns
+    -------
+    DataFrame
+        For each group: its `rows`, their mean `risk`, and the share `observed`, with its 95% CI.
+
+    Examples
+    --------
+    >>> study.calibration("Equation", bins=3)[["risk", "observed"]].round(2)
+       risk  observed
+    0  0.03      0.03
+    1  0.11      0.09
+    2  0.30      0.35
     """
     return calibration_table(_risks(study, recipe, "A calibration table"), bins)
 
@@ -58,9 +78,27 @@ def calibration_table(held: HeldOut, bins: int = 10) -> pd.DataFrame:
 def risk_distribution(
     study: StudyRecord, recipe: str | Recipe | None = None, *, bins: int = 30
 ) -> pd.DataFrame:
-    """The shares of `positives` and of `negatives` with a risk from `risk_from` to `risk_to`.
+    """How the predicted risks are spread among the positive and the negative rows.
 
-    The bands are equal in log-odds. The outer two take in the most extreme risks.
+    Parameters
+    ----------
+    recipe : str or Recipe, optional
+        One of the study's recipes, or its name. By default the one with the highest AUC.
+    bins : int, default 30
+        The number of bands. They are equal in log-odds, and the outer two take in the most extreme
+        risks.
+
+    Returns
+    -------
+    DataFrame
+        For each band, from `risk_from` to `risk_to`, the shares of `positives` and of `negatives`
+        that fall in it.
+
+    Examples
+    --------
+    >>> bands = study.risk_distribution("Equation")
+    >>> bands.query("risk_to > 0.05")[["positives", "negatives"]].sum().round(2).to_dict()
+    {'positives': 0.91, 'negatives': 0.55}
     """
     bins = check_count("bins", bins)
     held = _risks(study, recipe, "A risk distribution")
@@ -80,12 +118,33 @@ def decision_curve(
     thresholds: Shares | None = None,
     prevalence: float | None = None,
 ) -> pd.DataFrame:
-    """The `net_benefit` of following up risks from each `threshold`, and that of `test_all`.
+    """The net benefit of following up the patients whose risk reaches each threshold.
 
-    Net benefit is cases found for each patient, less false alarms weighted by the threshold's
-    odds (Vickers and Elkin, 2006). Testing nobody scores 0. Each rule of `against_practice` has a
-    column too, unless it would cost over half of either class: all use the same rows, where no rule
-    lacks an input. At another `prevalence`, risks are moved to it, as recalibration would.
+    Net benefit is the cases found for each patient, less the false alarms weighted by the
+    threshold's odds (Vickers and Elkin, 2006). Testing nobody scores 0.
+
+    Parameters
+    ----------
+    recipe : str or Recipe, optional
+        One of the study's recipes, or its name. By default the one with the highest AUC.
+    thresholds : float or list of float, optional
+        The lowest risks that are worth a test. By default a hundred, which span the usual risks.
+    prevalence : float, optional
+        Another prevalence than the study's. Risks are moved to it, as recalibration would.
+
+    Returns
+    -------
+    DataFrame
+        For each `threshold`: the model's `net_benefit`, and that of `test_all`. Each rule of
+        `against_practice` has a column too, unless it cannot be worked out for half of either
+        class. All use the same rows, where no rule lacks an input.
+
+    Examples
+    --------
+    >>> study.decision_curve("Equation", thresholds=[0.05, 0.2]).round(2)
+       threshold  net_benefit  test_all  Raised ALT
+    0       0.05         0.06      0.05        0.06
+    1       0.20         0.03     -0.13        0.02
     """
     held = _risks(study, recipe, "A decision curve")
     return net_benefit_table(held, rivals(study), thresholds=thresholds, prevalence=prevalence)
@@ -144,7 +203,7 @@ def workload(
     Parameters
     ----------
     recipe : str or Recipe, optional
-        By default the best.
+        One of the study's recipes, or its name. By default the one with the highest AUC.
     cutoffs : float or list of float, optional
         Risks to try. By default, round ones that flag some patients but not all.
 
@@ -154,6 +213,14 @@ def workload(
         A row for each `cutoff`. Its `kind` is "fixed"; or "chosen", for the study's own calls;
         or "equivocal", for following up the equivocal zone as well. Each split chose its own
         cut-offs, so those two rows show the median.
+
+    Examples
+    --------
+    >>> table = study.workload("Equation", cutoffs=[0.02, 0.05]).query("kind == 'fixed'")
+    >>> table[["cutoff", "tests", "found"]].round(2)
+       cutoff  tests  found
+    0    0.02  761.0   97.0
+    1    0.05  563.0   89.0
     """
     held = _risks(study, recipe, "A table of cut-offs")
     claim = held.claim
@@ -181,13 +248,21 @@ def predictive_values(
     prevalence : float or list of float, optional
         Shares, such as 0.005. By default the study's own and a few round ones.
     recipe : str or Recipe, optional
-        By default the best.
+        One of the study's recipes, or its name. By default the one with the highest AUC.
 
     Returns
     -------
     DataFrame
         By `prevalence`, with `tests` and `missed` for every 1,000 results. The intervals are those
         of the likelihood ratios. At the study's own prevalence, the figures are the summary's.
+
+    Examples
+    --------
+    >>> table = study.predictive_values([0.01, 0.2], "Equation")
+    >>> table[["prevalence", "ppv", "npv"]].round(2)
+       prevalence   ppv   npv
+    0        0.01  0.03  1.00
+    1        0.20  0.41  0.92
     """
     need_two_classes(study)
     figures, own = figures_of(study, recipe), held_out(study, recipe).prevalence

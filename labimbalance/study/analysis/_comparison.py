@@ -38,6 +38,12 @@ def winner(study: StudyRecord) -> pd.DataFrame:
     DataFrame
         One row. `auc`, with its 95% CI, is optimism-corrected: the summary's
         `observed_auc`, less `optimism`.
+
+    Examples
+    --------
+    >>> print(study.winner()[["auc", "observed_auc"]].round(2).to_string(index=False))
+     auc  observed_auc
+    0.81          0.82
     """
     name, rivals, row = recipe_name(study, None), rivals_by(study, "auc"), figures_of(study)
     corrected = with_ends("auc", rivals.corrected(row["auc"], row["auc_low"], row["auc_high"]))
@@ -51,6 +57,7 @@ def against_best(study: StudyRecord, metric: str = "auc", *, level: float = 0.95
     Parameters
     ----------
     metric : str, default "auc"
+        A metric of `Study.summary`, such as "sensitivity" or "average_precision".
     level : float, default 0.95
         The chance that no recipe that is truly the best, or tied with it, is ruled out.
 
@@ -60,6 +67,15 @@ def against_best(study: StudyRecord, metric: str = "auc", *, level: float = 0.95
         By recipe, best first: the metric, and its `shortfall` from the best. The intervals, of the
         shortfall from whichever is truly best, hold for all recipes at once. A recipe is
         `ruled_out` if `p_adjusted` is significant.
+
+    Examples
+    --------
+    >>> study.against_best()[["auc", "ruled_out"]].round(2).sort_index()
+                                  auc  ruled_out
+    recipe
+    Equation                     0.82      False
+    Logistic regression          0.82      False
+    SMOTE + logistic regression  0.82      False
     """
     check_choice("metric", metric, DIRECTIONS)
     check_level(level)
@@ -82,15 +98,26 @@ def compare(
     Parameters
     ----------
     metric : str, default "auc"
+        A metric of `Study.summary`, such as "sensitivity" or "average_precision".
     reference : str, optional
         Compare each other recipe with this one. By default all pairs, the higher first.
     level : float, default 0.95
+        The confidence level of the intervals.
 
     Returns
     -------
     DataFrame
         `difference` is `recipe` minus `other`. `p_adjusted` is `p_value` after allowing for the
         number of pairs and their correlation, and `clear` says whether it is significant.
+
+    Examples
+    --------
+    >>> pairs = study.compare(reference="Logistic regression").set_index("recipe")
+    >>> pairs[["difference", "clear"]].round(3).sort_index()
+                                 difference  clear
+    recipe
+    Equation                          0.001  False
+    SMOTE + logistic regression      -0.004  False
     """
     check_choice("metric", metric, METRICS)
     check_level(level)
@@ -139,6 +166,21 @@ def verdicts(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
     """Whether each row's recipe is "better", the "same" or "worse" than each column's.
 
     "same" means that `compare` finds no clear difference, not that there is none.
+
+    Parameters
+    ----------
+    metric : str, default "auc"
+        A metric of `Study.summary`, such as "sensitivity" or "average_precision".
+
+    Returns
+    -------
+    DataFrame
+        A square table of those words, with a row and a column for each recipe.
+
+    Examples
+    --------
+    >>> study.verdicts().loc["Equation", "Logistic regression"]
+    'same'
     """
     check_choice("metric", metric, DIRECTIONS)
     pairs, names = compare(study, metric), list(study.completed)
@@ -150,7 +192,27 @@ def verdicts(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
 
 
 def standings(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
-    """How many other recipes each one is `better` than, the `same` as, and `worse` than."""
+    """How many other recipes each one is `better` than, the `same` as, and `worse` than.
+
+    Parameters
+    ----------
+    metric : str, default "auc"
+        A metric of `Study.summary`, such as "sensitivity" or "average_precision".
+
+    Returns
+    -------
+    DataFrame
+        A row for each recipe, which counts its `verdicts`.
+
+    Examples
+    --------
+    >>> study.standings()
+                                 better  same  worse
+    recipe
+    Logistic regression               0     2      0
+    SMOTE + logistic regression       0     2      0
+    Equation                          0     2      0
+    """
     table = verdicts(study, metric)
     return pd.DataFrame({word: (table == word).sum(axis=1) for word in VERDICTS})
 
@@ -158,12 +220,23 @@ def standings(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
 def balancing_verdict(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
     """Whether balancing did better than leaving the classes alone and moving the cut-off.
 
+    Parameters
+    ----------
+    metric : str, default "auc"
+        A metric of `Study.summary`, such as "sensitivity" or "average_precision".
+
     Returns
     -------
     DataFrame
         The columns of `compare`, where `recipe` balances and `other` does not, with a
         `verdict` and each side's mean risk. `like_for_like` pairs differ only in `balance`.
         The best of each kind by AUC are compared too, though they may differ in much else.
+
+    Examples
+    --------
+    >>> study.balancing_verdict().query("like_for_like")[["recipe", "other", "verdict"]]
+                            recipe                other verdict
+    0  SMOTE + logistic regression  Logistic regression    same
     """
     check_choice("metric", metric, DIRECTIONS)
     recipes = _completed_recipes(study)
@@ -189,12 +262,27 @@ def balancing_verdict(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
 def oversampling(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
     """A metric against the oversampling rate, for recipes that differ in that rate.
 
+    Parameters
+    ----------
+    metric : str, default "auc"
+        A metric of `Study.summary`, such as "sensitivity" or "average_precision".
+
     Returns
     -------
     DataFrame
         `sampler`, `recipe`, `rate`, and the metric with its interval. `rate` is the rows really
         added to the rarest class, as a percentage of it. It is 0 for the same recipe without
         balancing, if that was run.
+
+    Examples
+    --------
+    >>> samplers = [li.sampling.SMOTE(over=100), li.sampling.SMOTE(over=300)]
+    >>> recipes = li.recipe_grid(balance=samplers, model="logistic")
+    >>> by_rate = li.run_study(data, "HBsAg", recipes=recipes, cv=3, calibrate=False)
+    >>> by_rate.oversampling()[["sampler", "rate", "auc"]].round(2)
+      sampler   rate   auc
+    0   SMOTE  100.0  0.81
+    1   SMOTE  300.0  0.81
     """
     check_choice("metric", metric, METRICS)
     recipes, counts = _completed_recipes(study), balancing(study)
@@ -217,9 +305,27 @@ def oversampling(study: StudyRecord, metric: str = "auc") -> pd.DataFrame:
 
 
 def anova(study: StudyRecord, metric: str = "auc") -> Anova:
-    """The paper's balancing x selection ANOVA, which treats the splits as independent.
+    """Richardson and Lidbury's analysis of variance, of balancing and variable selection.
 
-    It covers the largest set of recipes that differ only in those two slots and fill a grid.
+    It covers the largest set of recipes that differ only in those two steps and fill a grid. It
+    treats the splits as independent, so its p-values are too small: rely on `compare`.
+
+    Parameters
+    ----------
+    metric : str, default "auc"
+        A metric of `Study.summary`, such as "sensitivity" or "average_precision".
+
+    Returns
+    -------
+    Anova
+        Print it, or read its `table` and Tukey's `contrasts`.
+
+    Examples
+    --------
+    >>> study.anova().table[["df"]]
+               df
+    balancing   1
+    residual    8
     """
     check_choice("metric", metric, METRICS)
     grid = largest_grid(_completed_recipes(study))
@@ -254,9 +360,11 @@ def compare_recipes(
     Parameters
     ----------
     study : Study
+        A study that ran all these recipes.
     pairs : list of (recipe, other)
         Recipes or their names, such as `zip(with_smote, without)`. Choose them beforehand.
     metric : str, default "auc"
+        A metric of `Study.summary`, such as "sensitivity" or "average_precision".
     test : "patients" or "corrected_t", default "patients"
         The second is Nadeau and Bengio's t-test over the splits, with Holm's adjustment. It has
         less power, and is for following a paper that tests over its splits.
@@ -266,6 +374,15 @@ def compare_recipes(
     DataFrame
         The columns of `study.compare`, and a `verdict`: `recipe` is "better" than `other`, "worse",
         or the "same", which means no clear difference.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> plain, smote = li.recipe_grid(balance=[None, "smote"], model="logistic")
+    >>> study = li.run_study(data, "HBsAg", recipes=[plain, smote], cv=3, calibrate=False)
+    >>> li.compare_recipes(study, [(smote, plain)])[["recipe", "other", "verdict"]]
+                            recipe                other verdict
+    0  SMOTE + logistic regression  Logistic regression    same
     """
     check_choice("metric", metric, DIRECTIONS)
     check_choice("test", test, ("patients", "corrected_t"))

@@ -12,7 +12,21 @@ from labimbalance.study.table_one import one_row_each
 
 
 def class_counts(study: StudyRecord) -> pd.DataFrame:
-    """Each class's `rows`, their `share` of all rows, and its distinct `patients`."""
+    """How many rows and patients have each outcome.
+
+    Returns
+    -------
+    DataFrame
+        For each class: its `rows`, its distinct `patients`, and its `share` of all rows.
+
+    Examples
+    --------
+    >>> study.class_counts()
+              rows  patients  share
+    class
+    Negative   900       828    0.9
+    Positive   100        92    0.1
+    """
     rows = pd.DataFrame({"class": study.cohort.labels, "patient": patient_codes(study.cohort)})
     table = rows.groupby("class")["patient"].agg(rows="size", patients="nunique")
     table.index = pd.Index(study.cohort.classes, name="class")
@@ -26,6 +40,21 @@ def cohort_table(study: StudyRecord) -> pd.DataFrame:
     classes, it is their first in the rarest class that they have. Levels that fewer than five
     patients share are pooled, and figures that rest on fewer than five, or would give such a
     count away, are NaN.
+
+    Returns
+    -------
+    DataFrame
+        A row for each measurement, and for each `level` of a category, with the `test`, its
+        `p_value` and Holm's `p_adjusted`. Each class has its count, its median and quartiles, or
+        its share. `table_one` gives such a table formatted for a paper.
+
+    Examples
+    --------
+    >>> table = study.cohort_table().set_index("column")
+    >>> table.loc[["Age (years)"], ["positive_median", "negative_median", "test"]]
+                 positive_median  negative_median          test
+    column
+    Age (years)             39.0             50.0  Mann-Whitney
     """
     shown, labels = one_row_each(study.cohort)
     classes = _rows_by_class(study, labels)
@@ -38,7 +67,21 @@ def cohort_table(study: StudyRecord) -> pd.DataFrame:
 
 
 def missingness(study: StudyRecord) -> pd.DataFrame:
-    """Each predictor's missing values, overall and by outcome."""
+    """Each predictor's missing values, overall and by outcome.
+
+    Returns
+    -------
+    DataFrame
+        For each predictor: the number `missing`, their `share` of all rows, and that share in each
+        class.
+
+    Examples
+    --------
+    >>> study.missingness().loc[["Age (years)", "ALT (U/L)"]].round(2)
+                 missing  share  positive_share  negative_share
+    Age (years)        0   0.00            0.00            0.00
+    ALT (U/L)         42   0.04            0.05            0.04
+    """
     return missing_by_outcome(study.cohort.predictors, _rows_by_class(study, study.cohort.labels))
 
 
@@ -52,6 +95,16 @@ def lab_indices(study: StudyRecord) -> pd.DataFrame:
     """The lab indices that this table allows, and the `columns` that each is made from.
 
     Only recipes with `prepare="lab_indices"` use them.
+
+    Returns
+    -------
+    DataFrame
+        A row for each index whose analytes were recognised.
+
+    Examples
+    --------
+    >>> study.lab_indices().loc["APRI", "columns"]
+    ('AST (U/L)', 'Platelets (10^9/L)')
     """
     formulas = LabIndices().fit(study.cohort.predictors).formulas_
     columns = [tuple(powers) for powers in formulas.values()]

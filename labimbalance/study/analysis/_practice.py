@@ -40,9 +40,15 @@ _COLUMNS = [
 
 
 def against_practice(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.DataFrame:
-    """A recipe, by default the best, against each rule or score in `run_study`'s `practice`.
+    """Whether a recipe beats each rule or score that `run_study` was given as `practice`.
 
-    With none, it is set against age and sex alone, and against the best single analyte.
+    If none was given, the recipe is set against age and sex alone, and against the best single
+    analyte.
+
+    Parameters
+    ----------
+    recipe : str or Recipe, optional
+        One of the study's recipes, or its name. By default the one with the highest AUC.
 
     Returns
     -------
@@ -53,6 +59,13 @@ def against_practice(study: StudyRecord, recipe: str | Recipe | None = None) -> 
         lacks an input are `unknown`, and count for neither side. A score is given as many tests as
         the model flags, and its `verdict` ("better", "same" or "worse") rests on `auc_gain`.
         With under five patients of either class there are no intervals, and it is "too few".
+
+    Examples
+    --------
+    >>> study.against_practice("Equation")[["tests", "cases", "model_cases"]].round()
+                tests  cases  model_cases
+    rule
+    Raised ALT  255.0   64.0         66.0
     """
     need_two_classes(study)
     return _compared(study, recipe, comparators.rivals(study))
@@ -152,11 +165,23 @@ def _ends(name: str, estimate: float, margin: float, most: float = 1) -> dict[st
 def simplicity(study: StudyRecord, *, tolerance: float = MATERIAL_LOSS) -> pd.DataFrame:
     """What a points score or an equation gives up against the best recipe, simplest first.
 
+    Parameters
+    ----------
+    tolerance : float, default 0.02
+        The most AUC that you would give up for a simpler model.
+
     Returns
     -------
     DataFrame
         By recipe: its `auc`, and `auc_lost` with a 95% CI. The `recommended` one is the
         simplest that loses no more than `tolerance`, or else the best.
+
+    Examples
+    --------
+    >>> study.simplicity().loc[["Equation"], ["auc", "auc_lost"]].round(2)
+               auc  auc_lost
+    recipe
+    Equation  0.82       0.0
     """
     check_positive("tolerance", tolerance)
     best, auc = recipe_name(study, None), aucs(study)

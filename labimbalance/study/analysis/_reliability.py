@@ -28,11 +28,23 @@ _MODEST_FIT = 0.15  # Riley's default, as a share of the highest possible R².
 
 
 def sample_size(study: StudyRecord) -> pd.DataFrame:
-    """The patients `needed` by each of Riley's (2020) criteria, against those `available`.
+    """Whether the study has enough patients for its number of predictors, by Riley (2020).
 
-    The criteria are for a logistic regression with these `parameters`; flexible models need
-    more. `r_squared` (Cox-Snell) follows from the AUC of `winner`. If no recipe beats chance,
-    it is that of a modest model instead: 15% of the highest possible.
+    The criteria are for a logistic regression; more flexible models need more patients.
+
+    Returns
+    -------
+    DataFrame
+        For each criterion: the patients `needed` and `available`, and whether it is `met`. They
+        rest on the number of `parameters`, and on the Cox-Snell `r_squared` that follows from the
+        AUC of `winner`. If no recipe beats chance, that is 15% of the highest possible instead.
+
+    Examples
+    --------
+    >>> study.sample_size()[["needed", "available", "met"]].head(1)
+                                       needed  available   met
+    criterion
+    overall risk known to within 0.05     139        920  True
     """
     patients = patient_codes(study.cohort)
     available = int(patients.max()) + 1
@@ -59,11 +71,24 @@ def panel_sizes(study: StudyRecord, tolerance: float = PANEL_TOLERANCE) -> pd.Da
     The probe is gradient boosting, whatever the recipes were, on the first five splits. Each
     split ranks the predictors on its own training rows.
 
+    Parameters
+    ----------
+    tolerance : float, default 0.01
+        The most AUC that you would give up for a smaller panel.
+
     Returns
     -------
     DataFrame
         By `size`: `auc`, and `auc_lost` against all predictors, with 95% CIs; the
         `predictors` chosen most often; and whether the loss is within `tolerance` (`enough`).
+
+    Examples
+    --------
+    >>> study.panel_sizes().loc[[3, 30], ["auc"]].round(2)
+           auc
+    size
+    3     0.81
+    30    0.84
     """
     check_positive("tolerance", tolerance)
     need_calibration(study, "The trial of smaller panels")
@@ -88,13 +113,28 @@ def panel_sizes(study: StudyRecord, tolerance: float = PANEL_TOLERANCE) -> pd.Da
 
 
 def robustness(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.DataFrame:
-    """What the study's `imprecision` does to a recipe, on the first five splits.
+    """What assay imprecision would do to a recipe, if the specimens were run again.
+
+    On the first five splits, the held-out results get as much random error as `run_study`'s
+    `imprecision` states, and are scored again.
+
+    Parameters
+    ----------
+    recipe : str or Recipe, optional
+        One of the study's recipes, or its name. By default the one with the highest AUC.
 
     Returns
     -------
     DataFrame
         One row: the summary's `auc`; `auc_lost` once the held-out results are disturbed, which
         leaves `noisy_auc`; and the share of `calls_changed`.
+
+    Examples
+    --------
+    >>> study.robustness("Equation")[["auc", "noisy_auc", "calls_changed"]].round(2)
+               auc  noisy_auc  calls_changed
+    recipe
+    Equation  0.82       0.81           0.09
     """
     need_calibration(study, "The trial of assay imprecision")
     if not study.protocol.imprecision:
@@ -119,10 +159,24 @@ def robustness(study: StudyRecord, recipe: str | Recipe | None = None) -> pd.Dat
 def drift(study: StudyRecord) -> pd.DataFrame:
     """How each predictor differs between the training and test parts, by date or by site.
 
+    It needs a study that was run with `cv=ByDate(...)` or `cv=BySite(...)`.
+
     Returns
     -------
     DataFrame
         `stats.drift_table` for each part `tested`, with the `drifted` columns first.
+
+    Examples
+    --------
+    >>> years = data.assign(Year=[2023, 2024] * 500)
+    >>> years.loc[years["Year"] == 2024, "Albumin (g/L)"] -= 5  # A new analyser.
+    >>> by_date = li.run_study(
+    ...     years, "HBsAg", recipes=recipes[0], cv=li.ByDate("Year", 2024), calibrate=False
+    ... )
+    >>> by_date.drift().query("drifted")[["training", "new", "reason"]]
+                              training   new reason
+    tested     column
+    later rows Albumin (g/L)      41.0  36.0  lower
     """
     if study.protocol.split_by is None:
         raise InputError(

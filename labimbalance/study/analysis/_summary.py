@@ -20,10 +20,32 @@ USUAL_LEVEL = 0.95
 
 
 def summary(study: StudyRecord, level: float = 0.95) -> pd.DataFrame:
-    """One row for each recipe: each figure of its held-out predictions, with its interval.
+    """Each recipe's accuracy on held-out patients, with confidence intervals.
 
-    The AUC is the mean over the splits. The rest pool the held-out rows, each row once. A failed
-    recipe has its reason under `error`.
+    The AUC is the mean over the splits. The other figures pool the held-out rows, each row once.
+
+    Parameters
+    ----------
+    level : float, default 0.95
+        The confidence level of the intervals.
+
+    Returns
+    -------
+    DataFrame
+        A row for each recipe. The metrics are `auc`, `average_precision`, `sensitivity`,
+        `specificity`, `precision` (PPV), `npv`, `f1`, `accuracy`, `balanced_accuracy`, `kappa`,
+        `mcc`, `brier`, `calibration_slope` and `calibration_intercept`. Then come the likelihood
+        ratios, `tests_per_case`, `observed_over_expected` and the share called `incomplete`. Each
+        has its interval in `_low` and `_high`. A failed recipe has its reason under `error`.
+
+    Examples
+    --------
+    >>> study.summary()[["auc", "auc_low", "auc_high"]].round(2)
+                                  auc  auc_low  auc_high
+    recipe
+    Logistic regression          0.82     0.77      0.86
+    SMOTE + logistic regression  0.82     0.77      0.86
+    Equation                     0.82     0.77      0.87
     """
     check_level(level)
     rows = {

@@ -76,9 +76,21 @@ def _in_words(settings: dict[str, Any]) -> str:
 
 
 def balancing(study: StudyRecord) -> pd.DataFrame:
-    """By recipe and class, the mean rows `before` balancing, `requested` and `achieved`.
+    """How many training rows of each class a recipe had, before and after balancing.
 
-    `note` says why a sampler fell short.
+    Returns
+    -------
+    DataFrame
+        By recipe and class, the mean number of rows `before` balancing, `requested` and `achieved`.
+        `note` says why a sampler fell short.
+
+    Examples
+    --------
+    >>> study.balancing().loc["SMOTE + logistic regression", ["before", "achieved"]]
+              before  achieved
+    class
+    Negative   720.0     320.0
+    Positive    80.0     400.0
     """
     cohort, splits = study.cohort, study.splits
     before = np.mean([np.bincount(cohort.labels[split.train]) for split in splits], axis=0)
@@ -98,7 +110,23 @@ def balancing(study: StudyRecord) -> pd.DataFrame:
 
 
 def tuning(study: StudyRecord) -> pd.DataFrame:
-    """For each candidate of each tuned recipe: its mean inner metric, and how often it won."""
+    """The settings that each tuned recipe tried, and how often each was chosen.
+
+    Returns
+    -------
+    DataFrame
+        A row for each candidate's `settings`: the mean `inner_value` of the `metric` on the inner
+        folds, and the share of the splits in which it was `chosen`.
+
+    Examples
+    --------
+    >>> recipe = li.Recipe(model="logistic", tune={"C": [0.1, 1]}, tune_metric="auc")
+    >>> tuned = li.run_study(data, "HBsAg", recipes=recipe, cv=3, calibrate=False)
+    >>> tuned.tuning()[["settings", "inner_value"]].round(2)
+      settings  inner_value
+    0    C=0.1         0.81
+    1      C=1         0.79
+    """
     rows = []
     for recipe in study.recipes:
         fits = study.completed.get(str(recipe.name))
@@ -113,7 +141,23 @@ def tuning(study: StudyRecord) -> pd.DataFrame:
 
 
 def selection_frequency(study: StudyRecord) -> pd.DataFrame:
-    """For each recipe that selects, the share of its selectors that kept each predictor."""
+    """How often each predictor was kept, by each recipe that selects predictors.
+
+    Returns
+    -------
+    DataFrame
+        A row for each predictor, the most often kept first, and a column for each such recipe. A
+        share of 1 means that it was kept every time.
+
+    Examples
+    --------
+    >>> recipe = li.Recipe("Selected", select=li.models.ForestSelector(n_estimators=50))
+    >>> selected = li.run_study(data, "HBsAg", recipes=recipe, cv=3, calibrate=False)
+    >>> selected.selection_frequency().loc[["AST (U/L)", "Sex"]]
+               Selected
+    AST (U/L)       1.0
+    Sex             0.0
+    """
     shares = {}
     for name, fits in study.completed.items():
         if selections := [names for fit in fits for names in fit.selections]:

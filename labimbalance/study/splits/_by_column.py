@@ -26,13 +26,21 @@ class ByDate:
     test_from : date or value, optional
         The first value to test on. Write a date as "2024-07-01". By default the latest quarter
         of the rows are tested.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(600, 60).assign(Year=[2022, 2023, 2024] * 200)
+    >>> cv = li.ByDate("Year", test_from=2024)
+    >>> study = li.run_study(data, "HBsAg", recipes=li.Recipe(model="logistic"), cv=cv)
+    >>> [len(test) for train, test in study.splits]
+    [200]
     """
 
     column: str
     test_from: str | float | date | None = None
 
     def test_parts(self, values: pd.Series) -> tuple[list[Flags], str]:
-        """Which rows each split tests, and the design in words."""
+        """Internal: which rows each split tests, and the design in words."""
         times, first = self._as_times(values)
         if first is None:
             first = times.sort_values().iloc[int(len(times) * (1 - _LATEST_SHARE))]
@@ -88,12 +96,21 @@ class BySite:
     Parameters
     ----------
     column : str
+        The column that names each row's site. There may be from 2 to 100 sites.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(600, 60).assign(Site=["North", "South"] * 300)
+    >>> cv = li.BySite("Site")
+    >>> study = li.run_study(data, "HBsAg", recipes=li.Recipe(model="logistic"), cv=cv)
+    >>> [len(test) for train, test in study.splits]
+    [300, 300]
     """
 
     column: str
 
     def test_parts(self, values: pd.Series) -> tuple[list[Flags], str]:
-        """Which rows each split tests, and the design in words."""
+        """Internal: which rows each split tests, and the design in words."""
         codes, sites = pd.factorize(values, sort=True)
         if not 2 <= len(sites) <= 100:
             raise InputError(
