@@ -23,15 +23,32 @@ def arg(name: str, *value: object, python: str = "") -> str:
 class InputError(ValueError):
     """The data or an argument cannot be used. The message is the cause, and then the remedy.
 
-    Attributes
+    Parameters
     ----------
     cause : str
-    remedy : str
-        Empty where the cause already says what is needed.
+        What is wrong.
+    remedy : str, optional
+        What to do about it.
+    column : str, optional
+        The column at fault.
+
+    Attributes
+    ----------
+    cause, remedy : str
+        The two parts of the message. The remedy is empty where the cause already says what is
+        needed.
     argument : str or None
         The argument at fault, or the one that would settle the matter.
     column : str or None
         The column at fault.
+
+    Examples
+    --------
+    >>> try:
+    ...     li.Recipe(balance="smot")
+    ... except li.InputError as error:
+    ...     print(error.argument)
+    balance
     """
 
     def __init__(self, cause: str, remedy: str = "", *, column: object = None) -> None:
@@ -43,7 +60,7 @@ class InputError(ValueError):
         super().__init__(self.worded(lambda _, in_python: in_python))
 
     def worded(self, spell: Callable[[str, str], str]) -> str:
-        """The message, where `spell` is given each argument's name and its form in Python."""
+        """Internal: the message, with each argument's name and Python form passed to `spell`."""
         return _MARKED.sub(lambda found: spell(*found.groups()), self._marked)
 
 

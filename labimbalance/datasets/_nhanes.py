@@ -88,6 +88,15 @@ def join_nhanes(folder: str | os.PathLike[str]) -> pd.DataFrame:
     DataFrame
         A row for each person in BIOPRO: `participant_id`, `cycle`, age, sex, 37 analytes, and the
         outcomes `hbsag`, `anti_hbc`, `anti_hcv` and `hcv_rna`. Survey weights are left out.
+
+    Examples
+    --------
+    With CDC's files in a folder, `li.datasets.join_nhanes("nhanes")` gives the table. Until they
+    are there, it says what is lacking.
+
+    >>> li.datasets.join_nhanes(".")
+    Traceback (most recent call last):
+    labimbalance.errors.InputError: '.' holds no NHANES files of 2005-2018. ...
     """
     home = Path(folder).expanduser()
     files = {path.stem.upper(): path for path in home.glob("*.[xX][pP][tT]")}

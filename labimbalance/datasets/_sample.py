@@ -21,15 +21,25 @@ def sample_rows(
     Parameters
     ----------
     data : DataFrame
+        The table to draw from.
     outcome : str
+        The column that holds the labels.
     counts : dict
         The rows to draw for each label, without replacement. Other labels are left out.
     random_state : int, default 0
+        The same number gives the same result each time.
 
     Returns
     -------
     DataFrame
         The rows keep their order and their index.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> sample = li.datasets.sample_rows(data, "HBsAg", {"Positive": 20, "Negative": 80})
+    >>> sample["HBsAg"].value_counts().to_dict()
+    {'Negative': 80, 'Positive': 20}
     """
     outcome = find_name(outcome, list(data.columns), "outcome")
     generator = np.random.default_rng(int_if_whole(random_state))

@@ -38,11 +38,14 @@ def resampling(
     Both panels use the principal components of the real rows. Missing values are first imputed with
     medians. Rows with no outcome are left out, as are dates, identifiers and constant columns.
 
+    Crosses are synthetic rows, rings are repeated rows, and the legend counts each kind.
+
     Parameters
     ----------
     sampler : sampler
         One of ours or of imbalanced-learn's. A copy is fitted.
     X : DataFrame, LabTable or array
+        The predictors.
     y : array or str
         The classes, or the name of their column in `X`.
     scale : "normal_scores" or "standard", default "normal_scores"
@@ -54,6 +57,15 @@ def resampling(
     Returns
     -------
     matplotlib.figure.Figure
+        A notebook shows it, and its `savefig` method saves it.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> figure = li.plots.resampling(li.sampling.SMOTE(), X, y)
+    >>> [panel.get_title() for panel in figure.axes]
+    ['Before', 'After SMOTE']
     """
     check_choice("scale", scale, _SCALES)
     if isinstance(sampler, type) or not hasattr(sampler, "fit_resample"):

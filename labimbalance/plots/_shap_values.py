@@ -47,31 +47,49 @@ def shap_values(
     or pipeline they are estimated, by shap's PermutationExplainer. A final model has its own
     `explain`.
 
+    The values describe the model, and do not show what causes the outcome. They need the shap
+    package: `pip install 'labimbalance[shap]'`.
+
     Parameters
     ----------
     model : fitted classifier or pipeline
+        One that you fitted yourself. A pipeline that ends in a forest is estimated, as any other
+        is.
     X : DataFrame, LabTable or array
         It may have missing values if the model takes them. Columns that the model never saw are
         ignored.
     positive : label, optional
         The class whose output is explained. By default the second of two, or all of several.
     background : DataFrame, LabTable or array, optional
-        The rows to compare with, usually the training rows; by default `X`.
+        The rows to compare with; by default `X`. Give the training rows when `X` is a few patients.
     max_background : int, optional
-        A larger background is sampled: by default to 100 rows for the forest, and to 25 for
-        other models, whose time grows in proportion.
+        A larger background is sampled: by default to 100 rows for the forest, and to 25 for other
+        models, whose time grows in proportion. A small one can shift a column's values as a whole,
+        so raise it for final figures.
     max_rows : int, optional
         Explain a random sample of this many rows, in their order in `X`.
     n_permutations : int, default 1
         Orders of the columns tried for each row, each forwards and backwards. One is exact if
         columns interact only in pairs.
     random_state : int, default 0
+        The same number gives the same result each time.
 
     Returns
     -------
     shap.Explanation
         `values` is row x column, or row x column x class. `output_names` says what was explained,
         and `instance_names` holds the rows' labels. In `data` a category is its level's position.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> X, y = data[["Age (years)", "ALT (U/L)"]], data["HBsAg"]
+    >>> new = pd.DataFrame({"Age (years)": [70, 35], "ALT (U/L)": [15, 100]})
+    >>> forest = li.models.RandomForest(50, random_state=0).fit(X, y)
+    >>> shap = li.plots.shap_values(forest, new, background=X)
+    >>> (shap.values > 0).tolist()  # Whether each patient's age and ALT raise the risk.
+    [[False, False], [True, True]]
     """
     shap = _import_shap()
     n_permutations = check_count("n_permutations", n_permutations)

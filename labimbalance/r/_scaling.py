@@ -25,6 +25,22 @@ def cmdscale(
         The most axes to give.
     eig : bool, default False
         Give a dict of the `points`, the eigenvalues (`eig`) and the goodness of fit (`GOF`).
+    **unsupported
+        Any other argument of R's is refused, by name.
+
+    Returns
+    -------
+    DataFrame or dict
+        Each row's place on each axis; or with `eig`, the dict.
+
+    Examples
+    --------
+    >>> distances = [[0, 1, 5], [1, 0, 4], [5, 4, 0]]
+    >>> li.r.cmdscale(distances, k=1).abs().round(2)
+         1
+    0  2.0
+    1  1.0
+    2  3.0
     """
     refuse_unsupported(cmdscale, unsupported)
     k = check_count("k", k)

@@ -24,15 +24,25 @@ _REACH = 8.5  # No normal variate matters beyond this.
 
 @dataclass(frozen=True, repr=False)
 class Anova:
-    """An analysis of variance that treats the splits as independent.
+    """An analysis of variance that treats the splits as independent, from `Study.anova`.
 
     Attributes
     ----------
     metric : str
+        The figure that was analysed.
     table : DataFrame
         `df`, `sum_sq`, `mean_sq`, `f_value` and `p_value` for each term, then the residual.
     data : DataFrame
         The values analysed, with their factors.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50)
+    >>> recipes = li.recipe_grid(balance=[None, "smote"], model="logistic")
+    >>> anova = li.run_study(data, "HBsAg", recipes=recipes, cv=3, calibrate=False).anova()
+    >>> anova.contrasts[["term", "level", "other"]]
+            term  level other
+    0  balancing  SMOTE  none
     """
 
     metric: str

@@ -64,6 +64,17 @@ def summarise_columns(
         Numeric and categorical columns.
     patients : array, optional
         Each row's patient. A patient's rows then count as one in judging chance.
+
+    Returns
+    -------
+    dict
+        For each column, its percentiles or shares of levels, and its share of missing values.
+
+    Examples
+    --------
+    >>> reference = li.stats.summarise_columns(li.simulate_hepatitis(500, 50)[["ALT (U/L)"]])
+    >>> reference["ALT (U/L)"].percentiles[50]
+    28.0
     """
     n_patients = _count(rows, patients)
     return {
@@ -83,7 +94,9 @@ def drift_table(
     reference : dict
         From `summarise_columns`.
     rows : DataFrame
+        The new rows, with every column of the reference.
     patients : array, optional
+        Each row's patient. A patient's rows then count as one in judging chance.
 
     Returns
     -------
@@ -93,6 +106,17 @@ def drift_table(
         training SDs; for a level it is Cohen's h. `drifted` marks a shift of 0.25, a spread changed
         1.5-fold or missingness changed by 10 points, where that is also beyond chance at 1% for the
         whole table. `reason` says which.
+
+    Examples
+    --------
+    >>> before = li.simulate_hepatitis(500, 50)[["ALT (U/L)", "Albumin (g/L)"]]
+    >>> after = before - [0, 3]  # The albumin assay has changed.
+    >>> reference = li.stats.summarise_columns(before)
+    >>> li.stats.drift_table(reference, after)[["training", "new", "drifted"]]
+                   training   new  drifted
+    column
+    Albumin (g/L)      41.0  38.0     True
+    ALT (U/L)          28.0  28.0    False
     """
     rows = rows if all(type(x) is str for x in rows) else rows.rename(columns=str)
     if absent := [name for name in reference if name not in rows]:

@@ -24,6 +24,20 @@ def interval_text(
         The columns to keep; by default all. One without an interval is only rounded, and a
         p-value under 0.001 reads "<0.001".
     places : int, default 3
+        The number of decimal places.
+
+    Returns
+    -------
+    DataFrame
+        The same rows, ready for `write_table`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"auc": [0.8123], "auc_low": [0.7704], "auc_high": [0.8512]})
+    >>> li.stats.interval_text(table, places=2)
+                       auc
+    0  0.81 (0.77 to 0.85)
     """
     places = check_count("places", places, 0)
     ends = {f"{name}_{end}" for name in table for end in ("low", "high")}

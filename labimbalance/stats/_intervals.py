@@ -26,6 +26,18 @@ def corrected_t_test(
     test_to_train : float
         The size of a test part over that of a training part.
     level : float, default 0.95
+        The confidence level of the intervals.
+
+    Returns
+    -------
+    dict
+        The mean `difference`, the ends `difference_low` and `difference_high`, and the `p_value`.
+
+    Examples
+    --------
+    >>> test = li.stats.corrected_t_test([0.02, 0.01, 0.04, 0.03, 0.0], test_to_train=1 / 4)
+    >>> print(round(test["difference"], 3), round(test["p_value"], 3))
+    0.02 0.132
     """
     values = pd.Series(differences, dtype=float).dropna()
     mean, n = values.mean(), len(values)
@@ -61,7 +73,27 @@ def ratio_interval(
 
 
 def wilson_interval(share: float, n: float, level: float = 0.95) -> tuple[float, float]:
-    """Wilson's interval for a proportion seen in `n` independent rows."""
+    """Wilson's confidence interval for a proportion, such as a sensitivity.
+
+    Parameters
+    ----------
+    share : float
+        The proportion, from 0 to 1.
+    n : float
+        The number of independent rows that it is a proportion of.
+    level : float, default 0.95
+        The confidence level of the intervals.
+
+    Returns
+    -------
+    tuple of float
+        The low and high ends.
+
+    Examples
+    --------
+    >>> print("{:.2f} to {:.2f}".format(*li.stats.wilson_interval(45 / 50, 50)))
+    0.79 to 0.96
+    """
     if not n:
         return math.nan, math.nan
     pull = ndtri((1 + level) / 2) ** 2 / n
@@ -71,13 +103,47 @@ def wilson_interval(share: float, n: float, level: float = 0.95) -> tuple[float,
 
 
 def poisson_interval(count: float, level: float = 0.95) -> tuple[float, float]:
-    """Garwood's exact interval for the mean of a count, which need not be whole."""
+    """Garwood's exact confidence interval for the mean of a count.
+
+    Parameters
+    ----------
+    count : float
+        The number of events that were seen. It need not be whole.
+    level : float, default 0.95
+        The confidence level of the intervals.
+
+    Returns
+    -------
+    tuple of float
+        The low and high ends.
+
+    Examples
+    --------
+    >>> print("{:.1f} to {:.1f}".format(*li.stats.poisson_interval(10)))
+    4.8 to 18.4
+    """
     low = gammaincinv(count, (1 - level) / 2) if count else 0.0
     return float(low), float(gammaincinv(count + 1, (1 + level) / 2))
 
 
 def holm(p_values: ArrayLike) -> Floats:
-    """Holm's adjustment, over the tests that gave a p-value."""
+    """Holm's adjustment of p-values for the number of tests.
+
+    Parameters
+    ----------
+    p_values : array
+        One for each test. A NaN stays as it is, and does not count as a test.
+
+    Returns
+    -------
+    ndarray
+        The adjusted p-values, in the same order.
+
+    Examples
+    --------
+    >>> li.stats.holm([0.01, 0.04, 0.03])
+    array([0.03, 0.06, 0.06])
+    """
     adjusted = np.array(p_values, np.float64)
     order = adjusted.argsort()[: np.count_nonzero(~np.isnan(adjusted))]
     steps = adjusted[order] * np.arange(len(order), 0, -1)
@@ -94,8 +160,23 @@ def group_means(table: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
     Parameters
     ----------
     table : DataFrame
+        The figures, with a row for each independent observation.
     by : str or list of str
         Columns or index levels. Groups keep their order.
+
+    Returns
+    -------
+    DataFrame
+        A row for each group.
+
+    Examples
+    --------
+    >>> data = li.simulate_hepatitis(500, 50, missing=0)
+    >>> li.stats.group_means(data[["HBsAg", "ALT (U/L)"]], by="HBsAg").round(1)
+              ALT (U/L)  ALT (U/L)_low  ALT (U/L)_high
+    HBsAg
+    Negative       32.3           28.9            35.7
+    Positive       56.7           44.7            68.7
     """
     groups = table.groupby(by, sort=False, observed=True)
     means = groups.mean(numeric_only=True)
@@ -105,7 +186,23 @@ def group_means(table: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
 
 
 def signed_rank_p_value(differences: ArrayLike) -> float:
-    """Wilcoxon's test: two-sided, and exact even with tied sizes. Zeros are dropped, as he did."""
+    """Wilcoxon's signed-rank test of paired differences, which is exact even with ties.
+
+    Parameters
+    ----------
+    differences : array
+        One for each pair. Zeros are dropped.
+
+    Returns
+    -------
+    float
+        The two-sided p-value.
+
+    Examples
+    --------
+    >>> li.stats.signed_rank_p_value([0.02, 0.01, 0.04, 0.03, 0.05, 0.02])
+    0.03125
+    """
     values = np.asarray(differences, np.float64)
     values = values[values != 0]
     ranks = (2 * rankdata(np.abs(values))).astype(int)  # Doubled, so that shared ranks are whole.

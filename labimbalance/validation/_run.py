@@ -47,7 +47,7 @@ def validate(
     Parameters
     ----------
     report : path or None, default "labimbalance-validation.html"
-        None writes nothing.
+        The HTML file to write. None writes nothing.
     live : bool, optional
         By default R runs live wherever it and the package in question are installed, and its
         recorded outputs serve elsewhere. True insists on a live R; False never starts it.
@@ -61,6 +61,12 @@ def validate(
     -------
     Validation
         A failed check does not raise: look at `passed`.
+
+    Examples
+    --------
+    >>> validation = li.validate("validation.html", live=False)
+    >>> validation.passed
+    True
     """
     path = None if report is None else check_writable(report)
     cohort = _own_cohort(data, outcome, positive, exclude, path)

@@ -15,7 +15,7 @@ from labimbalance.validation._compare import MOST_STANDARD_ERRORS
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """What `validate` found.
+    """What `validate` found. Print it to read the verdict on each method.
 
     Attributes
     ----------
@@ -32,8 +32,15 @@ class Validation:
     system : dict
         The versions and the platform that were validated.
     time : datetime
+        When the checks were run.
     path : Path or None
         The report that `validate` wrote.
+
+    Examples
+    --------
+    >>> validation = li.validate(report=None, live=False)
+    >>> validation.verdict
+    'Passed: all ... checks agree with R.'
     """
 
     checks: pd.DataFrame
@@ -53,13 +60,27 @@ class Validation:
 
     @property
     def verdict(self) -> str:
+        """The outcome of all the checks, in a sentence."""
         n_checks, n_failed = len(self.checks), int((~self.checks["passed"]).sum())
         if n_failed:
             return f"Failed: {n_failed} of {n_checks} checks did not agree with R."
         return f"Passed: all {n_checks} checks agree with R."
 
     def summary(self) -> pd.DataFrame:
-        """A row for each method."""
+        """The checks, counted for each method.
+
+        Returns
+        -------
+        DataFrame
+            For each method: the R `package` and `version` that it was compared with, the number of
+            `checks`, and how many `passed`.
+
+        Examples
+        --------
+        >>> methods = validation.summary()
+        >>> methods["passed"].equals(methods["checks"])
+        True
+        """
         return self.checks.groupby("method", sort=False).agg(
             function=("function", "first"),
             in_studies=("in_studies", "first"),
@@ -73,7 +94,23 @@ class Validation:
         )
 
     def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write the report, as one self-contained HTML page."""
+        """Write the report, as one self-contained HTML page.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+
+        Examples
+        --------
+        >>> validation.report("validation.html").name
+        'validation.html'
+        """
         page = render(
             "labimbalance.validation",
             "validation.html",

@@ -25,9 +25,9 @@ _SCRIPT, _README, _CHECKSUMS = "replay.R", "README.txt", "checksums.csv"
 def to_r(study: StudyRecord, folder: str | os.PathLike[str]) -> Path:
     """Write the study's data and results, with a `replay.R` that checks them in R alone.
 
-    ``Rscript replay.R`` recomputes each recipe's figures, and fits those of
-    ``paper_recipes(like_r=True)`` again. It exits with 1 if R disagrees. **The folder holds
-    patients' rows**, without identifiers. docs/how-to/replay-in-r.md describes it.
+    `Rscript replay.R`, run in that folder, recomputes each recipe's figures, and fits those of
+    `paper_recipes(like_r=True)` again. It exits with 1 if R disagrees. **The folder holds patients'
+    rows**, without identifiers.
 
     Parameters
     ----------
@@ -39,6 +39,12 @@ def to_r(study: StudyRecord, folder: str | os.PathLike[str]) -> Path:
     -------
     pathlib.Path
         The folder.
+
+    Examples
+    --------
+    >>> folder = study.to_r("for-r")
+    >>> (folder / "replay.R").exists()
+    True
     """
     folder = Path(folder).expanduser()
     if folder.exists() and not folder.is_dir():
