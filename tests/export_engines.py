@@ -51,6 +51,8 @@ def in_sqlite(path, table):
 @contextmanager
 def postgres_server():
     """A server of its own, on a socket in a temporary folder. Gives a function that runs SQL."""
+    if os.name == "nt":
+        pytest.skip("this server listens on a Unix socket")
     initdb, pg_ctl, psql = map(program, ("initdb", "pg_ctl", "psql"))
     with tempfile.TemporaryDirectory() as folder:
         owner = {"cwd": folder}

@@ -3,7 +3,8 @@
 import os
 import secrets
 import shutil
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from labimbalance.errors import InputError
@@ -49,7 +50,21 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     if not os.access(target.parent, os.W_OK):
         raise InputError(f"The folder '{target.parent}' is read-only.", "Choose another.")
     check_not_read(target, _kinds_written.get(_version(target)))
+    if target.is_file() and os.access(target, os.W_OK):
+        with _explaining_denial(target):  # On Windows, Excel and Word lock what they show.
+            target.open("r+b").close()
     return target
+
+
+@contextmanager
+def _explaining_denial(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise InputError(
+            f"'{target}' cannot be written: it is open in another program, or protected.",
+            "Close it there, or choose another name or folder.",
+        ) from error
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes, kind: Hashable = None) -> Path:
@@ -60,14 +75,17 @@ def write_atomically(path: str | os.PathLike[str], content: bytes, kind: Hashabl
     # Not tempfile: its files are private to the owner, and reports are meant to be shared.
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        with partial.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, partial)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
+        with _explaining_denial(given):
+            with partial.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
     finally:
+        with suppress(OSError):  # Usually it is gone.
+            partial.chmod(0o600)  # Windows deletes no read-only file.
         partial.unlink(missing_ok=True)
     if kind:
         _kinds_written[_version(target)] = kind

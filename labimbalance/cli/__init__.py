@@ -5,6 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 
+from labimbalance.cli import _progress
 from labimbalance.cli._arguments import parser
 from labimbalance.cli._messages import with_flags
 from labimbalance.errors import InputError
@@ -27,11 +28,14 @@ def start() -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
-    arguments = parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # A redirected console may lack some letters.
+        # Redirected, Windows would write in a code page that lacks such signs as "≥".
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="replace")
+    arguments = parser().parse_args(argv)
     try:
-        return int(arguments.run(arguments))
+        with _progress.shown(getattr(arguments, "quiet", False)):
+            return int(arguments.run(arguments))
     except (InputError, OSError) as error:
         message = with_flags(error, arguments) if isinstance(error, InputError) else error
         print(f"labimbalance: {message}", file=sys.stderr)

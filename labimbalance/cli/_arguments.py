@@ -142,7 +142,7 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
     option("--save-study", type=Path, metavar="PATH", help="it holds de-identified rows")
     option("--seed", type=int, default=0, help="default: 0")
     option("--jobs", type=int, default=-1, metavar="N", help="cores to use (default: all)")
-    option("--quiet", action="store_true", help="no progress bar")
+    option("--quiet", action="store_true", help="show no progress")
 
     option = command.add_argument_group("what is tried").add_argument
     option("--recipes", choices=["default", "paper", "paper-like-r", "strong"], default="default")

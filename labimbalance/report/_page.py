@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from labimbalance._core.files import check_writable, write_atomically
 from labimbalance._core.fingerprint import data_fingerprint
+from labimbalance._core.progress import log
 from labimbalance._display.frames import frame_as_html
 from labimbalance._display.pages import render
 from labimbalance._display.word import word_file
@@ -80,6 +81,7 @@ def write_study_report(
     """`model` is the one that the report is about, fitted on all rows; None with no signal."""
     if request.prevalences:
         analysis.need_two_classes(study)
+    log.info("Writing the report")
     subject, cohort = Subject(study, model, fingerprint, request.labels), study.cohort
     is_word, is_full = request.is_word, request.detail == "full"
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from labimbalance._core.fingerprint import data_fingerprint
+from labimbalance._core.progress import log
 from labimbalance._version import __version__
 from labimbalance.errors import InputError, arg, did_you_mean
 from labimbalance.pipeline import (
@@ -53,6 +54,7 @@ def fit_final_model(
     native = with_native_steps(recipe)
     runnable = _FinalRecipe(**{field.name: getattr(native, field.name) for field in fields(native)})
     check_enough_in_splits([Split(rows, rows)], [runnable], cohort, patients, True)
+    log.info("Fitting %s on all %s rows", recipe.name, f"{len(rows):,}")
     # These rows' scores only show that the plain steps agree with the fitted ones.
     compared = rows[:: len(rows) // _ROWS_COMPARED + 1]
     whole = [Split(rows, compared)]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from labimbalance._core.files import write_atomically
+from labimbalance._core.progress import log
 from labimbalance.errors import InputError, arg
 from labimbalance.storage._archive import Writer, opened
 from labimbalance.storage._studies import CODEC
@@ -32,6 +33,8 @@ class Checkpoint:
                 "versions.",
                 "Give another folder, or delete this one to start again.",
             )
+        else:
+            log.info("Resuming from the checkpoint '%s'", self.folder)
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.{_KIND}"

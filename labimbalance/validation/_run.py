@@ -15,6 +15,7 @@ from typing import Any
 import pandas as pd
 
 from labimbalance._core.files import check_writable
+from labimbalance._core.progress import log
 from labimbalance._version import __version__
 from labimbalance.errors import InputError, arg
 from labimbalance.tables import Cohort, prepare_cohort
@@ -142,6 +143,7 @@ def _session_for(
 
 def _rows(name: str, r: RSession | None, table: pd.DataFrame | None) -> Iterator[dict[str, Any]]:
     family, own_cases = load_family(name), list[Case]()
+    log.info("Checking against R: %s", family.method)
     if table is not None and family.own_table_cases:
         own_cases = list(family.own_table_cases(table))
     for case in [*family.cases, *own_cases]:

@@ -26,7 +26,7 @@ def test_a_study_from_r_gives_pythons_risks_in_ordinary_data_frames(live_r, tmp_
         cwd=tmp_path,
         env=os.environ | {"RETICULATE_PYTHON": sys.executable},
         capture_output=True,
-        text=True,
+        encoding="utf-8",
     )
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "report.html").exists()

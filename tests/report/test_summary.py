@@ -43,7 +43,7 @@ def test_the_summary_is_about_the_recommended_model_and_is_tied_to_it(study, tex
     model = loaded.final_model("Equation", n_jobs=1)
     saved = li.load_model(model.save(tmp_path / "a.model"))
     assert f"Fingerprint {saved.fingerprint}" in text
-    assert saved.fingerprint in model.export(tmp_path / "a.sql").read_text()
+    assert saved.fingerprint in model.export(tmp_path / "a.sql").read_text("utf-8")
     assert data_fingerprint(loaded.cohort.predictors, loaded.cohort.labels) in text
     assert f"at a risk of {100 * model.cutoff:.3g}% or more" in text
     found, rule = pd.Series(model.held_out), study.against_practice("Equation").iloc[0]

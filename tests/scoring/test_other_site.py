@@ -56,7 +56,9 @@ def test_a_file_with_other_headings_and_units_gets_the_same_risks(model, ours, t
         }
     )
     path = tmp_path / "theirs.csv"
-    path.write_text("Hospital export;\n\n" + theirs.to_csv(sep=";", decimal=",", index=False))
+    path.write_bytes(
+        f"Hospital export;\n\n{theirs.to_csv(sep=';', decimal=',', index=False)}".encode()
+    )
     columns = dict(
         zip(theirs, ["sex", "ALT", "AST", "Creatinine", *ours.columns[4:7]], strict=True)
     )

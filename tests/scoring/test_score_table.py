@@ -72,8 +72,8 @@ def test_files_as_users_save_them(model, new, n_rows, style, tmp_path):
         path = li.write_table(rows, tmp_path / "today.xlsx")
     else:
         marks = {"sep": ";", "decimal": ","} if style == "european" else {}
-        text = rows.to_csv(index=False, **marks)
-        path.write_text(f"Daily export\n\n{text}\n\n" if style == "titled" else text)
+        text = rows.to_csv(index=False, lineterminator="\n", **marks)
+        path.write_text(f"Daily export\n\n{text}\n\n" if style == "titled" else text, "utf-8")
     scores = model.score_table(path).rename(columns={"mrn": "MRN"})
     assert list(scores.pop("source_row") - (4 if style == "titled" else 2)) == list(range(n_rows))
     pd.testing.assert_frame_equal(scores, expected)
@@ -146,7 +146,7 @@ def test_a_row_of_age_and_sex_gets_a_reason(model, new, tmp_path):
     small = fit(export()[["age", "male", "alt", "MRN", "y"]])
     new.loc[1, new.columns.difference(["age", "male", "MRN", "ward"])] = np.nan
     new.loc[2] = np.nan
-    (tmp_path / "new.csv").write_text(new.to_csv(index=False).replace("\n", "\n\n"))
+    (tmp_path / "new.csv").write_text(new.to_csv(index=False, lineterminator="\n\n"))
     for scores in (m.score_table(x) for m in (model, small) for x in (new, tmp_path / "new.csv")):
         assert list(scores.index[scores["risk"].isna()]) == [1, 2]
         assert scores["call"][1:3].isna().all()

@@ -115,7 +115,7 @@ def test_updates_are_recorded_saved_and_exported(model, tmp_path):
 
     with closing(sqlite3.connect(":memory:")) as database:
         table.to_sql("results", database)
-        found = pd.read_sql(loaded.export(tmp_path / "model.sql").read_text(), database)
+        found = pd.read_sql(loaded.export(tmp_path / "model.sql").read_text("utf-8"), database)
     expected = second.score_table(table)
     np.testing.assert_allclose(found["risk"], expected["risk"], atol=1e-6)
     assert found["call"].tolist() == expected["call"].tolist()

@@ -110,7 +110,7 @@ def test_names_reach_neither_report_nor_model(tmp_path_factory, heading, n_names
     found = li.run_study(table, "y", **QUICK)
     saved = [found.final_model().save(folder / "m"), found.save(folder / "s")]
     assert not any(b" Wyx" in part for path in saved for part in unpacked(path).values())
-    assert " Wyx" not in found.report(folder / "r.html").read_text()
+    assert " Wyx" not in found.report(folder / "r.html").read_text("utf-8")
 
 
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 12)), min_size=1, max_size=8))
@@ -135,7 +135,7 @@ def test_the_report_suppresses_small_cells(tmp_path):
     counts = found.cohort_table().set_index("level").loc[["East", "West", "North"]]
     assert counts["positive_n"].fillna(-1).tolist() == [-1, -1, 36]
     assert counts["negative_n"].tolist() == [80, 80, 80]
-    page = found.report(tmp_path / "r.html").read_text()
+    page = found.report(tmp_path / "r.html").read_text("utf-8")
     lines = [
         re.findall(r"<td>(.*?)</td>", row)[:2]
         for row in re.findall(r"(?s)(?:Ward: |>)East<.*?</tr>", page)
@@ -146,7 +146,7 @@ def test_the_report_suppresses_small_cells(tmp_path):
 def test_the_export_that_was_read_is_never_overwritten(tmp_path):
     export, link = tmp_path / "export.csv", tmp_path / "link.csv"
     mixed_table(160, 40, 0.05, 0).to_csv(export, index=False)
-    link.symlink_to(export)
+    (link.hardlink_to if os.name == "nt" else link.symlink_to)(export)  # No privilege is needed.
     before, table = export.read_bytes(), li.read_table(export)
     found = li.run_study(table, "y", **QUICK)
     model = found.final_model()

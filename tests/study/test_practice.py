@@ -108,7 +108,7 @@ def test_a_rule_with_few_inputs_gets_no_verdict_and_no_curve(tmp_path):
     curve = found.decision_curve(thresholds=0.5).iloc[0]
     net = [(2 * made["y"][made["ALT"] > limit] - 1).sum() / 900 for limit in (11, 12)]
     assert curve.iloc[3:].tolist() == pytest.approx(net)
-    assert "Not judged" in found.report(tmp_path / "r.html").read_text()
+    assert "Not judged" in found.report(tmp_path / "r.html").read_text("utf-8")
 
 
 def test_a_rule_is_plotted_at_the_prevalence_of_the_models_curve():
@@ -124,7 +124,10 @@ def test_a_rule_is_plotted_at_the_prevalence_of_the_models_curve():
 
 
 def test_the_comparison_is_the_headline(study, tmp_path):
-    rule, page = study.against_practice().iloc[0], study.report(tmp_path / "r.html").read_text()
+    rule, page = (
+        study.against_practice().iloc[0],
+        study.report(tmp_path / "r.html").read_text("utf-8"),
+    )
     first = re.search(r"<h2>(.*?)</h2>", page)[1]
     assert f"the same {rule.tests:.0f} tests, it finds {rule.model_cases:.0f} cases" in first
     assert "beats “Raised &lt;ALT&gt;” and “Low platelets”" in first
@@ -190,6 +193,6 @@ def test_the_fewest_tests_for_some_cases_find_them(pairs, share):
 
 def test_a_rule_known_for_a_few_patients_shows_none_of_their_counts(rows, tmp_path):
     found = run(rows.assign(Rare=rows["Urea"][:3]), practice={"Odd": "Rare > 0"}, exclude="Rare")
-    page = found.report(tmp_path / "r.html").read_text()
+    page = found.report(tmp_path / "r.html").read_text("utf-8")
     line = re.search(r"(?s)<tr><th>Odd<.*?</tr>", page)[0]
     assert re.findall(r"<td[^>]*>(.*?)</td>", line) == ["", "Not judged: too few patients"]

@@ -117,7 +117,7 @@ def test_rscript_exits_with_0_and_then_1(live_r, plain, tmp_path):
 
 def test_a_missing_package_is_named(live_r, plain, tmp_path):
     script = shutil.copytree(plain, tmp_path / "changed") / "replay.R"
-    script.write_text(script.read_text().replace('"pROC", "cvAUC"', '"absent"'))
+    script.write_text(script.read_text("utf-8").replace('"pROC", "cvAUC"', '"absent"'), "utf-8")
     done = rscript(script.parent)
     assert (done.returncode, b'install.packages("absent")' in done.stderr) == (2, True)
 
@@ -150,9 +150,9 @@ def test_the_folder_has_no_identifier_and_no_formula(plain):
     everything = "".join(path.read_text(encoding="utf-8") for path in plain.iterdir())
     assert "MRN" not in everything
     assert "Jo Typed" not in everything
-    assert "PATIENTS' ROWS" in (plain / "README.txt").read_text()
+    assert "PATIENTS' ROWS" in (plain / "README.txt").read_text("utf-8")
     assert pd.read_csv(plain / "table.csv").columns.str.startswith("'=ALT").any()
-    assert "ALT" not in (plain / "replay.R").read_text()
+    assert "ALT" not in (plain / "replay.R").read_text("utf-8")
 
 
 def test_r_fits_the_whole_study_again(replay, like_r, tmp_path):
@@ -175,9 +175,9 @@ def test_the_call_to_dmwr_with_a_stand_in_that_returns_our_rows(replay, like_r, 
       with_factors(drawn, c("outcome", "ordered", "unordered"))
     })"""
     script = like_r.to_r(tmp_path) / "replay.R"
-    code = script.read_text().replace("DMwR::SMOTE", stand_in)
+    code = script.read_text("utf-8").replace("DMwR::SMOTE", stand_in)
     code = code.replace('requireNamespace("DMwR", quietly = TRUE)', "TRUE")
-    script.write_text(code.replace("split(plan, plan$recipe)", "list(plan[5, ])"))
+    script.write_text(code.replace("split(plan, plan$recipe)", "list(plan[5, ])"), "utf-8")
     printed = replay(tmp_path)
     assert agrees(printed), printed
     assert "SMOTE was run by DMwR" in printed

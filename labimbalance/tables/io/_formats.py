@@ -16,6 +16,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
+from labimbalance._core.progress import log
 from labimbalance.errors import InputError, arg, did_you_mean, must_be
 from labimbalance.tables.io import limits as _limits
 from labimbalance.tables.io._delimited import split_text
@@ -25,6 +26,7 @@ from labimbalance.tables.io.grid import Grid
 from labimbalance.tables.io.statistical.files import R_DATA, format_of, read_dataset
 from labimbalance.tables.io.statistical.variables import Dataset
 
+_WORTH_SAYING = 10**7  # Bytes.
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PACKED: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -74,7 +76,9 @@ def _bytes(path: Path) -> bytes:
     try:
         if path.is_dir():
             raise InputError(f"'{path}' is a folder.", "Give the name of a file in it.")
-        _limits.check_bytes(path.stat().st_size, path.name)
+        _limits.check_bytes(size := path.stat().st_size, path.name)
+        if size > _WORTH_SAYING:
+            log.info("Reading '%s' (%d MB)", path.name, size // 10**6)
         with path.open("rb") as file:
             if packed := [start for start in _PACKED if re.match(start, file.peek(10))]:
                 raw = _unpack(_PACKED[packed[0]](file), path.name)
@@ -83,6 +87,9 @@ def _bytes(path: Path) -> bytes:
     except FileNotFoundError:
         beside = [other.name for other in path.parent.glob("*.*")]
         raise InputError(f"There is no file '{path}'.", did_you_mean(path.name, beside)) from None
+    except PermissionError as error:
+        cause = f"'{path}' cannot be read: it is open in another program, or protected."
+        raise InputError(cause, "Close it there, or read a copy.") from error
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(
             f"'{path}' cannot be read: {error}.", "Export or copy it again."
