@@ -66,7 +66,7 @@ def save(table, style, folder):
     if style == "xlsx":
         (folder / "export.xlsx").unlink(missing_ok=True)
         return li.write_table(table, folder / "export.xlsx")
-    text = table.to_csv(index=False, sep=";" if style == "semicolons" else ",")
+    text = table.to_csv(index=False, sep=";" if style == "semicolons" else ",", lineterminator="\n")
     (folder / "export.csv").write_text("Export\n\n" * (style == "titled") + text, encoding="utf-8")
     return folder / "export.csv"
 

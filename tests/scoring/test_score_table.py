@@ -7,6 +7,7 @@ from tables_for_tests import mixed_table
 
 import labimbalance as li
 from labimbalance import Recipe
+from labimbalance._core.frames import TEXT
 
 CREATININE = "Creatinine (umol/L)"
 
@@ -48,7 +49,7 @@ def test_one_row_out_for_each_row_in(model, new):
     before = new.copy()
     scores = model.score_table(new)
     assert list(scores) == ["MRN", "risk", "call", "note"]
-    pd.testing.assert_series_equal(scores["MRN"], new["MRN"])
+    pd.testing.assert_series_equal(scores["MRN"], new["MRN"].astype(TEXT))
     pd.testing.assert_frame_equal(new, before)
     expected = np.where(scores["risk"] >= model.cutoff, "Reactive", "Non-reactive")
     assert list(scores["call"]) == list(expected)

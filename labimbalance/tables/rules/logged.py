@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from labimbalance._core.checks import are_too_large, too_large
-from labimbalance._core.frames import TEXT, as_category
+from labimbalance._core.frames import as_category
 from labimbalance._numeric.arrays import Flags, Floats
 from labimbalance.errors import counted
 from labimbalance.tables.cells.dates import dates_from_numbers
@@ -94,7 +94,7 @@ def as_levels(rule: ColumnRule, positions: Floats) -> pd.Categorical:
 
 @lru_cache(maxsize=1024)
 def _category_type(levels: tuple[str, ...], ordered: bool) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(pd.Index(levels, dtype=TEXT), ordered)
+    return pd.CategoricalDtype(list(levels), ordered)
 
 
 def _levels(rule: ColumnRule, cells: Cells) -> Column:
