@@ -81,7 +81,7 @@ markdown_extensions:
   - attr_list
   - md_in_html
   - tables
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
   - toc:
       permalink: true
