@@ -237,3 +237,15 @@ def test_a_study_and_a_read_table_do_not_follow_their_source():
     for name, column in read.as_read.items():
         assert_same(column.values, expected.as_read[name].values)
     assert_same(study.cohort.predictors, study_of(expected).cohort.predictors)
+
+
+@pytest.mark.parametrize(
+    "estimator", [li.impute.KNNImputer(), li.impute.MICEImputer(random_state=0)], ids=str
+)
+def test_an_imputer_keeps_its_own_copy_of_the_donors(estimator):
+    numbers = GAPPY.select_dtypes("float")
+    table = pd.DataFrame(numbers.to_numpy(copy=True), columns=numbers.columns)  # One block.
+    fitted = clone(estimator).fit(table)
+    before = fitted.transform(numbers)
+    overwrite(table)
+    assert_same(fitted.transform(numbers), before)

@@ -1,14 +1,16 @@
 """Dates with two-digit years, in simulated columns."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from random import Random
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from labimbalance.tables import read_table
+from labimbalance.tables.cells.dates import _days
 
 ORDERS = {"day": "%d/%m/%y", "month": "%m/%d/%y", "year": "%y/%m/%d"}
 
@@ -73,3 +75,21 @@ def test_dates_are_read_rightly_or_asked_about(order, mark, heading, start, span
         assert count < 100 or span < 90
     else:
         assert days(table) == [str(day) for day in true]
+
+
+@pytest.mark.parametrize("pattern", ["%Y-%m-%d", "%d/%m/%Y", "%Y-%m-%d %H:%M"])
+def test_a_placeholder_beyond_the_range_of_nanoseconds_is_a_date(pattern):
+    dates = [date(2024, 1, 31), date(1899, 12, 30), date(2999, 1, 1), date(9999, 12, 31)]
+    table = read([day.strftime(pattern) for day in dates])
+    assert days(table) == [*map(str, dates)]
+    assert table.data["When"].dtype == "datetime64[us]"
+
+
+@given(st.integers(1800, 9999), st.integers(0, 13), st.integers(0, 32))
+def test_only_days_of_the_calendar_are_dates(year, month, day):
+    found = _days(*np.array([[year], [month], [day]], float))[0].item()
+    try:
+        expected = datetime(year, month, day)
+    except ValueError:
+        expected = None
+    assert found == expected
