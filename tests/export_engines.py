@@ -17,6 +17,7 @@ import pytest
 from openpyxl.formula.translate import Translator
 
 import labimbalance as li
+from labimbalance._core.frames import TEXT
 
 
 def program(name):
@@ -90,7 +91,7 @@ def in_postgres(path, table, server):
 
 
 def _read_scores(source):
-    options = {"keep_default_na": False, "na_values": [""], "dtype": {"call": "str"}}
+    options = {"keep_default_na": False, "na_values": [""], "dtype": {"call": TEXT}}
     return pd.read_csv(source, **options)[["risk", "call"]]
 
 

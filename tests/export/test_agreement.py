@@ -20,6 +20,7 @@ from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from tables_for_tests import mixed_table
 
 import labimbalance as li
+from labimbalance._core.frames import TEXT
 
 # Text that would end a string, a name or a comment, or start a formula.
 UREA, WARD = "=1+1 'u\" */ ]-- \\ µ", "ward; DROP TABLE results"
@@ -60,7 +61,7 @@ def awkward_table(n_rows, seed):
     table["y"] = np.where(mixed_table(n_rows, n_rows // 4, seed=seed)["y"], POSITIVE, NEGATIVE)
     table["ast"] = np.round(table["alt"] * np.random.default_rng(seed).uniform(0.5, 2, n_rows))
     table["ward"] = table["ward"].cat.rename_categories(WARDS)
-    table = table.astype({"ward": "str", "protein": "str"})
+    table = table.astype({"ward": TEXT, "protein": TEXT})
     return table.rename(columns={"urea": UREA, "ward": WARD})
 
 

@@ -19,6 +19,7 @@ from sklearn.naive_bayes import GaussianNB
 from tables_for_tests import mixed_table
 
 import labimbalance as li
+from labimbalance._core.frames import TEXT
 from labimbalance.cli._export import export, export_arguments
 from labimbalance.export.cases import verification_cases
 from labimbalance.export.description import describe
@@ -188,7 +189,7 @@ def test_a_readable_models_note_does_not_say_that_a_gap_was_filled(points):
 
 
 def test_one_patients_repeated_label_reaches_no_model_or_export(tmp_path):
-    table = TABLE.astype({"ward": "str"}).assign(MRN=[f"H{max(n, 12):06}" for n in TABLE.index])
+    table = TABLE.astype({"ward": TEXT}).assign(MRN=[f"H{max(n, 12):06}" for n in TABLE.index])
     table.loc[:12, ["ward", "y"]] = "Zebedee", TABLE["y"].value_counts().idxmin()
     model = final(quick_study(table, patient_id="MRN"), model="logistic")
     assert "ward" in model.columns

@@ -12,6 +12,7 @@ from pandas.testing import assert_frame_equal
 from sklearn.base import clone
 
 from labimbalance import InputError
+from labimbalance._core.frames import TEXT
 from labimbalance.impute import KNNImputer, MICEImputer, SimpleImputer
 
 IMPUTERS = [SimpleImputer(), KNNImputer(), KNNImputer(3, "weighted_mean")]
@@ -41,7 +42,7 @@ def panel(n=160, seed=0, missing=0.15):
 
 @every_imputer
 def test_observed_cells_names_index_and_dtypes_are_kept(imputer):
-    table = panel().astype({"alt": "float32", "ast": "Float64", "ward": "str", "fasting": "Int8"})
+    table = panel().astype({"alt": "float32", "ast": "Float64", "ward": TEXT, "fasting": "Int8"})
     table["smoker"] = (table["temperature"] > 37).astype("boolean").mask(table["alt"].isna())
     table["age"], table["site"] = np.arange(len(table)), table["ward"].astype(object)
     table = table.rename_axis(index="patient", columns="test")

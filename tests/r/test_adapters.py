@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import labimbalance.r as r
+from labimbalance._core.frames import TEXT
 from labimbalance.errors import InputError
 from labimbalance.r._formula import Formula
 from labimbalance.r._frames import as_factor
@@ -159,7 +160,7 @@ def test_constant_predictors_end_where_r_would_not():
 
 def test_text_unused_classes_and_storage_change_nothing():
     before = TABLE.copy()
-    other = TABLE.astype({"sex": "str", "ward": object, "alt": "Int64", "fasting": "boolean"})
+    other = TABLE.astype({"sex": TEXT, "ward": object, "alt": "Int64", "fasting": "boolean"})
     other["hbsag"] = other["hbsag"].cat.set_categories(["Equivocal", "Negative", "Positive"])
     for result in (
         lambda table: r.smote(table, "hbsag", seed=1).astype(str),

@@ -25,7 +25,7 @@ def assert_same_as_mice(live_r, table, seed, **arguments):
 @pytest.mark.parametrize("name", ["airquality", "mice::nhanes", "mice::nhanes2"])
 def test_mice_on_rs_own_tables(live_r, name, seed):
     table = pd.DataFrame(live_r.run(f"as.list({name})"))
-    table = table.astype(dict.fromkeys(table.select_dtypes("str"), "category"))
+    table = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
     assert_same_as_mice(live_r, table.mask(table.isna()), seed)
 
 

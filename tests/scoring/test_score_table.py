@@ -23,7 +23,7 @@ def export(n_rows=400, seed=0):
         "MRN": [f"{i // 2:05}" for i in range(n_rows)],
         "y": np.where(table["y"], "Reactive", "Non-reactive"),
     }
-    table = table.assign(**added).astype({"ward": "str", "protein": "str"})
+    table = table.assign(**added).astype({"ward": TEXT, "protein": TEXT})
     table.loc[0, "Bilirubin"] = 0.0
     return table
 
@@ -339,7 +339,7 @@ def test_row_numbers_follow_an_edit_or_are_not_given(model, new, tmp_path):
 
 def test_a_mark_that_the_row_and_training_share_settles_a_very_high_result(new, tmp_path):
     final = fit(li.write_table(export(), tmp_path / "a.csv"))
-    row = new[1:2].astype("str")
+    row = new[1:2].astype(TEXT)
     risks = [final.predict_risk(row.assign(alt=cell)) for cell in ("25,000", "25000")]
     np.testing.assert_array_equal(*risks)
 

@@ -11,6 +11,7 @@ import pytest
 from tables_for_tests import mixed_table
 
 import labimbalance as li
+from labimbalance._core.frames import TEXT
 from labimbalance.storage import _migrations, _models, _studies
 from labimbalance.storage._archive import VERSION
 
@@ -39,7 +40,7 @@ def stored(version):
 
 @pytest.mark.parametrize("stem", STEMS)
 def test_a_model_gives_its_recorded_scores_and_saves_again(stem, tmp_path):
-    recorded = pd.read_csv(SAVED / f"{stem}-scores.csv", dtype={"call": "str"})
+    recorded = pd.read_csv(SAVED / f"{stem}-scores.csv", dtype={"call": TEXT})
     model = li.load_model(SAVED / f"{stem}.model")
     for each in (model, li.load_model(model.save(tmp_path / "again", keep_patient_rows=True))):
         scores = each.score_table(recorded)
