@@ -54,8 +54,8 @@ def median_seconds(work: Callable[[], object], repeats: int = 5, warm_up: bool =
 
 
 def steady_seconds(work: Callable[[], object], first: float) -> float:
-    """The median of as many more runs as fit in a quarter of a second; `first` for slow work."""
-    return first if first > 1 else median_seconds(work, min(int(0.25 / first) + 1, 25), False)
+    """The median of as many more runs as fit in 0.15 s; `first` for slow work."""
+    return first if first > 1 else median_seconds(work, min(int(0.15 / first) + 1, 25), False)
 
 
 def rscript() -> str:

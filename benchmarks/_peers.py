@@ -10,7 +10,9 @@ own, which is stopped at the job's limit.
 
 import json
 import logging
+import math
 import os
+import pickle
 import signal
 import sys
 import time
@@ -27,7 +29,7 @@ import skops.io
 import skrub
 import smote_variants
 from _harness import CORES, steady_seconds
-from _tables import from_parquet, risks_for
+from _tables import formula_for, from_parquet, risks_for
 from imblearn import ensemble as balanced
 from imblearn import over_sampling, under_sampling
 from imblearn.pipeline import make_pipeline
@@ -39,12 +41,16 @@ from scipy import stats
 from scorecardbundle.feature_discretization.ChiMerge import ChiMerge
 from sklearn import ensemble, impute, metrics, preprocessing
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from tableone import TableOne
 
 Work = Callable[[], object]
+
+_COLD_START = 0.25  # Seconds that a first run may spend on imports and caches, beyond the limit.
 
 
 class Data:
@@ -105,6 +111,18 @@ def _spline_logistic() -> Any:
     )
 
 
+def _few_predictors() -> Any:
+    """It neither bounds nor transforms them, as `Equation` does."""
+    six = RFE(LogisticRegression(solver="newton-cholesky"), n_features_to_select=6, step=0.1)
+    return make_pipeline(preprocessing.StandardScaler(), six)
+
+
+def _sparse_bands() -> Any:
+    """The start of a points score. FasterRisk, which finishes one, is in readable.py."""
+    lasso = LogisticRegression(C=0.1, l1_ratio=1, solver="liblinear")
+    return make_pipeline(preprocessing.KBinsDiscretizer(8), lasso)
+
+
 def _forest(n_trees: int) -> Any:
     return ensemble.RandomForestClassifier(n_trees, n_jobs=CORES)
 
@@ -137,19 +155,19 @@ def _orange(data: Data) -> Work:
     return lambda: [EntropyMDL(force=True)(table, column) for column in table.domain.attributes]
 
 
-def _metrics(data: Data) -> None:
+def _metrics(y: np.ndarray, risk: np.ndarray) -> None:
     for metric in (
         metrics.roc_auc_score,
         metrics.average_precision_score,
         metrics.brier_score_loss,
     ):
-        metric(data.y, data.risk)
+        metric(y, risk)
     for metric in (
         metrics.classification_report,
         metrics.cohen_kappa_score,
         metrics.matthews_corrcoef,
     ):
-        metric(data.y, data.risk > 0.1)
+        metric(y, risk > 0.1)
 
 
 def _describe(data: Data) -> None:
@@ -171,9 +189,40 @@ def _cleaned(read: Callable[[Path], pd.DataFrame], path: Path) -> Work:
     return lambda: skrub.Cleaner().fit_transform(read(path))
 
 
+def _fitted_once(data: Data, name: str, model: Any, X: pd.DataFrame) -> Any:
+    """Each job has its own process, so they share a model through a file."""
+    if not (path := data.folder / f"{name}.pickle").exists():
+        path.write_bytes(pickle.dumps(model.fit(X[:10_000], data.y[:10_000])))
+    return pickle.loads(path.read_bytes())
+
+
+def _fitted_lightgbm(data: Data) -> Any:
+    return _fitted_once(data, "lightgbm", _lightgbm(), data.mixed)
+
+
 def _scoring_model(data: Data) -> Any:
     model = make_pipeline(impute.SimpleImputer(strategy="median"), _histogram_boosting())
-    return model.fit(data.gappy_codes[:10_000], data.y[:10_000])
+    return _fitted_once(data, "scoring", model, data.gappy_codes)
+
+
+def _evaluate(data: Data) -> Work:
+    """Metrics, calibration and drift. It gives no intervals."""
+    model = _scoring_model(data)
+
+    def work() -> None:
+        risk = model.predict_proba(data.gappy_codes)[:, 1]
+        _metrics(data.y, risk)
+        LogisticRegression(C=np.inf, solver="newton-cholesky").fit(risk[:, None], data.y)
+        _drift(data)
+
+    return work
+
+
+def _table_one(data: Data) -> Work:
+    labels, numbers = ([*data.gappy.columns[x]] for x in (data.is_category, ~data.is_category))
+    table = data.gappy.astype(dict.fromkeys(labels, object)).assign(y=data.y)
+    kinds = {"categorical": labels, "continuous": numbers, "nonnormal": numbers}
+    return partial(TableOne, table, [*data.gappy], groupby="y", pval=True, smd=True, **kinds)
 
 
 def _load(data: Data) -> Work:
@@ -195,9 +244,9 @@ def _cross_validated(data: Data, *steps: Any) -> Work:
 
 
 PEERS: dict[str, Callable[[Data], Work]] = {
-    "read CSV: pandas + skrub": lambda d: _cleaned(pd.read_csv, d.folder / "table.csv"),
-    "read Parquet: pandas + skrub": lambda d: _cleaned(pd.read_parquet, d.folder / "table.parquet"),
-    "read xlsx: pandas + skrub": lambda d: _cleaned(
+    "Read CSV: pandas + skrub": lambda d: _cleaned(pd.read_csv, d.folder / "table.csv"),
+    "Read Parquet: pandas + skrub": lambda d: _cleaned(pd.read_parquet, d.folder / "table.parquet"),
+    "Read xlsx: pandas + skrub": lambda d: _cleaned(
         partial(pd.read_excel, engine="calamine"), d.folder / "table.xlsx"
     ),
     "SimpleImputer: scikit-learn": lambda d: partial(
@@ -231,10 +280,8 @@ PEERS: dict[str, Callable[[Data], Work]] = {
     "RandomForest predict: scikit-learn": lambda d: _predict(_forest(100), d.codes, d.y, 10_000),
     "Boosting fit: LightGBM": lambda d: _fit(_lightgbm(), d.mixed, d.y),
     "Boosting fit: scikit-learn": lambda d: _fit(_histogram_boosting(), d.codes, d.y),
-    "Boosting predict: LightGBM": lambda d: _predict(_lightgbm(), d.mixed, d.y, 10_000),
-    "Boosting predict: scikit-learn": lambda d: _predict(
-        _histogram_boosting(), d.codes, d.y, 10_000
-    ),
+    "Boosting predict: LightGBM": lambda d: partial(_fitted_lightgbm(d).predict, d.mixed),
+    "Boosting predict: scikit-learn": lambda d: partial(_scoring_model(d)[-1].predict, d.codes),
     "SplineLogistic fit: scikit-learn": lambda d: _fit(_spline_logistic(), d.codes, d.y),
     "SplineLogistic predict: scikit-learn": lambda d: _predict(
         _spline_logistic(), d.codes, d.y, 10_000
@@ -245,13 +292,15 @@ PEERS: dict[str, Callable[[Data], Work]] = {
     "C45Tree predict: scikit-learn": lambda d: _predict(
         DecisionTreeClassifier(criterion="entropy"), d.codes, d.y, 10_000
     ),
+    "Equation fit: scikit-learn": lambda d: _fit(_few_predictors(), d.dummies, d.y),
+    "PointsScore fit: scikit-learn": lambda d: _fit(_sparse_bands(), d.codes, d.y),
     "SVM fit: scikit-learn": lambda d: _fit(_svc(), d.dummies, d.y),
     "SVM predict: scikit-learn": lambda d: _predict(_svc(), d.dummies, d.y, 3_000),
     "MultipleDownsizing fit: imbalanced-learn": lambda d: _fit(_downsized_svcs(), d.dummies, d.y),
     "MultipleDownsizing predict: imbalanced-learn": lambda d: _predict(
         _downsized_svcs(), d.dummies, d.y, 10_000
     ),
-    "Metrics: scikit-learn": lambda d: partial(_metrics, d),
+    "Metrics: scikit-learn": lambda d: partial(_metrics, d.y, d.risk),
     "AUC with its interval: scikit-learn, AUC alone": lambda d: partial(
         metrics.roc_auc_score, d.y, d.risk
     ),
@@ -259,6 +308,8 @@ PEERS: dict[str, Callable[[Data], Work]] = {
         LogisticRegression(C=np.inf, solver="newton-cholesky"), d.risk[:, None], d.y
     ),
     "Table by outcome: pandas + SciPy": lambda d: partial(_describe, d),
+    "table_one: tableone": _table_one,
+    "A formula: pandas": lambda d: partial(d.gappy.eval, formula_for(d.gappy)),
     "Drift: SciPy": lambda d: partial(_drift, d),
     "Save a model: skops": lambda d: partial(
         skops.io.dump, _scoring_model(d), d.folder / "peer.skops"
@@ -270,6 +321,10 @@ PEERS: dict[str, Callable[[Data], Work]] = {
     "Score all rows: scikit-learn": lambda d: partial(
         _scoring_model(d).predict_proba, d.gappy_codes
     ),
+    "Explain 100 rows: LightGBM": lambda d: partial(
+        _fitted_lightgbm(d).predict, d.mixed[:100], pred_contrib=True
+    ),
+    "Evaluate a model: scikit-learn + SciPy": _evaluate,
     "run_study, downsizing + SVM: imbalanced-learn": lambda d: _cross_validated(
         d, under_sampling.RandomUnderSampler(), *(step for _, step in _svc().steps)
     ),
@@ -296,7 +351,7 @@ def _time_in_a_child(peer: str, data: Data, limit: float) -> float | None:
         try:
             parallel_config("threading")  # Processes would pay for their start in every job.
             work = PEERS[peer](data)
-            signal.setitimer(signal.ITIMER_REAL, limit)
+            signal.setitimer(signal.ITIMER_REAL, limit + _COLD_START)
             start = time.perf_counter()
             work()
             first = time.perf_counter() - start
@@ -320,8 +375,9 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     for line in sys.stdin:
         step, folder, limit = json.loads(line)
-        peers = [name for name in PEERS if name.startswith(f"{step}: ")]
-        seconds = {
-            name.split(": ")[1]: _time_in_a_child(name, _data(folder), limit) for name in peers
-        }
+        seconds = {}
+        for name in (name for name in PEERS if name.startswith(f"{step}: ")):
+            taken = seconds[name.split(": ")[1]] = _time_in_a_child(name, _data(folder), limit)
+            if taken and not math.isnan(taken):  # Only the fastest peer counts.
+                limit = min(limit, 1.5 * taken)
         print(json.dumps(seconds), flush=True)

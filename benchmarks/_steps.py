@@ -5,16 +5,18 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from _harness import CORES
-from _tables import from_parquet, risks_for
+from _tables import formula_for, from_parquet, risks_for
 
 import labimbalance as li
 from labimbalance import discretize, impute, models, prepare, sampling, stats
+from labimbalance.formulas import TableFormulas
 
 Work = Callable[[], object]
 
-_MOST_CELLS_IN_A_WORKBOOK = 1_000_000  # Writing a larger one would take most of the run.
+_MOST_CELLS_IN_A_WORKBOOK = 700_000  # Writing a larger one would take most of the run.
 
 
 class Data:
@@ -31,13 +33,13 @@ class Data:
         path = self.folder / f"table.{suffix}"
         return path if path.exists() else li.write_table(self.table, path)
 
-    def study(self, n_rows: int | None = None, calibrate: bool = False, **slots: Any) -> li.Study:
-        settings = {"cv": 5, "calibrate": calibrate, "n_jobs": CORES, "progress": False}
+    def study(self, n_rows: int | None = None, cv: int = 5, **slots: Any) -> li.Study:
+        settings = {"cv": cv, "calibrate": False, "n_jobs": CORES, "progress": False}
         return li.run_study(self.table[:n_rows], "y", recipes=li.Recipe(**slots), **settings)
 
     @cached_property
     def model(self) -> Any:
-        model = self.study(10_000, calibrate=True, model="boosting").final_model()
+        model = self.study(10_000, cv=2, model="boosting").final_model()
         return li.load_model(model.save(self.folder / "saved.model"))
 
 
@@ -72,14 +74,19 @@ def _drift(data: Data) -> None:
     stats.drift_table(stats.summarise_columns(data.gappy[:half]), data.gappy[half:])
 
 
+def _formula(data: Data) -> Work:
+    formulas = TableFormulas(li.read_table(data.table), np.ones(len(data.y), bool), [], "y")
+    return partial(formulas.practice, {"Index": formula_for(data.gappy)})
+
+
 def _load(data: Data) -> Work:
     return partial(li.load_model, data.model.save(data.folder / "saved.model"))
 
 
 STEPS: dict[str, Callable[[Data], Work | None]] = {
-    "read CSV": lambda d: partial(li.read_table, d.file("csv")),
-    "read Parquet": lambda d: partial(li.read_table, d.file("parquet")),
-    "read xlsx": _read_workbook,
+    "Read CSV": lambda d: partial(li.read_table, d.file("csv")),
+    "Read Parquet": lambda d: partial(li.read_table, d.file("parquet")),
+    "Read xlsx": _read_workbook,
     "SimpleImputer": _fill(impute.SimpleImputer()),
     "KNNImputer": _fill(li.Recipe(impute="knn").estimator("impute")),
     "MICEImputer": _fill(impute.MICEImputer()),
@@ -99,6 +106,8 @@ STEPS: dict[str, Callable[[Data], Work | None]] = {
     "SplineLogistic predict": _predict(models.SplineLogistic()),
     "C45Tree fit": _fit(models.C45Tree()),
     "C45Tree predict": _predict(models.C45Tree()),
+    "Equation fit": _fit(models.Equation()),
+    "PointsScore fit": _fit(models.PointsScore()),
     # Exact at 10,000 rows, as the peer is.
     "SVM fit": _fit(models.SVM(exact_up_to=10_000)),
     "SVM predict": _predict(models.SVM(), 3_000),
@@ -110,11 +119,15 @@ STEPS: dict[str, Callable[[Data], Work | None]] = {
     "Table by outcome": lambda d: partial(
         stats.describe_by_outcome, d.gappy, {"positive": d.y == 1, "negative": d.y == 0}
     ),
+    "table_one": lambda d: partial(li.table_one, d.table, "y"),
+    "A formula": _formula,
     "Drift": lambda d: partial(_drift, d),
     "Save a model": lambda d: partial(d.model.save, d.folder / "saved.model"),
     "Load a model": _load,
     "Score one row": lambda d: partial(d.model.score_table, d.gappy[:1]),
     "Score all rows": lambda d: partial(d.model.score_table, d.gappy),
+    "Explain 100 rows": lambda d: partial(d.model.explain, d.gappy[:100]),
+    "Evaluate a model": lambda d: partial(d.model.evaluate, d.table),
     "run_study, downsizing + SVM": _study(balance="downsize"),
     "run_study, balanced forest": _study(model="balanced_forest"),
     "run_study, boosting": _study(model="boosting"),

@@ -53,7 +53,7 @@ def main() -> None:
         table.to_csv(files[0], index=False)
         flags = [np.isin(table.index, test).astype(int) for _, test in splits]
         pd.DataFrame(np.transpose(flags)).to_csv(files[1], index=False)
-        for package, target in (("randomForest", 10), ("ranger", 4)):
+        for package, target in (("randomForest", 10), ("ranger", 10)):
             theirs, *aucs[package] = map(
                 float, run_r("study_peer.R", *files, package, options.repeats)
             )
