@@ -158,3 +158,11 @@ def test_the_rows_of_a_recalibration_are_no_test_of_it(model):
     local = model.recalibrate(rows)
     assert "these very rows" in local.evaluate(rows).cautions[-1]
     assert "these very rows" not in " ".join(local.evaluate(base_table(400, 80, seed=2)).cautions)
+
+
+def test_sex_and_age_are_subgroups_whether_or_not_there_are_formulas(model):
+    new = base_table(600, 120, seed=5)
+    new = new.assign(Gender=np.resize(["F", "m", "M"], 600), Age=np.resize(range(20, 90), 600))
+    plain, with_rule = model.evaluate(new), model.evaluate(new, practice={"High a": "a > 1"})
+    assert list(plain.groups) == ["Gender", "Age"]
+    pd.testing.assert_frame_equal(plain.groups, with_rule.groups)

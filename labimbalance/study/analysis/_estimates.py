@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -71,6 +71,7 @@ class Estimates:
     """A model's metrics, each worked out when it is asked for."""
 
     held: HeldOut
+    _known: dict[tuple[str, float], Figure] = field(default_factory=dict)  # Ratios ask again.
 
     def __getitem__(self, metric: str) -> Estimate:
         if metric == "auc":
@@ -97,8 +98,11 @@ class Estimates:
 
     def figure(self, name: str, level: float = 0.95) -> Figure:
         if name in METRICS:
-            estimate = self[name]
-            return estimate.value, *self.held.clusters.interval(estimate, METRICS[name], level)
+            if (name, level) not in self._known:
+                estimate = self[name]
+                ends = self.held.clusters.interval(estimate, METRICS[name], level)
+                self._known[name, level] = estimate.value, *ends
+            return self._known[name, level]
         if name == "incomplete":
             return share_of(self.held, self.held.incomplete, level)
         return self._ratio(name, level) if self.held.n_classes == 2 else _UNKNOWN
