@@ -1,10 +1,10 @@
 """A recipe: the steps from a table with gaps to a score."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import product
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
 
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
@@ -428,7 +428,28 @@ def _check_slot(slot: str, value: Any) -> None:
         )
 
 
-def recipe_grid(**slots: object) -> list[Recipe]:
+_T = TypeVar("_T")
+_OneOrMore: TypeAlias = _T | Sequence[_T]
+
+
+class _Slots(TypedDict, total=False):
+    """The arguments of `recipe_grid`, so that an editor completes them and their short names."""
+
+    prepare: _OneOrMore[_OneOrMore[PrepareName | Transformer] | None]
+    impute: _OneOrMore[ImputeName | Transformer | None]
+    scale: _OneOrMore[ScaleName | Transformer | None]
+    discretize: _OneOrMore[DiscretizeName | Transformer | None]
+    discretize_first: _OneOrMore[bool]
+    balance: _OneOrMore[BalanceName | Resampler | MultipleDownsizing | None]
+    select: _OneOrMore[Literal["forest"] | Transformer | None]
+    model: _OneOrMore[ModelName | Classifier]
+    tune: _OneOrMore[_OneOrMore[Grid] | None]
+    tune_metric: _OneOrMore[Literal["average_precision", "auc"]]
+    weighted: _OneOrMore[bool]
+    quick: _OneOrMore[bool]
+
+
+def recipe_grid(**slots: Unpack[_Slots]) -> list[Recipe]:
     """A recipe for every combination of the choices given.
 
     Parameters
@@ -449,7 +470,7 @@ def recipe_grid(**slots: object) -> list[Recipe]:
     """
     choices: list[Any] = []
     for slot, value in slots.items():
-        check_choice("slot", slot, [field.name for field in fields(Recipe) if field.name != "name"])
+        check_choice("slot", slot, list(_Slots.__annotations__))
         kinds = list if slot in ("prepare", "tune") else list | tuple
         choices.append(value if isinstance(value, kinds) else [value])
     distinct = {}
