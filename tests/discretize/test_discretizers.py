@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 from labimbalance import InputError
+from labimbalance._core.checks import LARGEST
 from labimbalance.discretize import ChiMergeDiscretizer, MDLPDiscretizer
 
 each = pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_units_and_row_order_change_nothing(discretizer, rows, factor):
 
 
 @each
-@given(st.lists(st.floats(-1e300, 1e300), min_size=3, max_size=30, unique=True))
+@given(st.lists(st.floats(-LARGEST, LARGEST), min_size=3, max_size=30, unique=True))
 def test_every_interval_has_rows_and_a_name_of_its_own(discretizer, values):
     X, y = pd.DataFrame({"x": np.repeat(values, 20)}), np.repeat(np.arange(len(values)) % 2, 20)
     fitted = clone(discretizer).fit(X, y)
