@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from labimbalance._core.arrow import takes_arrow
+from labimbalance._core.arrow import as_pandas
 from labimbalance._numeric.streams import Seed, child_seed, fixed_seed
 from labimbalance.api._study import Study
 from labimbalance.errors import InputError, arg, listed
@@ -46,7 +46,6 @@ from labimbalance.tables.reader import TableLike
 _USUAL_IMPRECISION = 0.05
 
 
-@takes_arrow
 def run_study(
     data: TableLike,
     outcome: str,
@@ -150,6 +149,7 @@ def run_study(
     rule = CutoffRule.read("cutoff", cutoff)
     lower_rule = None if equivocal is None else CutoffRule.read("equivocal", equivocal)
     practice, derived = named_formulas("practice", practice), named_formulas("derived", derived)
+    data = as_pandas(data)
     table = read_table(data, warn=False).with_withheld()
     names = list(table.data.columns)
     by_column = [find_name(cv.column, names, "cv")] if isinstance(cv, ByDate | BySite) else []
