@@ -12,12 +12,13 @@ from sklearn.model_selection import StratifiedKFold
 from labimbalance._core.classes import learn_classes, take_rows
 from labimbalance._core.columns import pass_to_members
 from labimbalance._numeric.arrays import Codes, Floats, Labels, Matrix, Rows
+from labimbalance.errors import InputError, arg
 from labimbalance.models import Blend
 from labimbalance.models.log_odds import LogOddsClassifier
 from labimbalance.pipeline._pipeline import RecipePipeline, Stages
 from labimbalance.pipeline._tuning import INNER_FOLDS
 
-_SHRINKAGE = 10.0  # The ridge penalty on the weights' departures from their mean.
+_SHRINKAGE = 2.0  # What the log of each member's share counts for, beside the log-likelihood.
 _NEWTON_STEPS = 50
 _MOST_ROWS = 10_000  # Of each class. Further rows would hardly change a choice.
 
@@ -83,7 +84,7 @@ class Adaptation(NamedTuple):
         trees = [n_trees for n_trees in self.trees if n_trees]
         found = {
             "trees": trees[0] if len(trees) == 1 else " / ".join(map(str, trees)),
-            "weights": " / ".join(f"{weight:.2f}" for weight in self.weights or ()),
+            "weights": " / ".join(f"{weight:#.2g}" for weight in self.weights or ()),
         }
         return {name: value for name, value in found.items() if value}
 
@@ -109,9 +110,10 @@ def _loss(truth: Matrix, scores: Matrix) -> tuple[float, Matrix]:
 
 
 def _weights(truth: Matrix, scores: Floats) -> tuple[float, ...]:
-    """Logistic regression on the members' scores, with no negative coefficient.
+    """Logistic regression on the members' scores, with a Dirichlet prior on their shares.
 
-    The penalty is fixed while the evidence grows, so with few cases the members count equally.
+    The prior is fixed while the evidence grows, so with few cases the members count equally. A
+    ridge penalty would not do: a weak signal makes every coefficient small, and their ratios free.
     Members score on different scales, so equal means equal once they have the same spread.
     """
     scores = scores - np.average(scores, 2, truth.sum(axis=0), keepdims=True)
@@ -119,18 +121,21 @@ def _weights(truth: Matrix, scores: Floats) -> tuple[float, ...]:
     spreads = np.sqrt(np.average(scores**2, 2, truth.sum(axis=0)).mean(axis=1))
     if not (varies := spreads > 1e-9).any():
         return (1 / len(scores),) * len(scores)
-    scales = np.divide(spreads.mean(), spreads, out=np.zeros(len(scores)), where=varies)
+    scales = np.divide(0.5, spreads, out=np.zeros(len(scores)), where=varies)
     scores *= scales[:, None, None]
 
-    def penalised(weights: Floats) -> tuple[float, Floats]:
+    def penalised(logs: Floats) -> tuple[float, Floats]:
+        weights = np.exp(logs)
         loss, slopes = _loss(truth, np.einsum("m,mcr->cr", weights, scores))
-        apart = weights - weights.mean()
-        slope = np.einsum("mcr,cr->m", scores, slopes) + _SHRINKAGE * apart
-        return loss + _SHRINKAGE * (apart**2).sum() / 2, slope
+        shares = weights / weights.sum()
+        slope = np.einsum("mcr,cr->m", scores, slopes) * weights
+        slope += _SHRINKAGE * (len(shares) * shares - 1)
+        return loss - _SHRINKAGE * np.log(shares).sum(), slope
 
-    equal = np.full(len(scores), 1 / len(scores))
-    found = minimize(penalised, equal, jac=True, bounds=[(1e-6, None)] * len(scores)).x * scales
-    return tuple((found / found.sum()).round(2 + len(scores) // 20).tolist())
+    equal = np.full(len(scores), -np.log(len(scores)))
+    found = np.exp(minimize(penalised, equal, jac=True, bounds=[(-20, 5)] * len(scores)).x) * scales
+    # Significant digits, since a member with wide scores has a small weight that still counts.
+    return tuple(float(f"{weight:.2g}") for weight in found / found.sum())
 
 
 @dataclass(repr=False, eq=False)
@@ -146,7 +151,15 @@ class Adaptive(LogOddsClassifier):
     def fit(self, X: Rows, y: Labels) -> Self:
         X = pass_to_members(self, X, reset=True)
         self.classes_, codes = learn_classes(self, y, len(X))
-        splitter = StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=self.random_state)
+        counts = np.bincount(codes)
+        if counts.min() < 2:
+            raise InputError(
+                f"{arg('y')} has one row of class {self.classes_[counts.argmin()]}, and the inner "
+                "folds of early stopping or a weighted blend need at least two.",
+                "Merge that class with another, or leave it out.",
+            )
+        n_folds = min(INNER_FOLDS, counts.min())
+        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=self.random_state)
         folds = []
         for train, test in splitter.split(codes, codes):
             fitted = clone(self.pipeline).fit(take_rows(X, train), codes[train])

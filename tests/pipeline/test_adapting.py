@@ -17,11 +17,11 @@ BLEND = li.Recipe.blend([BOOSTING, li.Recipe(model="logistic")], weighted=True)
 QUIET = {"progress": False, "n_jobs": 1}
 
 
-def learned_weights(n_rows, seed=0, scale=1.0, rows_per_patient=1):
+def learned_weights(n_rows, seed=0, scale=1.0, rows_per_patient=1, signal=1.0):
     """Of a member that knows the risk, and one that is half noise."""
     rng = np.random.default_rng(seed)
     good, noise = rng.normal(size=(2, n_rows))
-    labels = (rng.random(n_rows) < expit(good)).astype(int)
+    labels = (rng.random(n_rows) < expit(signal * good)).astype(int)
     stages = {None: good}, {None: scale * (good + noise) / np.sqrt(2) + 7}
     choices = li.Recipe.blend(li.recipe_grid(model=["svm", "knn"]), weighted=True).choices
     return Adaptation.learn(choices, [(labels, stages)], rows_per_patient).weights
@@ -30,8 +30,17 @@ def learned_weights(n_rows, seed=0, scale=1.0, rows_per_patient=1):
 def test_weights_leave_equal_only_as_evidence_grows():
     few, many = (np.mean([learned_weights(n, s)[0] for s in range(8)]) for n in (20, 30_000))
     assert 0.45 < few < 0.65
-    assert many > 0.97
+    assert many > 0.95  # The prior leaves every member a small share.
     assert learned_weights(600, rows_per_patient=20)[0] < learned_weights(600)[0] - 0.1
+
+
+def test_noise_cannot_take_a_members_weight_away():
+    assert all(min(learned_weights(200, seed, signal=0)) > 0.2 for seed in range(20))
+
+
+def test_a_member_counts_the_same_on_any_scale():
+    (a, b), (c, d) = (learned_weights(200, scale=scale) for scale in (1, 1000))
+    assert 1000 * d / c == pytest.approx(b / a, rel=0.1)
 
 
 @given(st.integers(0, 10**6), st.floats(0, 50))
@@ -107,3 +116,11 @@ def test_what_cannot_adapt_is_refused():
         li.Recipe(balance="multiple_downsize", model="stopped_boosting")
     with pytest.raises(InputError, match="class_weight"):
         li.Recipe(weighted=True)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_built_blend_needs_two_rows_of_each_class():
+    X, y = np.random.default_rng(0).normal(size=(62, 3)), np.repeat([*"ABC"], [30, 30, 2])
+    assert BLEND.build(0).fit(X, y).predict_proba(X).shape == (62, 3)
+    with pytest.raises(InputError, match="one row of class C"):
+        BLEND.build(0).fit(X[:-1], y[:-1])
