@@ -219,8 +219,8 @@ CATALOGUE: dict[str, dict[str, Method]] = {
         ),
         "stopped_boosting": Method(
             "boosting with early stopping",
-            lambda: models.Boosting(800),
-            "Gradient boosting of symmetric trees of depth 5 with random cuts, at rate 0.05. Inner "
+            lambda: models.Boosting(800, max_depth=4),
+            "Gradient boosting of symmetric trees of depth 4 with random cuts, at rate 0.05. Inner "
             "cross-validation of the training rows chooses from 50 to 800 trees.",
         ),
         "logistic": Method(
