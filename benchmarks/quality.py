@@ -6,10 +6,12 @@ AutoGluon holds other packages back, so it needs an environment of its own:
     .peers/autogluon/bin/pip install torch "autogluon.tabular[lightgbm,catboost]==1.6.3"
     python benchmarks/quality.py --peer .peers/autogluon/bin/python --keep results
 
-Both then get one core and the same three folds. With `--keep`, AutoGluon runs once for each table.
+Both then get one core and the same three folds. With `--keep`, AutoGluon's figures for each table
+are kept there as `<table>.json`, and it runs only where there are none. Ours are always refitted.
 """
 
 import argparse
+import json
 import os
 import subprocess
 import tempfile
@@ -19,7 +21,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from _harness import CORES, HERE, Targets, real_file, use_equal_cores
-from _public_tables import LAB, MEDICAL, SET_ASIDE, public_table
+from _public_tables import LAB, MEDICAL, SET_ASIDE, TITLES, public_table
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
@@ -70,47 +72,68 @@ def blend(table: pd.DataFrame) -> tuple[pd.Series, np.ndarray]:
     return pd.Series({**means, "seconds": seconds, "slope": slope}), study.rows
 
 
-def autogluon(table: pd.DataFrame, kept: np.ndarray, python: Path, folder: Path) -> pd.Series:
+def autogluon(table: pd.DataFrame, kept: np.ndarray, python: Path) -> pd.Series:
     tests, y = [test for _, test in folds_of(table)], table["y"].to_numpy()
-    if not (folder / "answer.npz").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        fold = sum(number * np.isin(table.index, test) for number, test in enumerate(tests))
-        table.assign(fold=fold).to_parquet(folder / "table.parquet")
-        threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    fold = sum(number * np.isin(table.index, test) for number, test in enumerate(tests))
+    threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    with tempfile.TemporaryDirectory() as folder:
+        table.assign(fold=fold).to_parquet(Path(folder, "table.parquet"))
         subprocess.run(
             [python, HERE / "quality_peer.py", folder], env=os.environ | threads, check=True
         )
-    with np.load(folder / "answer.npz") as answer:
-        risks, seconds = answer["risks"], float(answer["seconds"])
+        with np.load(Path(folder, "answer.npz")) as answer:
+            risks, seconds = answer["risks"], float(answer["seconds"])
     tests = [np.intersect1d(test, kept) for test in tests]  # A study drops nearly empty rows.
     metrics = {"auc": roc_auc_score, "average_precision": average_precision_score}
     means = {name: np.mean([f(y[t], risks[t]) for t in tests]) for name, f in metrics.items()}
     return pd.Series({**means, "seconds": seconds})
 
 
+def print_line(label: str, ours: pd.Series, theirs: pd.Series) -> None:
+    """One line of the table in docs/performance.md."""
+    cells = [label]
+    for metric, most in _MOST_BEHIND.items():
+        bold = "**" * bool(ours[metric] < theirs[metric] - most)
+        cells += [f"{bold}{ours[metric]:.3f}{bold}", f"{theirs[metric]:.3f}"]
+    print("|", " | ".join([*cells, f"{ours['seconds']:.1f}", f"{theirs['seconds']:.0f}"]), "|")
+
+
 def compare(targets: Targets, names: list[str], python: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     blend(public_table("bupa"))  # Compiles the kernels.
-    leads = {}
+    results = {}
     for name in names:
-        table = public_table(name)
+        table, file = public_table(name), folder / f"{name}.json"
         ours, kept = blend(table)
-        theirs = autogluon(table, kept, python, folder / name)
-        leads[name] = ours["auc"] - theirs["auc"]
+        if not file.exists():
+            autogluon(table, kept, python).to_json(file)
+        theirs = pd.Series(json.loads(file.read_text("utf-8")))
+        results[name] = pd.concat({"ours": ours, "theirs": theirs})
         for metric, most in _MOST_BEHIND.items():
             measured = f"{ours[metric]:.4f} | AutoGluon {theirs[metric]:.4f} (within {most})"
             targets.check(f"{name}, {metric}", measured, ours[metric] >= theirs[metric] - most)
         targets.speed(f"{name}, CPU", ours["seconds"], "AutoGluon", theirs["seconds"], 20)
         print(f"{name + ', calibration slope':<44} {ours['slope']:.2f}")
-    groups = ["set aside" if name in SET_ASIDE else "development" for name in leads]
-    for group, lead in pd.Series(leads).groupby(groups).mean().items():
-        targets.check(f"Mean lead in AUC, {group}", f"{lead:+.4f} (target 0)", lead >= 0)
+    kinds = ["set-aside" if name in SET_ASIDE else "development" for name in results]
+    groups = list(pd.DataFrame(results).T.groupby(np.array(kinds)))
+    for kind, group in groups:
+        lead = (group["ours", "auc"] - group["theirs", "auc"]).mean()
+        targets.check(f"Mean lead in AUC, {kind}", f"{lead:+.4f} (target 0)", lead >= 0)
+    headings = (f"{x} | AutoGluon's" for x in ("AUC", "Average precision", "CPU seconds"))
+    print(f"\n| Table | {' | '.join(headings)} |\n{'|---' * 7}|")
+    for kind, group in groups:
+        for name, row in group.iterrows():
+            label = TITLES.get(name, f"`{name}`") + ", set aside" * (name in SET_ASIDE)
+            print_line(label, row["ours"], row["theirs"])
+        means = group.mean()
+        print_line(f"*Mean of the {len(group)} {kind} tables*", means["ours"], means["theirs"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=", ".join([*LAB, *MEDICAL]))
     parser.add_argument("--peer", type=Path, help="a Python that has AutoGluon")
-    parser.add_argument("--keep", type=Path, help="a folder for the studies, or AutoGluon's risks")
+    parser.add_argument("--keep", type=Path, help="a folder for the studies, or the peer's figures")
     options = parser.parse_args()
     known = [*LAB, *MEDICAL] if options.peer else list(ALONE)
     if not {*options.tables} <= {*known}:
