@@ -8,8 +8,7 @@ FAULTS = {
         _mixed | joined >> 1 | joined >> 2
         _twist | stream[i + _LAG] | stream[i + _LAG - 1]
         _as_uniform | word >> 18 | word >> 17
-        inlined_uniform | stream[_WORDS] - 1 | max(stream[_WORDS] - 2, 0)
-        uniform | inlined_uniform(stream) | 1 - inlined_uniform(stream)
+        uniform | stream[_WORDS] - 1 | max(stream[_WORDS] - 2, 0)
         fill_uniform | _as_uniform(words[i]) | 0.9 * _as_uniform(words[i])
         _bits_below | (1 << bits) < n | (1 << bits) <= n
         _random_bits | 65536 | 32768
@@ -22,7 +21,7 @@ FAULTS = {
         _central_quantile | 0.180625 | 0.18
         _normal_quantile | x <= 5 | x <= 1.7
         _refined | np.floor(coarse * 2**27) + fine | np.floor(coarse * 2**27)
-        normal | _refined(inlined_uniform(stream), inlined_uniform(stream)) | uniform(stream)
+        normal | _refined(uniform(stream), uniform(stream)) | uniform(stream)
         exponential | smallest * _LOG_2 | smallest
         _gamma_below_one | 1 / shape | shape
         _log_quotient | t * t / 4 | t * t / 2

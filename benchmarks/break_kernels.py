@@ -17,7 +17,7 @@ from pathlib import Path
 from _faults import FAULTS
 from _harness import HERE, Targets
 
-_COMPILERS = {"kernel", "helper", "inlined", "out_of_line", "fused"}
+_COMPILERS = {"kernel", "helper", "inlined", "pasted", "allocating", "fused"}
 _PATIENCE = 60
 _SWITCH = """
 import llvmlite.binding, numba, numpy

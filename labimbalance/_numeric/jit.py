@@ -3,14 +3,14 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, wraps
+from functools import cache, cached_property, update_wrapper
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numba
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import intrinsic, typeof_impl
 from numpy.typing import NDArray
 
 # These hold no kernels, and no kernel imports from them.
@@ -39,47 +39,82 @@ def _remove_outdated(folder: str) -> None:
             entry.unlink(missing_ok=True)
 
 
-def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    """Compile on first use, keep the result on disk, and release the GIL while running.
+class Postponed(BaseException):
+    """Raised as numba starts on a kernel, to do something outside its lock and then try again."""
 
-    A cache that is unwritable, full or damaged only costs the time to compile.
-    """
-    options["error_model"] = "numpy"
-    compiled: Any = None
+    def __init__(self, meanwhile: Callable[[], object]) -> None:
+        self.meanwhile = meanwhile
 
-    def cached() -> Any:
+
+class _Helper:
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        self.function = function
+        self.options = {"error_model": "numpy", "no_cfunc_wrapper": True} | options
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+    @cached_property
+    def for_kernels(self) -> Any:
+        """One for all callers. numba's `overload` compiles again for each caller's options."""
+        uninherited = {"_nrt": False, "forceinline": False, "fastmath": False}
+        return numba.njit(no_cpython_wrapper=True, **uninherited | self.options)(self.function)
+
+
+typeof_impl.register(_Helper)(lambda called, _: numba.typeof(called.for_kernels))
+
+
+class _Kernel(_Helper):
+    _dispatcher: Any = None
+
+    def cached(self) -> Any:
         # A cache entry is named after its function.
-        function.__qualname__ = f"{function.__name__}_{_DIGEST}"
+        self.function.__qualname__ = f"{self.function.__name__}_{_DIGEST}"
         try:
-            dispatcher = numba.njit(cache=True, nogil=True, **options)(function)
+            dispatcher = numba.njit(cache=True, nogil=True, **self.options)(self.function)
             _remove_outdated(dispatcher.stats.cache_path)
         except (RuntimeError, OSError):  # No folder is writable.
-            return numba.njit(nogil=True, **options)(function)
+            return self._uncached()
         return dispatcher
 
-    @wraps(function)
-    def call(*arguments: Any) -> Any:
-        nonlocal compiled
-        dispatcher = compiled = compiled or cached()
+    def _uncached(self) -> Any:
+        return numba.njit(nogil=True, **self.options)(self.function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        dispatcher = self._dispatcher = self._dispatcher or self.cached()
         try:
             return dispatcher(*arguments)
+        except Postponed as postponed:
+            meanwhile = postponed.meanwhile
         except Exception as error:
             if tuple(map(numba.typeof, arguments)) not in dispatcher.signatures:
                 # The entry could not be read. Emptying it lets the next process write it anew.
                 with suppress(OSError):
-                    cached().recompile()
-                dispatcher = compiled = numba.njit(nogil=True, **options)(function)
+                    self.cached().recompile()
+                dispatcher = self._dispatcher = self._uncached()
             elif not isinstance(error, OSError):  # Else it compiled, but could not be written.
                 raise
-        return dispatcher(*arguments)
+            return dispatcher(*arguments)
+        meanwhile()
+        return self(*arguments)
 
-    overload(call, jit_options=cast(Any, options), strict=False)(lambda *_: function)
-    return call
+
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """Compile on first use, keep the result on disk, and release the GIL while running.
+
+    A cache that is unwritable, full or damaged only costs the time to compile. To another kernel
+    that calls it, a kernel is a `helper`.
+    """
+    return _Kernel(function, options)
 
 
 def helper(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    """A function that only kernels call. With no way in from Python, it compiles sooner."""
-    return register_jitable(error_model="numpy", **options)(function)
+    """A function that only kernels call. It must neither make an array nor return one.
+
+    It counts no references to its arrays. Counts are atomic, and much of the code to compile.
+    """
+    return _Helper(function, options)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -87,37 +122,25 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     return helper(function, forceinline=True)
 
 
-def out_of_line(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A helper that does not inherit the inlining of an `inlined` caller."""
-    return helper(function, forceinline=False)
+def pasted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper whose text becomes part of its caller. It suits one that is short, or called once.
+
+    numba compiles all that a function calls once more with that function, so each layer costs.
+    """
+    return numba.njit(inline="always")(function)
+
+
+def allocating(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that makes or returns arrays or lists. Its callers are kernels, or like itself."""
+    return helper(function, _nrt=True)
 
 
 def _mark_noinline(_typing: Any) -> Any:
     return types.void(), lambda _context, builder, *_: builder.function.attributes.add("noinline")
 
 
-def _without_owners(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    if isinstance(kind, types.Array):
-        place = context.data_model_manager[kind].get_field_position("meminfo")
-        return builder.insert_value(value, value.type.elements[place](None), place)
-    parts: Any = kind if isinstance(kind, types.BaseTuple) else ()
-    for place, part in enumerate(parts):
-        inner = _without_owners(context, builder, part, builder.extract_value(value, place))
-        value = builder.insert_value(value, inner, place)
-    return value
-
-
-def _borrow(_typing: Any, kind: Any) -> Any:
-    return kind(kind), lambda context, builder, _, given: _without_owners(
-        context, builder, kind, given[0]
-    )
-
-
 # Called by a function with hot loops. LLVM would inline it, and then run short of registers.
 never_inline: Any = intrinsic(_mark_noinline)
-# The same arrays, or tuples of them, with no references to count: each count is an atomic
-# operation. Only for a function's own arguments, which outlive it. Never return or keep the result.
-borrowed: Any = intrinsic(_borrow)
 
 
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ Draws are turned into indices and samples as R does it, so the seeding alone dec
 kernel gives R's numbers.
 """
 
+from functools import partial
 from numbers import Integral
 from typing import TypeAlias
 
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Floats
-from labimbalance._numeric.jit import helper, inlined, kernel
+from labimbalance._numeric.jit import helper, inlined, kernel, never_inline
 from labimbalance.errors import int_if_whole, must_be
 
 Stream: TypeAlias = NDArray[np.uint32]
@@ -59,6 +60,7 @@ def _mixed(word: int, following: int, lagged: int) -> int:
 
 @helper
 def _twist(stream: Stream) -> None:
+    never_inline()
     # Loops that never wrap round can be vectorised.
     rest = _WORDS - _LAG
     for i in range(rest):
@@ -79,18 +81,13 @@ def _as_uniform(state: int) -> float:
     return max(float(np.uint32(word)) * 2.0**-32, 0.5 / (2.0**32 - 1))
 
 
-@inlined
-def inlined_uniform(stream: Stream) -> float:
+@partial(kernel, forceinline=True)
+def uniform(stream: Stream) -> float:
+    """A number in (0, 1), from one 32-bit word."""
     if stream[_WORDS] >= _WORDS:
         _twist(stream)
     stream[_WORDS] += 1
     return _as_uniform(stream[np.uint64(stream[_WORDS] - 1)])
-
-
-@kernel
-def uniform(stream: Stream) -> float:
-    """A number in (0, 1), from one 32-bit word."""
-    return inlined_uniform(stream)
 
 
 @helper

@@ -10,7 +10,7 @@ import numpy as np
 
 from labimbalance._numeric.arrays import Floats
 from labimbalance._numeric.jit import helper, inlined, kernel
-from labimbalance._numeric.streams import Stream, fill_uniform, inlined_uniform, uniform
+from labimbalance._numeric.streams import Stream, fill_uniform, uniform
 
 # Wichura (1988), algorithm AS 241: numerators and denominators, lowest power first.
 # fmt: off
@@ -82,7 +82,7 @@ def _refined(coarse: float, fine: float) -> float:
 @inlined
 def normal(stream: Stream) -> float:
     """A standard normal number."""
-    return _normal_quantile(_refined(inlined_uniform(stream), inlined_uniform(stream)))
+    return _normal_quantile(_refined(uniform(stream), uniform(stream)))
 
 
 @kernel
@@ -128,7 +128,7 @@ def _gamma_from_one(stream: Stream, shape: float) -> float:
     s, t = math.sqrt(shape - 0.5), normal(stream)
     if t >= 0:
         return (s + t / 2) ** 2
-    u = inlined_uniform(stream)
+    u = uniform(stream)
     squeezed = (5.656854 - 12 * s) * u <= t**3
     if squeezed or (s + t / 2 > 0 and math.log(1 - u) <= _log_quotient(t, s, shape)):
         return (s + t / 2) ** 2

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Flags, Matrix, Positions
-from labimbalance._numeric.jit import inlined, kernel
+from labimbalance._numeric.jit import allocating, inlined, kernel
 from labimbalance._numeric.streams import Stream, uniform
 from labimbalance._numeric.variates import chisquare, normal
 from labimbalance.impute.mice.conditional import keyed_uniform, score
@@ -87,7 +87,7 @@ def draw_regression(
     return fitted, drawn, spread
 
 
-@inlined
+@allocating
 def _stable_order(numbers: Matrix) -> NDArray[np.uint32]:
     """A radix sort, several times quicker here than a sort by comparisons."""
     n, bits = len(numbers), numbers.view(np.uint64)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy import uint64 as unsigned
 
 from labimbalance._numeric.arrays import Floats, Ints
-from labimbalance._numeric.jit import helper, inlined
+from labimbalance._numeric.jit import allocating, helper, inlined
 from labimbalance.models._ranks import lowest_bit
 
 # Weights, and gains in bits per case, that are this close count as equal.
@@ -197,7 +197,7 @@ def _threshold(distinct: Floats, low: int, high: int) -> float:
     return distinct[low]
 
 
-@helper
+@allocating
 def choose_test(
     cases: Cases, rows: Ints, weights: Floats, total: float, scratch: Scratch
 ) -> tuple[int, float]:

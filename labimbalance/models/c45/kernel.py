@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Floats, Ints
-from labimbalance._numeric.jit import helper, inlined, kernel
+from labimbalance._numeric.jit import allocating, helper, inlined, kernel
 from labimbalance.models.c45._splits import TIE, Cases, Scratch, choose_test
 
 Nodes: TypeAlias = NDArray[np.void]
@@ -30,7 +30,7 @@ def _branch(value: float, cut: float) -> int:
     return int(value) if np.isnan(cut) else int(value > cut)
 
 
-@helper
+@allocating
 def _divide(cases: Cases, test: Any, rows: Ints, weights: Floats) -> tuple[Ints, Floats, Ints]:
     """The branches' rows and weights end to end, and where each branch starts."""
     column, cut, n_branches = cases.values[test.variable], test.cut, test.n_branches
@@ -135,7 +135,7 @@ def _pessimistic(total: float, errors: float, confidence: float, z: float) -> fl
     return with_none + errors * (upper - with_none)
 
 
-@helper
+@allocating
 def _errors_if_raised(
     cases: Cases, nodes: Nodes, root: int, rows: Ints, weights: Floats, confidence: float, z: float
 ) -> float:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy import uint64 as unsigned  # Unsigned positions spare numba's test for negative ones.
 
 from labimbalance._numeric.arrays import Floats, Ints
-from labimbalance._numeric.jit import borrowed, inlined, never_inline, out_of_line
+from labimbalance._numeric.jit import helper, inlined, never_inline, pasted
 from labimbalance._numeric.streams import Stream, uniform
 from labimbalance.models._ranks import lowest_bit
 from labimbalance.models.forest.types import Node, Split, Training
@@ -51,7 +51,7 @@ class Histogram(NamedTuple):
         )
 
 
-@inlined
+@pasted
 def _subset_score(subset: int, sums: Floats, class_bits: int, totals: Floats) -> float:
     """The Gini score of sending these levels left. Both sides must hold rows."""
     left = right = left_squares = right_squares = 0.0
@@ -69,7 +69,7 @@ def _subset_score(subset: int, sums: Floats, class_bits: int, totals: Floats) ->
     return left_squares / left + right_squares / right
 
 
-@inlined
+@pasted
 def _list_subsets(
     histogram: Histogram, present: int, n_levels: int, n_classes: int, stream: Stream
 ) -> int:
@@ -109,12 +109,11 @@ def _list_subsets(
     return count
 
 
-@out_of_line
+@helper
 def search_subsets(
     histogram: Histogram, node: Node, variable: int, best: Split, stream: Stream
 ) -> Split:
     """The best split of a factor's levels, if it beats `best`, or else `best`."""
-    histogram, node, stream = borrowed((histogram, node, stream))
     never_inline()
     sums, class_bits, n_levels = histogram.sums, histogram.class_bits, histogram.n_ranks[variable]
     _fill(histogram, node, node.cells[variable])
@@ -147,7 +146,7 @@ def _fill(histogram: Histogram, node: Node, cells: Ints) -> None:
         histogram.rank_bits[rank >> unsigned(6)] |= _ONE << (rank & unsigned(63))
 
 
-@inlined
+@pasted
 def _mark_words(word_bits: Ints, n_words: int, node: Node, cells: Ints, class_bits: int) -> None:
     """Mark the bitmap's words that are worth a visit: all, unless the rows are far fewer."""
     if n_words <= max(node.stop - node.start, 4):
@@ -160,14 +159,13 @@ def _mark_words(word_bits: Ints, n_words: int, node: Node, cells: Ints, class_bi
             word_bits[word >> unsigned(6)] |= _ONE << (word & unsigned(63))
 
 
-@out_of_line
+@helper
 def survey_cuts(histogram: Histogram, node: Node, variable: int) -> tuple[Any, float]:
     """List the node's ranks, put their sums into `moved`, and rate a cut above each.
 
     A cut's Gini gain is proportional to the sum, over classes, of the squared excess of the class
     on the left, divided by the two sides' weights. Gives the number of cuts and the top rating.
     """
-    histogram, node = borrowed((histogram, node))
     never_inline()
     sums, rank_bits, word_bits = histogram.sums, histogram.rank_bits, histogram.word_bits
     moved, excesses, class_bits = histogram.moved, histogram.running[0], histogram.class_bits

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import uint64 as unsigned  # Unsigned positions spare numba's test for negative ones.
 
 from labimbalance._numeric.arrays import Ints
-from labimbalance._numeric.jit import borrowed, inlined, out_of_line
+from labimbalance._numeric.jit import helper, inlined
 from labimbalance._numeric.streams import Stream, fill_uniform
 from labimbalance.models.forest._workspace import Workspace
 from labimbalance.models.forest.types import Rules, Training
@@ -25,10 +25,9 @@ def _added_up(weight: float, times: int) -> float:
     return total
 
 
-@out_of_line
+@helper
 def draw_sample(data: Training, rules: Rules, stream: Stream, work: Workspace) -> int:
     """Fill in a new sample's counts, weights, rows and class totals. Give its distinct rows."""
-    data, stream, work = borrowed((data, stream, work))
     labels, class_weights, pool = data.labels, data.class_weights, work.pool
     counts, weights, rows, drawn = work.counts, work.weights, work.rows, work.spare
     n_rows = 0
@@ -67,10 +66,9 @@ def draw_sample(data: Training, rules: Rules, stream: Stream, work: Workspace) -
     return n_rows
 
 
-@out_of_line
+@helper
 def draw_variables(stream: Stream, work: Workspace, n_tried: int, next_pick: int) -> int:
     """Fill in `work.tried` by the picks from `next_pick` on. Give where the next node's begin."""
-    stream, work = borrowed((stream, work))
     picks, untried = work.picks, work.untried
     if next_pick == len(picks):
         fill_uniform(stream, work.uniforms[: len(picks)])

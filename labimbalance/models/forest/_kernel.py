@@ -9,11 +9,17 @@ from numpy import uint64 as unsigned  # Unsigned positions spare numba's test fo
 from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Floats, Ints
-from labimbalance._numeric.jit import borrowed, inlined, kernel, out_of_line
+from labimbalance._numeric.jit import helper, kernel, pasted
 from labimbalance._numeric.streams import Stream
 from labimbalance.models._ranks import part_rows
 from labimbalance.models.forest._draws import ATTEMPTS, draw_sample, draw_variables
-from labimbalance.models.forest._searches import search_as_r, search_histograms, search_sorted
+from labimbalance.models.forest._searches import (
+    NO_SPLIT,
+    search_as_r,
+    search_histograms,
+    search_sorted,
+)
+from labimbalance.models.forest._small_nodes import Sorter
 from labimbalance.models.forest._workspace import Workspace
 from labimbalance.models.forest.types import NODE, Grown, Node, Rules, Split, Training
 from labimbalance.models.forest.votes import pick_largest, vote_out_of_bag
@@ -21,7 +27,7 @@ from labimbalance.models.forest.votes import pick_largest, vote_out_of_bag
 _ROUNDING = 1e-10
 
 
-@out_of_line
+@helper
 def _sort_by_rank(rows: Ints, ranks: Ints) -> None:
     """Shell sort. Numba's own sorts take longer to compile than the rest of this file."""
     gap = len(rows)
@@ -35,7 +41,7 @@ def _sort_by_rank(rows: Ints, ranks: Ints) -> None:
             rows[place] = row
 
 
-@inlined
+@pasted
 def _total_classes(node: Node, start: int, stop: int, labels: Ints, totals: Floats) -> None:
     # Two classes at a time, so that their sums stay in registers.
     for label in range(0, len(totals), 2):
@@ -49,7 +55,7 @@ def _total_classes(node: Node, start: int, stop: int, labels: Ints, totals: Floa
         totals[label] = first
 
 
-@inlined
+@pasted
 def _make_children(work: Workspace, node: Node, split: Split, labels: Ints, child: int) -> None:
     """Part the node's rows between `child` and the node after it, and total their classes."""
     cells, is_subset = node.cells[split.variable], work.by_subsets[split.variable]
@@ -68,7 +74,7 @@ def _make_children(work: Workspace, node: Node, split: Split, labels: Ints, chil
             work.totals[child + 1, label] = node.totals[label] - weight
 
 
-@inlined
+@pasted
 def _midpoint(distinct: Floats, split: Split, like_r: bool) -> float:
     low, high = distinct[split.variable, split.rank], distinct[split.variable, split.next_rank]
     # A result exactly on the midpoint would change sides with the rounding of its units.
@@ -76,12 +82,18 @@ def _midpoint(distinct: Floats, split: Split, like_r: bool) -> float:
     return middle if middle < high else low
 
 
-@out_of_line
+@helper
 def _grow_tree(
-    data: Training, rules: Rules, stream: Stream, work: Workspace, n_rows: int, gains: Floats
+    data: Training,
+    rules: Rules,
+    stream: Stream,
+    work: Workspace,
+    sorter: Sorter | None,
+    r_stream: Stream | None,
+    n_rows: int,
+    gains: Floats,
 ) -> int:
     """Split nodes breadth-first, from the sample in `work`. Count the nodes."""
-    data, work, stream = borrowed((data, work, stream))
     tree, spans, rows, n_tried = work.tree, work.spans, work.rows, rules.n_tried
     spans[0, 0], spans[0, 1] = 0, n_rows
     number, n_nodes, next_pick = -1, 1, len(work.picks)
@@ -99,18 +111,19 @@ def _grow_tree(
             continue
         margin = total * (-_ROUNDING if rules.like_r else _ROUNDING)
         node = Node(data.cells, work.weights, rows, start, stop, totals, total, squares, margin)
-        if rules.like_r:
-            split = search_as_r(work, node, n_tried, stream)
-        else:
+        split = NO_SPLIT
+        if r_stream is not None:
+            split = search_as_r(work, node, n_tried, r_stream)
+        if sorter is not None:
             next_pick = draw_variables(stream, work, n_tried, next_pick)
             if stop - start <= rules.most_rows_sorted:
-                split = search_sorted(work, node, n_tried, stream)
+                split = search_sorted(work, sorter, node, n_tried, stream)
             else:
                 split = search_histograms(work, node, n_tried, stream)
         variable = split.variable
         if variable < 0:
             continue
-        if work.sums_round and rules.like_r:
+        if r_stream is not None and work.sums_round:
             _sort_by_rank(rows[start:stop], data.cells[variable])
         _make_children(work, node, split, data.labels, n_nodes)
         tree[number].variable, tree[number].child = variable, n_nodes
@@ -123,7 +136,7 @@ def _grow_tree(
     return n_nodes
 
 
-@out_of_line
+@pasted
 def _label_leaves(tree: NDArray[np.void], totals: Floats, stream: Stream, like_r: bool) -> None:
     for node in range(len(tree)):
         if tree[node].variable < 0:
@@ -135,24 +148,32 @@ def grow_trees(
     data: Training,
     rules: Rules,
     stream: Stream,
-    shuffle_stream: Stream,
     work: Workspace,
     grown: Grown,
+    sorter: Sorter | None,
+    r_stream: Stream | None,
+    shuffle_stream: Stream | None,
 ) -> NDArray[np.void]:
-    """Grow one tree for each of `grown.tree_sizes`, add to `grown`, and give the trees' nodes."""
+    """Grow one tree for each of `grown.tree_sizes`, add to `grown`, and give the trees' nodes.
+
+    numba compiles no branch that a None rules out. So our search needs a `sorter`, R's needs
+    `stream` again as `r_stream`, and votes out of bag need a `shuffle_stream`.
+    """
     tree, kept, n_kept = work.tree, np.empty(0, NODE), 0
     for number in range(len(grown.tree_sizes)):
         size = 1
         # A tree that found no split is grown again, but not for ever: all columns may be constant.
         for _ in range(ATTEMPTS):
             n_rows = draw_sample(data, rules, stream, work)
-            size = _grow_tree(data, rules, stream, work, n_rows, grown.gini_decrease)
+            size = _grow_tree(
+                data, rules, stream, work, sorter, r_stream, n_rows, grown.gini_decrease
+            )
             if rules.keep_trees or rules.out_of_bag or rules.like_r:
                 _label_leaves(tree[:size], work.totals, stream, rules.like_r)
             if size > 1:
                 break
         grown.tree_sizes[number] = size
-        if rules.out_of_bag:
+        if shuffle_stream is not None and rules.out_of_bag:
             vote_out_of_bag(tree[:size], data, rules, work.counts, stream, shuffle_stream, grown)
         if rules.keep_trees:
             if n_kept + size > len(kept):

@@ -3,16 +3,16 @@
 import numpy as np
 from numpy import uint64 as unsigned
 
-from labimbalance._numeric.jit import inlined
+from labimbalance._numeric.jit import inlined, pasted
 from labimbalance._numeric.lanes import LANES
 from labimbalance._numeric.streams import Stream, uniform
 from labimbalance.models.forest._cuts import choose_as_r, search_subsets, survey_cuts
 from labimbalance.models.forest._draws import take_untried
-from labimbalance.models.forest._small_nodes import find_cuts, leading_cut
+from labimbalance.models.forest._small_nodes import Sorter, find_cuts, leading_cut
 from labimbalance.models.forest._workspace import Workspace
 from labimbalance.models.forest.types import Node, Split
 
-_NO_SPLIT = Split(-1.0, -1, 0, 0, 0.0, 0.0)
+NO_SPLIT = Split(-1.0, -1, 0, 0, 0.0, 0.0)
 
 
 @inlined
@@ -20,10 +20,10 @@ def _gini_score(node: Node, rating: float) -> float:
     return node.squares / node.total + rating * ((2 if len(node.totals) == 2 else 1) / node.total)
 
 
-@inlined
+@pasted
 def search_as_r(work: Workspace, node: Node, n_tried: int, stream: Stream) -> Split:
     """R draws among tied cuts, and those draws come between its draws of variables."""
-    best, histogram, ranks, untried = _NO_SPLIT, work.histogram, work.histogram.listed, work.untried
+    best, histogram, ranks, untried = NO_SPLIT, work.histogram, work.histogram.listed, work.untried
     for variable in range(len(untried)):
         untried[variable] = variable
     for turn in range(n_tried):
@@ -42,10 +42,10 @@ def search_as_r(work: Workspace, node: Node, n_tried: int, stream: Stream) -> Sp
     return best
 
 
-@inlined
+@pasted
 def search_histograms(work: Workspace, node: Node, n_tried: int, stream: Stream) -> Split:
     """The variables come in random order, so keeping the first of a tie is as fair as R's draw."""
-    best, histogram, ranks = _NO_SPLIT, work.histogram, work.histogram.listed
+    best, histogram, ranks = NO_SPLIT, work.histogram, work.histogram.listed
     for turn in range(n_tried):
         if best.score + node.margin > node.total:  # Nothing can beat a split into pure children.
             break
@@ -63,16 +63,18 @@ def search_histograms(work: Workspace, node: Node, n_tried: int, stream: Stream)
     return best
 
 
-@inlined
-def search_sorted(work: Workspace, node: Node, n_tried: int, stream: Stream) -> Split:
+@pasted
+def search_sorted(
+    work: Workspace, sorter: Sorter, node: Node, n_tried: int, stream: Stream
+) -> Split:
     """The split of `search_histograms`, found sooner in a small node of two unweighted classes."""
     for turn in range(0, n_tried, LANES):
-        find_cuts(work.sorter, node, work.counts, work.tried, turn)
+        find_cuts(sorter, node, work.counts, work.tried, turn)
     leader, below, above, left, excess, any_by_subsets = leading_cut(
-        work.sorter.cuts, work.tried, n_tried, work.by_subsets
+        sorter.cuts, work.tried, n_tried, work.by_subsets
     )
     score = _gini_score(node, excess * excess / (left * (node.total - left)))
-    best, by_cut = _NO_SPLIT, Split(score, np.int64(work.tried[leader]), below, above, left, excess)
+    best, by_cut = NO_SPLIT, Split(score, np.int64(work.tried[leader]), below, above, left, excess)
     if not any_by_subsets:
         return by_cut if leader >= 0 else best
     for turn in range(n_tried):

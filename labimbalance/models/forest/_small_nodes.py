@@ -13,7 +13,7 @@ from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Flags, Ints
-from labimbalance._numeric.jit import borrowed, inlined, never_inline, out_of_line
+from labimbalance._numeric.jit import helper, inlined, never_inline, pasted
 from labimbalance._numeric.lanes import LANES, as_single, gather, load, spread, store, where
 from labimbalance.models.forest.types import Node
 
@@ -72,7 +72,7 @@ def _in_order(first: Any, second: Any) -> tuple[Any, Any]:
     return where(swap, second, first), where(swap, first, second)
 
 
-@inlined
+@pasted
 def _sort(keys: NDArray[np.int32], groups: NDArray[np.uint16], start: int, stop: int) -> None:
     for i in range(unsigned(start), unsigned(stop)):
         at = (
@@ -100,10 +100,9 @@ def _sort(keys: NDArray[np.int32], groups: NDArray[np.uint16], start: int, stop:
         store(keys, at[7], h)
 
 
-@out_of_line
+@helper
 def find_cuts(sorter: Sorter, node: Node, counts: Ints, variables: Ints, first: int) -> None:
     """Record the best cut of eight `variables`, from `first` on, rated as in `survey_cuts`."""
-    sorter, node, counts, variables = borrowed((sorter, node, counts, variables))
     never_inline()
     starts, keys, cuts = sorter.starts, sorter.keys, sorter.cuts
     width, n_rows, at = node.cells.shape[1], node.stop - node.start, unsigned(first)
@@ -145,7 +144,7 @@ def find_cuts(sorter: Sorter, node: Node, counts: Ints, variables: Ints, first: 
     store(cuts, _ABOVE * step + first, as_single(above >> spread(_RANK_SHIFT)))
 
 
-@inlined
+@pasted
 def leading_cut(
     cuts: NDArray[np.float32], tried: Ints, n_tried: int, by_subsets: Flags
 ) -> tuple[int, int, int, float, float, bool]:

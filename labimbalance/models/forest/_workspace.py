@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from labimbalance._numeric.arrays import Flags, Floats, Ints
 from labimbalance._numeric.lanes import LANES
 from labimbalance.models.forest._cuts import Histogram
-from labimbalance.models.forest._small_nodes import Sorter
 from labimbalance.models.forest.types import NODE, Rules, Training
 
 _NODES_DRAWN_AHEAD = 32
@@ -29,7 +28,6 @@ class Workspace(NamedTuple):
     picks: Ints  # positions in `untried`, drawn ahead
     by_subsets: Flags  # Two levels need only a cut, but R breaks their ties as subsets.
     histogram: Histogram
-    sorter: Sorter
     sums_round: bool  # whether the order of a node's rows changes its totals
 
     @classmethod
@@ -52,6 +50,5 @@ class Workspace(NamedTuple):
             picks=np.empty(n_ahead, np.uint32),
             by_subsets=data.is_factor & ((data.n_ranks > 2) | rules.like_r),
             histogram=Histogram.of(data),
-            sorter=Sorter.of(rules.n_tried),
             sums_round=bool((data.class_weights % 1).any()),
         )

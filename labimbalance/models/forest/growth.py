@@ -16,7 +16,7 @@ from labimbalance._numeric.streams import Stream, new_stream
 from labimbalance.errors import InputError
 from labimbalance.models._ranks import rank_columns
 from labimbalance.models.forest._kernel import grow_trees
-from labimbalance.models.forest._small_nodes import MOST_RANKS, MOST_ROWS
+from labimbalance.models.forest._small_nodes import MOST_RANKS, MOST_ROWS, Sorter
 from labimbalance.models.forest._workspace import Workspace
 from labimbalance.models.forest.types import MAX_LEVELS, Grown, Rules, Training
 from labimbalance.models.forest.votes import calls_by_tree, count_votes
@@ -147,9 +147,7 @@ def grow_block(
     data: Training, rules: Rules, n_trees: int, stream: Stream, shuffle_stream: Stream
 ) -> Forest:
     """Grow trees one after another from these streams, which may be one and the same."""
-    tallies = empty_tallies(data, rules, n_trees)
-    nodes = grow_trees(data, rules, stream, shuffle_stream, Workspace.of(data, rules), tallies)
-    return Forest(nodes, data.is_factor, tallies)
+    return _grow(data, rules, stream, shuffle_stream, empty_tallies(data, rules, n_trees))[0]
 
 
 def grow_tree(
@@ -157,9 +155,17 @@ def grow_tree(
 ) -> tuple[Forest, NDArray[np.uint32]]:
     """Add one tree to the tallies. Give it, and the times that it drew each row."""
     own = tallies._replace(tree_sizes=tallies.tree_sizes[number : number + 1])
+    return _grow(data, rules, stream, stream, own)
+
+
+def _grow(
+    data: Training, rules: Rules, stream: Stream, shuffle_stream: Stream, tallies: Grown
+) -> tuple[Forest, NDArray[np.uint32]]:
     work = Workspace.of(data, rules)
-    nodes = grow_trees(data, rules, stream, stream, work, own)
-    return Forest(nodes, data.is_factor, own), work.counts
+    search = (None, stream) if rules.like_r else (Sorter.of(rules.n_tried), None)
+    shuffles = shuffle_stream if rules.out_of_bag or rules.like_r else None
+    nodes = grow_trees(data, rules, stream, work, tallies, *search, shuffles)
+    return Forest(nodes, data.is_factor, tallies), work.counts
 
 
 def grow_forest(

@@ -5,7 +5,7 @@ from numpy import uint64 as unsigned  # Unsigned positions spare numba's test fo
 from numpy.typing import NDArray
 
 from labimbalance._numeric.arrays import Flags, Floats, Ints
-from labimbalance._numeric.jit import helper, kernel, out_of_line
+from labimbalance._numeric.jit import allocating, helper, kernel
 from labimbalance._numeric.streams import Stream, uniform
 from labimbalance.models.forest.types import Grown, Rules, Training
 
@@ -13,7 +13,7 @@ _ROWS_PER_BATCH = 1024
 _ONE = unsigned(1)
 
 
-@out_of_line
+@helper
 def pick_largest(shares: Floats, stream: Stream, like_r: bool) -> int:
     """The position of the largest share, with ties drawn at random."""
     choice, best, n_tied = 0, 0.0, 1
@@ -28,7 +28,7 @@ def pick_largest(shares: Floats, stream: Stream, like_r: bool) -> int:
     return choice
 
 
-@helper
+@allocating
 def _classify(
     tree: NDArray[np.void],
     values: Floats,
@@ -110,14 +110,14 @@ def calls_by_tree(
     return calls
 
 
-@out_of_line
+@helper
 def _shuffle(values: Floats, stream: Stream) -> None:
     for last in range(len(values) - 1, -1, -1):
         other = int(uniform(stream) * (last + 1))
         values[last], values[other] = values[other], values[last]
 
 
-@helper
+@allocating
 def _add_accuracy_drops(
     tree: NDArray[np.void], data: Training, rows: Ints, called: Ints, stream: Stream, grown: Grown
 ) -> None:
@@ -152,7 +152,7 @@ def _add_accuracy_drops(
             grown.accuracy_drop_squared[variable, group] += drop * drop
 
 
-@helper
+@allocating
 def vote_out_of_bag(
     tree: NDArray[np.void],
     data: Training,

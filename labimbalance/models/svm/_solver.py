@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from labimbalance._numeric.arrays import Codes, Floats, Matrix
-from labimbalance._numeric.jit import helper, inlined, kernel
+from labimbalance._numeric.jit import helper, inlined, kernel, pasted
 from labimbalance._numeric.lanes import LANES, load, spread, store, where
 from labimbalance.errors import InputError, arg
 from labimbalance.models.svm.kernels import BLOCK, Kernel, Points, finish, in_blocks, multiply
@@ -100,7 +100,7 @@ def _intercept(state: Matrix) -> float:
     return float(residuals[can_rise].max() + residuals[can_fall].min()) / 2
 
 
-@inlined
+@pasted
 def _slot_of(row: int, cache: _Rows) -> int:
     slots, last_used = cache.slots, cache.last_used
     if slots[row] < 0:
@@ -251,12 +251,12 @@ def _is_settled(state: Matrix, position: int, top: float, bottom: float) -> bool
     return state[_NO_FALL, position] > 0 and residual < bottom
 
 
-@kernel
+@helper
 def _set_aside(
     state: Matrix, n_active: int, order: NDArray[np.uint32], top: float, bottom: float
 ) -> int:
     """Move the rows that press against a bound to the end. Count those that are left."""
-    position = 0
+    position = np.int64(0)
     while position < n_active:
         if _is_settled(state, position, top, bottom):
             n_active -= 1
