@@ -212,7 +212,7 @@ def run_study(
     store = None
     if checkpoint is not None:
         store = Checkpoint(checkpoint, fingerprint(cohort, patients, splits, recipes, protocol))
-    with start_workers(n_jobs, progress, store) as workers:
+    with start_workers(n_jobs, progress, store, recipes) as workers:
         fits = run_recipes(cohort, recipes, splits, inner_folds, protocol, workers)
     probes = Probes(cohort.predictors, cohort.labels, splits, protocol, workers.n_jobs)
     places = np.flatnonzero(kept), cohort.predictors.index.to_flat_index()

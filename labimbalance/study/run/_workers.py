@@ -12,16 +12,17 @@ from typing import Any, NamedTuple, Protocol
 import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
-from numba.core import event
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from labimbalance._numeric.compilers import compiling
 from labimbalance.errors import int_if_whole, must_be
+from labimbalance.pipeline import Recipe
+from labimbalance.study.rehearsals import rehearsals
 from labimbalance.study.run._stopping import abandon, as_part_of
 
 _RETRIES = 3
 _FITTING = "Fitting"
-_COMPILING = "Compiling, once per installation"
 
 
 class Task(NamedTuple):
@@ -104,13 +105,18 @@ def check_n_jobs(n_jobs: int | None) -> None:
 
 @contextmanager
 def start_workers(
-    n_jobs: int | None, progress: bool, checkpoint: Store | None = None
+    n_jobs: int | None,
+    progress: bool,
+    checkpoint: Store | None = None,
+    recipes: Sequence[Recipe] = (),
 ) -> Iterator[Workers]:
+    n_cores = effective_n_jobs(int_if_whole(n_jobs))
+    ahead = rehearsals(recipes if progress or n_cores > 1 else ())
     with (
         tqdm(desc=_FITTING, unit="fit", disable=not progress) as bar,
-        event.install_listener("numba:compile", _CompileNotice(bar)),
         _thread_pools().limit(limits=1, user_api="blas"),
         warnings.catch_warnings(),  # Libraries change the filters, and threads can leave them so.
+        compiling(n_cores, ahead, lambda notice: bar.set_description(notice or _FITTING)),
     ):
         workers = Workers(n_jobs, bar, checkpoint)
         try:
@@ -131,21 +137,3 @@ def _on_one_core(
     # The study is the one level of parallelism. OpenMP keeps its limit for each thread.
     with _thread_pools().select(user_api="openmp").limit(limits=1), as_part_of(run):
         return position, function(*arguments)
-
-
-class _CompileNotice(event.Listener):
-    """Explains the pause while kernels compile."""
-
-    def __init__(self, bar: tqdm) -> None:
-        self.bar = bar
-        self.depth = 0
-
-    def on_start(self, _: event.Event) -> None:
-        self.depth += 1
-        if self.depth == 1:
-            self.bar.set_description(_COMPILING)
-
-    def on_end(self, _: event.Event) -> None:
-        self.depth -= 1
-        if self.depth == 0:
-            self.bar.set_description(_FITTING, refresh=False)
