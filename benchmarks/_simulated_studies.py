@@ -18,7 +18,7 @@ from labimbalance.pipeline import Calibrator, CutoffRule
 from labimbalance.stats import Gains, Ranking, calibration_line, call_metrics
 from labimbalance.study.analysis import HeldOut
 from labimbalance.study.record import Fit
-from labimbalance.study.splits import ByDate, Split, inner_splits, splits_by_column
+from labimbalance.study.splits import ByDate, Split, inner_trainings, splits_by_column
 
 #: How far each predictor's mean is raised in cases, in standard deviations.
 SHIFTS = (0.9, 0.5, 0.4, 0.4, *[0.0] * 6)
@@ -96,17 +96,19 @@ def simulate(design, seed):
     X, is_case, patients = draw_rows(design, np.random.default_rng(seed))
     y, splits = is_case[patients].astype(int), draw_splits(design, is_case, patients, seed)
     (new, new_truth), learn = new_patients(design.shifts), LEARNERS[design.learner]
-    held, aucs = [], []
+    held, aucs, trainings = [], [], inner_trainings(splits, y, patients, seed)
     for columns in design.columns:
         own, own_new, fits, new_scores = X[:, columns], new[:, columns], [], []
-        for train, test in splits:
+        for number, (train, test) in enumerate(splits):
             model = learn(own[train], y[train])
             score = model(own[test])
             new_scores.append(model(own_new))
             if held:
                 fits.append(Fit(score, score > 0))
                 continue
-            inner = inner_splits(train, y, patients, seed)
+            inner = [
+                (a, b) for a, tests in trainings for at, b in tests.items() if at.split == number
+            ]
             scores = np.concatenate([learn(own[a], y[a])(own[b]) for a, b in inner])
             labels = np.concatenate([y[b] for _, b in inner])
             curves = Calibrator.learn(labels, scores).curves
@@ -171,5 +173,11 @@ DESIGNS = {
         100,
         shifts=(0.82, 0.5, 0.84, *[0.0] * 3),
         columns=((0, 1, 2, 3, 4, 5), (0, 1, 3, 4, 5)),
+    ),
+    # The smallest studies that are not repeated by default.
+    "100 cases, not repeated": Design(1000, 100, repeats=1),
+    "100 cases, not repeated, trees": Design(1000, 100, learner="tree", repeats=1),
+    "100 cases, not repeated, no signal": Design(
+        1000, 100, shifts=(0,) * 15, columns=_noise_columns(15), repeats=1
     ),
 }

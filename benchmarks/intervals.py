@@ -1,6 +1,6 @@
 """The coverage and width of a study's 95% intervals, and its false and true findings.
 
-    python benchmarks/intervals.py [studies for each design]
+    python benchmarks/intervals.py [studies for each design] [words in the designs' names]
 
 The studies are simulated. The truth is what each study's own fitted models achieve in new patients.
 """
@@ -101,7 +101,7 @@ def run(name: str, n_studies: int) -> tuple[pd.Series, ...]:
 
 def main() -> None:
     n_studies = int(sys.argv[1]) if len(sys.argv) > 1 else 800
-    show({name: run(name, n_studies) for name in DESIGNS})
+    show({name: run(name, n_studies) for name in DESIGNS if " ".join(sys.argv[2:]) in name})
 
 
 if __name__ == "__main__":
