@@ -118,10 +118,12 @@ def test_settings_are_told_apart_by_their_whole_content_and_not_by_their_address
 @pytest.mark.filterwarnings("ignore:.*have been cancelled")
 def test_after_an_interruption_threads_start_no_more_fits(monkeypatch):
     started, finish, interrupted = [], _pipeline._fit, threading.Event()
+    has_started = threading.Event()
 
     def wait_for_the_interruption(*arguments):
         if arguments[1] == "model":
             started.append(threading.current_thread())
+            has_started.set()
             interrupted.wait(30)
         return finish(*arguments)
 
@@ -130,7 +132,8 @@ def test_after_an_interruption_threads_start_no_more_fits(monkeypatch):
 
     recipes = li.recipe_grid(balance=["downsize", "smote"], select=[None, "forest"])
     monkeypatch.setattr(_pipeline, "_fit", wait_for_the_interruption)
-    first = iter([lambda *_: [None] * len(recipes)])  # The first split finishes at once.
+    # The first split finishes as soon as the second is under way.
+    first = iter([lambda *_: [has_started.wait(30)] * len(recipes)])
     fit_fold = _runner.fit_fold
     monkeypatch.setattr(_runner, "fit_fold", lambda *given: next(first, fit_fold)(*given))
     monkeypatch.setattr(_workers.tqdm, "update", interrupt)
