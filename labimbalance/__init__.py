@@ -35,7 +35,8 @@ Then fit the model on all the rows, save it, and score new patients:
 
 Where to go next
 ----------------
-Each of these has its own help, with an example, as in `help(li.run_study)`.
+Each of these has its own help, with an example, as in `help(li.run_study)`. The example of a
+method, such as `study.summary`, carries on from the one in its class's help, `help(li.Study)`.
 
 - `read_table`, `pivot_results` and `join_outcomes` turn an export into a table to study.
 - `run_study` has every option of a study, and `Recipe` lists the kinds of model.

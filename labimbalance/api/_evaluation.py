@@ -39,14 +39,14 @@ class Evaluation(EvaluationRecord):
     --------
     The examples of the methods all start from this `evaluation`.
 
-    >>> data = li.simulate_hepatitis(500, 50)
+    >>> data = li.simulate_hepatitis(1000, 100)
     >>> study = li.run_study(data, "HBsAg", recipes=li.Recipe(model="equation"), cv=3)
     >>> later = li.simulate_hepatitis(600, 60, random_state=1)
     >>> evaluation = study.final_model().evaluate(later, practice={"Raised ALT": "ALT > 40"})
     >>> evaluation.metrics.loc[["auc"]].round(2)
             estimate   low  high
     metric
-    auc          0.8  0.74  0.85
+    auc         0.79  0.72  0.85
     """
 
     def subgroups(self, *, fewest_cases: int = FEWEST_CASES, overall: bool = False) -> pd.DataFrame:
@@ -68,8 +68,8 @@ class Evaluation(EvaluationRecord):
         --------
         >>> evaluation.subgroups().query("column == 'Sex'")[["group", "rows", "auc"]].round(2)
             group  rows   auc
-        0  Female   292  0.80
-        1    Male   308  0.81
+        0  Female   292  0.73
+        1    Male   308  0.82
         """
         held = self._of_two_classes("Subgroups")
         return analysis.subgroup_table(
@@ -91,7 +91,7 @@ class Evaluation(EvaluationRecord):
         >>> evaluation.against_practice()[["tests", "cases", "model_cases"]].round()
                     tests  cases  model_cases
         rule
-        Raised ALT  136.0   33.0         37.0
+        Raised ALT  136.0   33.0         36.0
         """
         if not self.practice:
             raise InputError(
@@ -115,11 +115,10 @@ class Evaluation(EvaluationRecord):
 
         Examples
         --------
-        >>> evaluation.calibration(bins=3)[["risk", "observed"]].round(2)
+        >>> evaluation.calibration(bins=2)[["risk", "observed"]].round(2)
            risk  observed
-        0  0.02      0.03
-        1  0.11      0.12
-        2  0.37      0.31
+        0  0.05      0.04
+        1  0.22      0.23
         """
         return analysis.calibration_table(self._of_two_classes("Calibration tables"), bins)
 

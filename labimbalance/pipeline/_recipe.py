@@ -51,9 +51,9 @@ class Recipe:
     """One way to build a model: the steps from a table with missing values to a score.
 
     Give recipes to `run_study`, which fits every step on training rows alone. The steps run in the
-    order below. Each takes one of the short names listed here, or None to leave it out. For other
-    settings, give an estimator instead, such as `sampling.SMOTE(over=100)` or one of
-    scikit-learn's.
+    order below. Each takes one of the short names listed here, and any but the model can be left
+    out with None. For other settings, give an estimator instead, such as
+    `li.sampling.SMOTE(over=100)` or one of scikit-learn's.
 
     Parameters
     ----------
