@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from itertools import groupby
 from typing import Any
 
 import griffe
@@ -49,6 +50,21 @@ def _set_docstring(found: Any, value: Any) -> None:
         found.docstring = griffe.Docstring(
             text, parent=found, parser="numpy", parser_options=options
         )
+        for section in found.docstring.parsed:
+            if isinstance(section, griffe.DocstringSectionParameters):
+                section.value = _as_written(section.value, text)
+
+
+def _as_written(parameters: list[Any], text: str) -> list[Any]:
+    """griffe parts an entry such as `data, units`, and gives all the first's type and default."""
+    entries = []
+    for _, (first, *others) in groupby(parameters, lambda each: id(each.description)):
+        if others:
+            first.name, first.value = ", ".join(each.name for each in (first, *others)), None
+            if f"{first.name} : " not in text:
+                first.annotation = None
+        entries.append(first)
+    return entries
 
 
 def _link(mention: re.Match[str]) -> str:
