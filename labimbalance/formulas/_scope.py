@@ -28,14 +28,27 @@ EPOCH = date(1970, 1, 1)
 _MOST_LISTED = 8
 
 
+class Inputs(dict[str, pd.Series]):
+    """A table's `kept` rows. Each column is taken when a formula first names it."""
+
+    def __init__(self, table: pd.DataFrame, kept: Flags) -> None:
+        self._table, self._kept = table, kept
+
+    def __missing__(self, name: str) -> pd.Series:
+        return self.setdefault(name, pd.Series(_as_input(self._table[name])[self._kept], name=name))
+
+    def frame(self, names: Iterable[str]) -> pd.DataFrame:
+        arrays = {name: self[name].array for name in names}
+        return pd.DataFrame(arrays, range(np.count_nonzero(self._kept)))
+
+
 @dataclass(frozen=True)
 class Scope:
     table: LabTable
-    rows: pd.DataFrame  # The study's rows, with the columns that formulas have named so far.
+    rows: pd.DataFrame | Inputs  # The study's rows.
     barred: dict[str, tuple[str, str]]  # Why a column cannot be used, and what to do.
     derived: dict[str, Formula] = field(default_factory=dict)
     inferred_units: dict[str, str] = field(default_factory=dict)  # Of columns that state none.
-    kept: Flags | None = None  # Which of the table's rows they are, unless they hold every input.
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -87,13 +100,7 @@ class Scope:
             raise Fault(start, f"'{name}' is {why}", remedy, name)
         if (column := self.columns[name]).problem:
             raise self.table.refusal(column)
-        self.take_in([name])
         return self.rows[name]
-
-    def take_in(self, names: Iterable[str]) -> None:
-        for name in names:
-            if self.kept is not None and name not in self.rows:
-                self.rows[name] = _as_input(self.table.data[name])[self.kept]
 
     def unknown(self, typed: str, start: int) -> Fault:
         names = [*self.derived, *self.columns]

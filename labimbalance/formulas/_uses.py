@@ -14,7 +14,7 @@ from labimbalance.formulas._censored import decided
 from labimbalance.formulas._comparing import without_noise
 from labimbalance.formulas._evaluate import evaluate
 from labimbalance.formulas._resolve import read_formula
-from labimbalance.formulas._scope import Scope
+from labimbalance.formulas._scope import Inputs, Scope
 from labimbalance.formulas._tree import Formula
 from labimbalance.tables import Cohort, LabTable
 from labimbalance.tables.cells.headings import heading_key, tidy_name
@@ -94,11 +94,11 @@ class TableFormulas:
         if not formulas:
             return {}
         kept, rules = self.kept, {}
-        rows = pd.DataFrame(index=range(np.count_nonzero(kept)))
-        scope = Scope(self.table, rows, self._barred, self._unrounded, self._inferred_units, kept)
+        inputs = Inputs(self.table.data, kept)
+        scope = Scope(self.table, inputs, self._barred, self._unrounded, self._inferred_units)
         for name, text in formulas.items():
             formula = read_formula(text, scope, argument, name)
-            scope.take_in(formula.columns)
+            rows = inputs.frame(formula.columns)
             if formula.is_score:
                 values = evaluate(formula.tree, rows)
             else:
@@ -127,17 +127,16 @@ class StudyFormulas(TableFormulas):
         remedy = "A derived predictor is made only from columns that are predictors themselves."
         left_out = self.cohort.columns_left_out.items()
         barred = {name: (f"no predictor ({why})", remedy) for name, why in left_out} | self._barred
-        scope = Scope(
-            self.table, self.cohort.predictors, barred, self._unrounded, self._inferred_units
-        )
+        rows = self.cohort.predictors
+        scope = Scope(self.table, rows, barred, self._unrounded, self._inferred_units)
         for name, text in formulas.items():
             taken = {heading_key(each): each for each in (*self.table.data, *self.derived)}
             if clash := taken.get(heading_key(name)):
                 cause = f"{arg('derived')} {name!r} is named like the column {clash!r}."
                 raise InputError(cause, "Give it another name.", column=clash)
             formula = self._unrounded[name] = read_formula(text, scope, "derived", name)
-            tree = without_noise(formula.tree, evaluate(formula.tree, scope.rows))
-            self.derived[name], values = replace(formula, tree=tree), evaluate(tree, scope.rows)
+            tree = without_noise(formula.tree, evaluate(formula.tree, rows))
+            self.derived[name], values = replace(formula, tree=tree), evaluate(tree, rows)
             self._cohort = with_predictor(self._cohort, name, values, not formula.is_score)
 
 

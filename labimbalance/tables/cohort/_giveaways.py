@@ -58,8 +58,8 @@ def _by_values(
 
 def _by_gaps(name: str, filled: Flags, is_positive: Flags, is_binary: bool) -> Giveaway | None:
     """A test that is ordered, or left out, because of the outcome tells the outcome."""
-    sizes = np.count_nonzero(is_positive), np.count_nonzero(~is_positive)
-    recorded = np.count_nonzero(filled & is_positive), np.count_nonzero(filled & ~is_positive)
+    sizes = [int(np.count_nonzero(rows)) for rows in (is_positive, ~is_positive)]
+    recorded = [int(np.count_nonzero(filled & rows)) for rows in (is_positive, ~is_positive)]
     missing = sizes[0] - recorded[0], sizes[1] - recorded[1]
     inside, outside = recorded[0] / sizes[0], recorded[1] / sizes[1]
     one, other = ("positive rows", "negative rows") if is_binary else ("one class", "the rest")
