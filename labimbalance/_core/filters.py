@@ -20,7 +20,7 @@ class ColumnFilter(SelectorMixin, LabMixin, BaseEstimator):
             return super().transform(X)
         check_names(self, X)
         if isinstance(X, Encoded):
-            return Encoded(X.values[:, kept], X.columns.take(kept), X.index)
+            return Encoded(X.values[:, kept], X.columns.take(kept), X.index)  # type: ignore[return-value]
         return X.take(kept, axis=1)
 
     def _get_support_mask(self) -> Flags:
