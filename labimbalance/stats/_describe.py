@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtr
+from scipy.special import fdtrc, ndtr
 from scipy.stats import (
     MonteCarloMethod,
     chi2_contingency,
-    f_oneway,
     fisher_exact,
     kruskal,
     mannwhitneyu,
@@ -75,12 +74,22 @@ def _measurement(groups: dict[str, Floats], by_mean: bool) -> list[dict[str, Any
     measured = [group for group in groups.values() if len(group)]
     if by_mean:
         if len(measured) > 1 and all(group[0] < group[-1] for group in measured):
-            row |= {"test": "Welch", "p_value": f_oneway(*measured, equal_var=False).pvalue}
+            row |= {"test": "Welch", "p_value": _welch(measured)}
     elif len(measured) == 2:
         row |= {"test": "Mann-Whitney", "p_value": _mann_whitney(*sorted(measured, key=len))}
     elif len(measured) > 2:
         row |= {"test": "Kruskal-Wallis", "p_value": kruskal(*measured).pvalue}
     return [row]
+
+
+def _welch(groups: list[Floats]) -> float:
+    """The p-value of Welch's (1951) test of equal means, which scipy has only from 1.16."""
+    k = len(groups)
+    sizes, means, variances = np.array([(len(x), x.mean(), x.var(ddof=1)) for x in groups]).T
+    weights = sizes / variances
+    between = weights @ (means - np.average(means, weights=weights)) ** 2 / (k - 1)
+    spread = np.sum((1 - weights / weights.sum()) ** 2 / (sizes - 1)) / (k**2 - 1)
+    return float(fdtrc(k - 1, 1 / (3 * spread), between / (1 + 2 * (k - 2) * spread)))
 
 
 def _mann_whitney(fewer: Floats, more: Floats) -> float:

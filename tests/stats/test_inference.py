@@ -8,6 +8,7 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multicomp import pairwise_tukeyhsd
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.oneway import anova_oneway
 from statsmodels.stats.proportion import proportion_confint
 from tables_for_tests import mixed_table, split_outcome
 
@@ -61,6 +62,16 @@ def test_an_unbalanced_anova_is_statsmodels():
     table = two_way_anova(lacking, "auc", ("one", "two")).table
     assert table["df"].tolist() == [2, 1, 1, len(lacking) - 5]
     assert table["sum_sq"].sum() == pytest.approx(lacking["auc"].var() * (len(lacking) - 1))
+
+
+@pytest.mark.parametrize("n_groups", [2, 4])
+def test_welchs_test_is_statsmodels(n_groups):
+    rng = np.random.default_rng(2)
+    group = rng.integers(n_groups, size=60)
+    values = rng.normal(0.3 * group, 1 + group)
+    classes = {str(each): group == each for each in range(n_groups)}
+    found = describe_by_outcome(pd.DataFrame({"x": values}), classes, ["x"])["p_value"].item()
+    assert found == pytest.approx(anova_oneway(values, group, use_var="unequal").pvalue, rel=1e-10)
 
 
 def test_the_cohort_table_describes_observed_values():
