@@ -50,7 +50,7 @@ class _Helper:
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         update_wrapper(self, function)
         self.function = function
-        self.options = {"error_model": "numpy", "no_cfunc_wrapper": True} | options
+        self.options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True} | options
 
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)
@@ -58,8 +58,10 @@ class _Helper:
     @cached_property
     def for_kernels(self) -> Any:
         """One for all callers. numba's `overload` compiles again for each caller's options."""
-        uninherited = {"_nrt": False, "forceinline": False, "fastmath": False}
-        return numba.njit(no_cpython_wrapper=True, **uninherited | self.options)(self.function)
+        # Options that are left unsaid would be those of the first caller.
+        own: dict[str, Any] = {"_nrt": False, "forceinline": False, "fastmath": False}
+        own |= self.options | {"no_cpython_wrapper": True}
+        return numba.njit(**own)(self.function)
 
 
 typeof_impl.register(_Helper)(lambda called, _: numba.typeof(called.for_kernels))
