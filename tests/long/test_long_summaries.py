@@ -209,7 +209,7 @@ def test_results_of_one_day_need_an_order_only_where_it_matters():
 @pytest.mark.parametrize("fraction", ["0s", "1us"])
 def test_times_that_span_millennia_keep_their_order(fraction):
     frame = pd.concat([one_patient([1.5, 2.5, 9.5]).assign(MRN=who) for who in range(40)])
-    frame["When"] = frame["When"].astype("datetime64[us]") + pd.Timedelta(fraction)
+    frame["When"] = frame["When"].astype("datetime64[us]") + pd.Timedelta(fraction).as_unit("us")
     frame.loc[0, "When"] = pd.Timestamp("1001-01-01 10:00")
     frame.loc[2, "When"] = pd.Timestamp("9001-01-01 10:00")
     table = pivot_results(frame, each_specimen=True, window=(0, 0), look_back=9, keep=["last"])
