@@ -24,6 +24,7 @@ class AsImported(griffe.Extension):
                 continue
             found = _final(pkg.modules_collection[path])
             _set_docstring(found, value)
+            _spell_out_defaults(found, value)
             for name in api.members(value):
                 member = getattr(value, name)
                 if inspect.isfunction(member) and found[name].is_attribute:
@@ -40,6 +41,13 @@ def _as_method(name: str, function: Any, package: griffe.Module) -> griffe.Funct
     source = package.modules_collection[f"{function.__module__}.{function.__name__}"]
     parameters = griffe.Parameters(*list(source.parameters)[1:])
     return griffe.Function(name, parameters=parameters, returns=source.returns)
+
+
+def _spell_out_defaults(found: Any, value: Any) -> None:
+    """A private constant's name means nothing to the reader."""
+    for parameter in found.parameters if found.is_function else ():
+        if str(parameter.default).startswith("_"):
+            parameter.default = repr(inspect.signature(value).parameters[parameter.name].default)
 
 
 def _set_docstring(found: Any, value: Any) -> None:
