@@ -73,6 +73,20 @@ def test_copies_of_a_patient_do_not_keep_it_going(balance):
     assert recipe.build(0).fit(table.iloc[:, :6], table["y"])[-1].best_params_["trees"] >= 600
 
 
+def test_copies_of_a_case_are_no_more_evidence_for_the_weights():
+    """Cases have twenty rows each here, and the others one, as when cases are followed up."""
+    rng = np.random.default_rng(0)
+    patients = pd.DataFrame({"a": rng.normal(size=2000), "b": rng.normal(size=2000)})
+    patients = patients.assign(y=patients.index < 24, mrn=[f"P{i}" for i in range(2000)])
+    patients["a"] += 1.5 * patients["y"]
+    table = patients.loc[patients.index.repeat(np.where(patients["y"], 20, 1))]
+    members = li.recipe_grid(model=["logistic", "knn"])
+    recipe = li.Recipe.blend(members, weighted=True)
+    study = li.run_study(table, "y", recipes=recipe, patient_id="mrn", cv=2, **QUIET)
+    least = [min(map(float, fit.settings["weights"].split(" / "))) for fit in study.fits["Blend"]]
+    assert min(least) > 0.1  # Twelve cases. Counted as 240, they would leave k-NN 0.02.
+
+
 def test_no_test_row_and_no_number_of_cores_changes_a_choice():
     table = mixed_table(400, 100)
     splits = [(np.arange(0, 400, 2), np.arange(1, 400, 2))]

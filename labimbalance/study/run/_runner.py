@@ -117,8 +117,8 @@ class Runner:
         if not recipe.choices or len(fits) < len(inner):
             return Adaptation(), inner
         held_out = [(self.labels[fold.test], fit.stages) for fold, fit in fits]
-        n_patients = np.count_nonzero(np.bincount(self.patients[split.train]))
-        found = Adaptation.learn(recipe.choices, held_out, len(split.train) / n_patients)
+        repeats = _rows_per_case(self.labels[split.train], self.patients[split.train])
+        found = Adaptation.learn(recipe.choices, held_out, repeats)
 
         def adapted(fit: Fit) -> Fit:
             own = found.score(fit.training_stages) if fit.training_stages else None
@@ -212,6 +212,13 @@ class Runner:
 
 def _key(place: Place, variant: _Variant) -> str:
     return f"{place} {variant}"
+
+
+def _rows_per_case(labels: Codes, patients: Positions) -> float:
+    """In the rarest class, on whose patients the evidence rests. They are often seen most."""
+    codes, counts = np.unique(labels, return_counts=True)
+    cases = patients[labels == codes[counts.argmin()]]
+    return len(cases) / len(np.unique(cases))
 
 
 def _has_tied_scores(inner: Inner) -> bool:

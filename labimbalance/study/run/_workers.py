@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from typing import Any, NamedTuple, Protocol
 
@@ -116,7 +116,7 @@ def start_workers(
         tqdm(desc=_FITTING, unit="fit", disable=not progress) as bar,
         _thread_pools().limit(limits=1, user_api="blas"),
         warnings.catch_warnings(),  # Libraries change the filters, and threads can leave them so.
-        compiling(n_cores, ahead, lambda notice: bar.set_description(notice or _FITTING)),
+        compiling(n_cores, ahead, partial(_show, bar)),
     ):
         workers = Workers(n_jobs, bar, checkpoint)
         try:
@@ -124,6 +124,14 @@ def start_workers(
         except BaseException:
             abandon(workers.name)
             raise
+
+
+def _show(bar: tqdm, notice: str | None) -> None:
+    if bar.disable or bar.desc == (text := notice or _FITTING):
+        return
+    if notice is None:
+        bar.unpause()  # Or the time left would be reckoned from the time spent compiling.
+    bar.set_description_str(text)
 
 
 @cache
