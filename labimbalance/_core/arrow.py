@@ -16,6 +16,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def as_pandas(given: Any) -> Any:
     """Whatever offers Arrow's C interface, as a DataFrame or a Series. The rest stays as it is."""
+    if hasattr(type(given), "collect_schema") and hasattr(type(given), "collect"):
+        given = given.collect()  # A LazyFrame, which is a query that has not yet run.
     kind = type(given)
     is_stream = hasattr(kind, "__arrow_c_stream__")
     if isinstance(given, pd.DataFrame | pd.Series):

@@ -96,8 +96,7 @@ def _open(
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             "The data must be a file's path, a LabTable, or a pandas, Polars or Arrow table, not "
-            f"{type(source).__name__}.",
-            "Call its collect() first." if hasattr(source, "collect") else "",
+            f"{type(source).__name__}."
         )
     path, encoding, header = (
         Path(source).expanduser(),
