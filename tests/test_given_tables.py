@@ -168,9 +168,37 @@ def test_a_frame_keeps_its_index_and_levels_through_arrow():
     assert back["ward"].cat.categories.tolist() == ["GP", "ICU", "ED"]
 
 
-def test_a_query_that_has_not_run_says_so():
-    with pytest.raises(li.InputError, match=r"not LazyFrame.*collect\(\)"):
-        li.read_table(pytest.importorskip("polars").LazyFrame({"a": [1]}))
+@pytest.mark.parametrize("name", [*READERS, *FUNCTIONS])
+def test_a_lazy_frame_is_collected(name, model):
+    use = READERS.get(name, lambda t, _: FUNCTIONS[name](t))
+    table = pytest.importorskip("polars").from_pandas(table_for(name))
+    assert_same(use(table.lazy(), model), use(table, model))
+
+
+@pytest.mark.parametrize("name", [*READERS, "correlations"])
+def test_a_stream_is_read_only_once(name, model):
+    use = READERS.get(name, lambda t, _: FUNCTIONS[name](t))
+    assert_same(use(pa.table(WHOLE).to_reader(), model), use(WHOLE, model))
+
+
+def test_analytes_are_found_among_the_headings_of_any_table(convert):
+    assert li.tables.find_analytes(convert(WHOLE)) == li.tables.find_analytes(WHOLE) != {}
+
+
+@pytest.mark.parametrize("kind", ["Int128", "Object"])
+def test_a_type_that_arrow_lacks_is_refused(kind):
+    polars = pytest.importorskip("polars")
+    column = polars.Series("alt", [1, 2], getattr(polars, kind))
+    for each in (column, column.to_frame()):
+        with pytest.raises(li.InputError, match=f"'alt' has Polars' type {kind}"):
+            as_pandas(each)
+
+
+def test_only_a_table_is_written(tmp_path):
+    with pytest.raises(li.InputError, match="not a list"):
+        written([1, 2], tmp_path)
+    with pytest.raises(li.InputError, match=r"not a LabTable\. Use its own save"):
+        written(li.read_table(WHOLE), tmp_path)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

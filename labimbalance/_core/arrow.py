@@ -10,20 +10,22 @@ import pandas as pd
 import pyarrow as pa
 
 from labimbalance._core.frames import TEXT
+from labimbalance.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def as_pandas(given: Any) -> Any:
     """Whatever offers Arrow's C interface, as a DataFrame or a Series. The rest stays as it is."""
-    if hasattr(type(given), "collect_schema") and hasattr(type(given), "collect"):
-        given = given.collect()  # A LazyFrame, which is a query that has not yet run.
     kind = type(given)
+    if hasattr(kind, "collect_schema") and hasattr(kind, "collect"):
+        return as_pandas(given.collect())  # A LazyFrame, which is a query that has not yet run.
     is_stream = hasattr(kind, "__arrow_c_stream__")
     if isinstance(given, pd.DataFrame | pd.Series):
         return given
     if not (is_stream or hasattr(kind, "__arrow_c_array__")):
         return given
+    _check_polars_types(given)
     rows = pa.chunked_array(given if is_stream else [pa.array(given)])
     if not pa.types.is_struct(rows.type):
         return _column(rows, False).rename(getattr(given, "name", None) or None)
@@ -49,6 +51,19 @@ class TakesArrow:
             if is_public and "X" in signature(method).parameters:
                 setattr(cls, name, takes_arrow(method))
         super().__init_subclass__(**options)
+
+
+def _check_polars_types(given: Any) -> None:
+    """Arrow cannot read 128-bit integers, and would get only the addresses of objects."""
+    if type(given).__module__.partition(".")[0] != "polars":
+        return
+    for column in given.get_columns() if hasattr(given, "get_columns") else [given]:
+        if str(column.dtype) in ("Object", "Int128", "UInt128"):
+            raise InputError(
+                f"Column {column.name!r} has Polars' type {column.dtype}, which cannot be read.",
+                "Give it the type Int64, Float64 or String.",
+                column=column.name,
+            )
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:

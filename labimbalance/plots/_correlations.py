@@ -8,6 +8,7 @@ import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
+from labimbalance._core.arrow import takes_arrow
 from labimbalance._core.columns import Columns
 from labimbalance._display.plotting import Picture, label, new_figure
 from labimbalance._numeric.arrays import Frame, Matrix, Rows
@@ -20,6 +21,7 @@ _MOST_WITH_NUMBERS = 20
 _UNKNOWN = "#b9c0c7"
 
 
+@takes_arrow
 def correlations(
     table: Rows | Frame, columns: Sequence[Hashable] | None = None, *, group: bool = True
 ) -> Picture:

@@ -51,6 +51,11 @@ def write_table(
     >>> li.write_table(li.table_one(data, by="HBsAg"), "table-1.docx").name
     'table-1.docx'
     """
+    if not isinstance(frame, pd.DataFrame | pd.Series):
+        raise InputError(
+            f"Give a pandas, Polars or Arrow table to write, not a {type(frame).__name__}.",
+            "Use its own save method." if hasattr(frame, "save") else "",
+        )
     target = check_writable(path)
     suffix, note = target.suffix.lower(), str(frame.attrs.get("note", ""))
     frame, n_labels = _flattened(pd.DataFrame(frame), index)

@@ -107,7 +107,8 @@ def name_columns(
             edits.append(Edit("name trimmed", name, original=written))
         named[name], stated[name] = source, unit
     if not named or len(origin.index) == len(empty):
-        raise InputError(f"'{table or 'The DataFrame'}' has no rows of data.")
+        owner = f"'{table}'" if table else "The table"
+        raise InputError(f"{owner} has no rows of data.")
     if len(empty):
         columns.clear()  # So that the table is never held twice.
         edits.append(Edit("empty row dropped", source_rows=origin.numbers[empty]))

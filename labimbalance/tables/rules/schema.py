@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from labimbalance._core.arrow import takes_arrow
 from labimbalance._core.files import write_atomically
 from labimbalance.errors import InputError, arg, did_you_mean, must_be
 from labimbalance.tables.cells.headings import name_words
@@ -158,13 +159,14 @@ def built_in(name: str = "routine") -> Schema:
     return _from_file(_folder() / f"{name}.json")
 
 
+@takes_arrow
 def find_analytes(names: Iterable[object]) -> dict[str, str]:
     """Which of the built-in panels' analytes are among some column names.
 
     Parameters
     ----------
     names : list of str
-        The headings of a table.
+        The headings of a table, or the table itself.
 
     Returns
     -------
