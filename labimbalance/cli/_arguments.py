@@ -146,7 +146,7 @@ def _add_study_options(command: argparse.ArgumentParser, default_report: str) ->
 
     option = command.add_argument_group("what is tried").add_argument
     option("--recipes", choices=["default", "paper", "paper-like-r", "strong"], default="default")
-    option("--exact", action="store_true", help="exact SVMs and KNN imputation at any size")
+    option("--exact", action="store_true", help="take no short cuts, however large the table")
     option("--checkpoint", metavar="FOLDER", help="keep finished fits, to resume if interrupted")
     option("--impute", choices=["median", "mean", "knn", "mice"], help="default: median")
     option("--no-calibrate", action="store_true", help="the papers' protocol: no inner folds")

@@ -48,7 +48,7 @@ def shap_values(
     `explain`.
 
     The values describe the model, and do not show what causes the outcome. They need the shap
-    package: `pip install 'labimbalance[shap]'`.
+    package: run `pip install ".[shap]"` in the folder that labimbalance was installed from.
 
     Parameters
     ----------

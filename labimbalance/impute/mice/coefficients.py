@@ -35,6 +35,8 @@ def coefficient_table(
 
     Examples
     --------
+    This needs statsmodels, which is not installed by default: `pip install statsmodels`.
+
     >>> from statsmodels.formula.api import logit
     >>> data = li.simulate_hepatitis(500, 50).rename(columns={"ALT (U/L)": "ALT"})
     >>> data = data[["ALT"]].assign(case=(data["HBsAg"] == "Positive").astype(int))

@@ -125,7 +125,8 @@ class Imputations:
         Parameters
         ----------
         analysis : function
-            It takes one table and gives a fitted model, such as one of statsmodels'.
+            It takes one table and gives a fitted model, such as one of statsmodels'. That package
+            is not installed by default: `pip install statsmodels`.
         **options
             `confidence`, `df_complete` or `exponentiate`, as in `impute.pool`.
 

@@ -43,7 +43,7 @@ def pool(
     ----------
     fits : iterable
         The same model fitted to each completed table: statsmodels results, or anything else with
-        `params` and `bse`.
+        `params` and `bse`. statsmodels is not installed by default: `pip install statsmodels`.
     confidence : float, default 0.95
         The confidence level of the intervals.
     df_complete : float, optional
