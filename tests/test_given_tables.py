@@ -277,3 +277,11 @@ def test_an_imputer_keeps_its_own_copy_of_the_donors(estimator):
     before = fitted.transform(numbers)
     overwrite(table)
     assert_same(fitted.transform(numbers), before)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float32[pyarrow]"])
+def test_a_single_precision_result_is_read_as_it_was_written(dtype, tmp_path):
+    written = pd.DataFrame({"Potassium": [3.1, 5.7, None, 0.0003], "Sodium": [135.3, 140, 1, 2]})
+    written.astype(dtype).to_parquet(tmp_path / "table.parquet")
+    for source in (written.astype(dtype), tmp_path / "table.parquet"):
+        pd.testing.assert_frame_equal(li.read_table(source).data, written, check_exact=True)

@@ -39,9 +39,18 @@ def as_source(values: pd.Series) -> Cells | pd.Series:
         settled = dtype.kind in "fmM"
     if not settled:
         return Cells.from_values(values)
+    if dtype.kind == "f" and dtype.itemsize == 4:
+        values = _as_written(values)
     index = values.index
     is_plain = isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
     return values if is_plain else values.reset_index(drop=True)
+
+
+def _as_written(values: pd.Series) -> pd.Series:
+    """Widened as it stands, single precision's 3.1 is 3.0999999, and so below a limit of 3.1."""
+    singles = pa.array(values.to_numpy(np.float32, na_value=np.nan))
+    doubles = singles.cast(pa.string()).cast(pa.float64()).to_numpy()
+    return pd.Series(doubles, values.index, name=values.name, copy=True)
 
 
 def as_cells(source: Source) -> Cells:
