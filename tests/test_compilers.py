@@ -82,6 +82,13 @@ def test_without_a_working_process_the_job_compiles_for_itself(started, monkeypa
     assert len(started) <= 1
 
 
+def test_nor_does_it_wait_for_ever_on_a_process_that_hangs(started, monkeypatch):
+    monkeypatch.setattr(compilers, "_PROGRAM", "import time; time.sleep(600)")
+    monkeypatch.setattr(compilers, "_PATIENCE", 0.1)
+    assert job(2).compiled_here
+    assert all(process.poll() is not None for process in started)
+
+
 def test_an_unwritable_cache_starts_nothing(started, monkeypatch):
     monkeypatch.setattr(jit._Kernel, "cached", jit._Kernel._uncached)
     assert vars(job(2)) == {"notices": [NOTICE, None], "rehearsed": [], "compiled_here": True}

@@ -11,6 +11,7 @@ Whatever fails here, the caller finds no entry and compiles the kernel itself.
 import gc
 import os
 import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -34,6 +35,8 @@ _MOST_PROCESSES = 4  # By then the longest kernel sets the time.
 _PACKAGE = __name__.partition(".")[0] + "."
 # Unlike multiprocessing, this never imports the user's script.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_PYTHON = re.compile(r"python[\d.]*[tw]?(\.exe)?", re.IGNORECASE)
+_PATIENCE = 600  # Seconds. All of a study's kernels take well under a minute.
 _DONE = b"Done with that kernel.\n"
 _NOTICE = "Compiling, once per installation"
 
@@ -44,7 +47,7 @@ def compiling(
 ) -> Iterator[None]:
     """Share out the compiling that happens meanwhile. `show` gets a notice, and None after it."""
     # In a program that embeds Python, the executable may be that program.
-    has_python = Path(sys.executable or "").name.lower().startswith("python")
+    has_python = bool(_PYTHON.fullmatch(Path(sys.executable or "").name))
     n_processes = min(n_cores, _MOST_PROCESSES) if n_cores > 1 and has_python else 0
     compilers = _Compilers(n_processes, rehearsals, show)
     with event.install_listener("numba:compile", compilers):
@@ -122,8 +125,8 @@ class _Compilers(event.Listener):
 
     def _wait(self, sent: Future[None]) -> None:
         self._report()
-        with suppress(CancelledError):
-            sent.result()
+        with suppress(CancelledError, TimeoutError):
+            sent.result(_PATIENCE)
         self._report()
         self._call_off_rehearsal()
 
