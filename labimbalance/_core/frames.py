@@ -44,7 +44,7 @@ def frame_of(
     values: Floats, others: Mapping[int, Any], index: pd.Index | None, names: pd.Index
 ) -> pd.DataFrame:
     """The matrix as a table, with the arrays in `others` in place of some columns."""
-    index = pd.RangeIndex(len(values)) if index is None else index
+    index = pd.RangeIndex(len(values)) if index is None else index.view()  # Its name is its own.
     if not others:
         return pd.DataFrame(values, index, names, copy=False)
     table = pd.DataFrame(values.copy(order="F"), index, names, copy=False)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from operator import is_not
 
-from labimbalance.pipeline._catalogue import ModelName, PrepareName
+from labimbalance.pipeline._catalogue import QUICK, ModelName, PrepareName
 from labimbalance.pipeline._like_r import (
     RDownsizer,
     RForestSelector,
@@ -79,7 +79,8 @@ def strong_recipes(*, exact: bool = False) -> list[Recipe]:
     Parameters
     ----------
     exact : bool, default False
-        Insist on an exact SVM, however large the table.
+        Insist on an exact SVM however large the table, and on the full steps that `Recipe`'s
+        `quick` would shorten.
 
     Returns
     -------
@@ -119,7 +120,8 @@ def default_recipes(*, exact: bool = False) -> list[Recipe]:
     Parameters
     ----------
     exact : bool, default False
-        Insist on an exact SVM, however large the table.
+        Insist on an exact SVM however large the table, and on the full steps that `Recipe`'s
+        `quick` would shorten.
 
     Returns
     -------
@@ -134,8 +136,14 @@ def default_recipes(*, exact: bool = False) -> list[Recipe]:
     """
     baselines = recipe_grid(balance=[None, "smote"], model="logistic")
     readable = recipe_grid(model=["equation", "points"])
-    six = [replace(recipe, quick=not exact) for recipe in paper_recipes(exact=exact)]
+    six = [recipe if exact else _quick(recipe) for recipe in paper_recipes(exact=exact)]
     return [*six, *baselines, *readable, *strong_recipes(exact=exact)]
+
+
+def _quick(recipe: Recipe) -> Recipe:
+    """One with no step to shorten stays equal to the paper's."""
+    is_costly = any(getattr(recipe, slot) == name for slot, name in QUICK)
+    return replace(recipe, quick=is_costly)
 
 
 def _svm(exact: bool) -> ModelName:

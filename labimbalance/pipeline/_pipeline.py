@@ -218,7 +218,8 @@ def _walk(
 
 
 def _fit(rows: tuple[Any, Any], name: str, step: Any, is_last: bool) -> Any:
-    X, y = for_fitting(step, rows[0]), rows[1]
+    X, y = rows
+    X = as_given(X) if isinstance(step, Pipeline) and not is_last else for_fitting(step, X)
     if is_last:
         step.fit(X, y)
         return y
@@ -236,7 +237,9 @@ def _fit_transform(step: Any, X: Any, y: Any, **params: Any) -> Any:
 def _apply(ask: Callable[[Any, Any], Any], X: Any, _: str, step: Any, is_last: bool) -> Any:
     if is_last:
         return ask(step, for_scoring(step, X))
-    return X if hasattr(step, "fit_resample") else step.transform(for_scoring(step, X))
+    if hasattr(step, "fit_resample"):
+        return X
+    return step.transform(as_given(X) if isinstance(step, Pipeline) else for_scoring(step, X))
 
 
 def _score(model: Any, X: Any, own_calls: bool) -> Scored:

@@ -201,7 +201,9 @@ def _cautions(
             "from those that fitted this model. Run the study again before relying on them."
         )
     if not was_tested:
-        cautions.append("The study did not test this recipe, so it gives no figures for it.")
+        cautions.append(
+            "The study did not test this recipe with these settings, so it has no figures."
+        )
     elif not beats_chance(study):
         cautions.append("No model in the study clearly beat guessing.")
     elif recipe.name == best_recipe(study) and len(study.completed) > 1:

@@ -50,8 +50,9 @@ class Probes:
         """The held-out AUC of boosting on its own top predictors, ranked on the training rows."""
         split, seed = self.splits[number], self.protocol.seed_for(Purpose.PANELS, number)
         imputer, known, truth = SimpleImputer(), self.labels[split.train], self.labels[split.test]
-        train = imputer.fit_transform(self.table.take(split.train))
-        test = imputer.transform(self.table.take(split.test))
+        train = self.table.take(split.train).dropna(axis=1, how="all")  # Such as a newer test.
+        test = imputer.fit(train).transform(self.table[train.columns].take(split.test))
+        train = imputer.transform(train)
         whole = Boosting(random_state=seed).fit(train, known)
         ranked = train.columns[np.argsort(-whole.feature_importances_, kind="stable")]
         rows = []

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from tables_for_tests import mixed_table, split_outcome
 
 import labimbalance as li
@@ -57,3 +57,14 @@ def test_errors_still_name_the_row_and_the_columns(rows):
     fitted = li.Recipe(balance="multiple_downsize").build().fit(X, y)
     with pytest.raises(ValueError, match="same order"):
         fitted.scores(X.iloc[:, ::-1])
+
+
+def test_part_of_a_built_pipeline_can_be_a_step(rows):
+    X, y = rows
+    X = X.select_dtypes("number")
+    part = li.Recipe(scale=StandardScaler(), model="boosting").build(0)[-2:-1]
+    nested, plain = (
+        li.Recipe("Scaled", impute="median", scale=step, model="logistic").build(0).fit(X, y)
+        for step in (part, StandardScaler())
+    )
+    np.testing.assert_allclose(nested.scores(X), plain.scores(X))

@@ -39,6 +39,7 @@ def test_a_bounded_forest_finds_the_signal_and_leaves_a_small_table_alone():
 def test_the_papers_recipes_keep_its_method_and_the_default_study_says_that_it_does_not():
     paper, default = li.paper_recipes()[3], li.default_recipes()[3]
     assert replace(default, quick=False) == paper
+    assert li.default_recipes()[4] == li.paper_recipes()[4]  # SMOTE + SVM has nothing to shorten.
     assert not any(recipe.quick for recipe in li.default_recipes(exact=True))
     assert (paper.estimator("balance").n_estimators, paper.estimator("select").n_estimators) == (
         11,

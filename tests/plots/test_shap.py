@@ -108,5 +108,5 @@ def test_what_cannot_be_explained_is_refused(patients):
 
 def test_without_shap_the_error_names_the_extra(patients, monkeypatch):
     monkeypatch.setitem(sys.modules, "shap", None)
-    with pytest.raises(ImportError, match=r"labimbalance\[shap\]"):
+    with pytest.raises(ImportError, match=r'pip install "\.\[shap\]"'):
         plots.shap_values(C45Tree().fit(*patients), patients[0])

@@ -33,3 +33,14 @@ def test_they_are_of_the_table_as_it_was_and_a_saved_study_holds_them(tmp_path, 
     saved = li.load_study(path)
     pd.testing.assert_series_equal(saved.overview.importance, importance)
     pd.testing.assert_frame_equal(saved.panels, panels)
+
+
+def test_a_test_that_training_lacks_is_left_out_of_the_panels_quietly(recwarn):
+    table = mixed_table(300, 80)
+    table["newer"] = (table["alt"] * 1.5).where(table.index % 2 == 1)
+    splits = [(table.index[::2].to_numpy(), table.index[1::2].to_numpy())]
+    study = li.run_study(table, "y", recipes=li.Recipe(model="logistic"), cv=splits, progress=False)
+    recwarn.clear()
+    assert "newer" in study.cohort.predictors
+    assert "newer" not in study.panels["predictors"].iloc[-1]
+    assert not recwarn.list
