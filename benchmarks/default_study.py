@@ -23,18 +23,22 @@ def simulated(n_rows: int, n_cases: int) -> pd.DataFrame:
     return li.simulate_hepatitis(n_rows, n_cases, random_state=3).rename(columns={"HBsAg": "y"})
 
 
+def numbered_nhanes() -> pd.DataFrame:
+    return nhanes("anti_hcv").rename(index="P{}".format).reset_index(names="Patient ID")
+
+
 # Each table, the folds asked for (0 for the default), and the target with the clock that it is on.
 CASES = {
     "Simulated, 10,000 x 30, 2% positive": (lambda: simulated(10_000, 200), 0, "seconds", 2),
     "Simulated, 5,000 x 30, half positive": (lambda: simulated(5000, 2500), 3, "CPU seconds", 3),
     "Simulated, 600 x 30, 10% positive": (lambda: simulated(600, 60), 0, "seconds", 1),
-    "NHANES anti-HCV": (lambda: nhanes("anti_hcv"), 0, "seconds", 1),
+    "NHANES anti-HCV": (numbered_nhanes, 0, "seconds", 1),
 }
 
 
 def time_one_study(path: Path, folds: int) -> dict[str, float]:
     """With whichever release this process imported."""
-    settings = {"n_jobs": CORES, "progress": False}
+    settings = {"patient_id": "Patient ID", "n_jobs": CORES, "progress": False}
     small = li.simulate_hepatitis(500, 50)  # Loads the kernels.
     li.run_study(small, "HBsAg", cv=2, **settings).report(path.with_suffix(".html"))
     table = pd.read_parquet(path)
