@@ -1,5 +1,6 @@
 """Other processes compile a cold cache. They cost nothing otherwise, and never stop a job."""
 
+import subprocess
 import sys
 import threading
 from types import SimpleNamespace
@@ -87,6 +88,20 @@ def test_nor_does_it_wait_for_ever_on_a_process_that_hangs(started, monkeypatch)
     monkeypatch.setattr(compilers, "_PATIENCE", 0.1)
     assert job(2).compiled_here
     assert all(process.poll() is not None for process in started)
+
+
+def test_a_compiling_process_loads_scikit_learn_only_for_a_kernel_that_needs_it():
+    program = """
+import sys
+from labimbalance._numeric.compilers import _defer_packages
+_defer_packages()
+import labimbalance.models.boosting._kernel, labimbalance.models.forest._kernel
+import labimbalance.models.svm._solver, labimbalance.sampling.interpolation
+assert "sklearn" not in sys.modules
+import labimbalance.r._forest.growth, labimbalance.impute.mice.linear
+from labimbalance.models import SVM
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_an_unwritable_cache_starts_nothing(started, monkeypatch):

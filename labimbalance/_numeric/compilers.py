@@ -20,7 +20,9 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any
 
 import numba
@@ -182,8 +184,23 @@ def _start_process() -> "subprocess.Popen[bytes]":
 def serve() -> None:
     """Compile each kernel that is asked for. The pipe closes with the asker, and that ends this."""
     gc.set_threshold(500_000)  # Collecting would take a tenth of the time.
+    _defer_packages()
     while True:
         module, name, kinds = pickle.load(sys.stdin.buffer)
         getattr(import_module(module), name).cached().compile(kinds)
         sys.stdout.buffer.write(_DONE)
         sys.stdout.buffer.flush()
+
+
+def _defer_packages() -> None:
+    """Run each `__init__` only once a name in it is needed, since most load scikit-learn."""
+    for found in iter_modules(import_module(_PACKAGE[:-1]).__path__, _PACKAGE):
+        if found.ispkg and found.name not in sys.modules and (spec := find_spec(found.name)):
+            package = sys.modules[found.name] = module_from_spec(spec)
+            vars(package)["__getattr__"] = partial(_run_init, package)
+
+
+def _run_init(package: Any, name: str) -> Any:
+    del package.__getattr__
+    package.__spec__.loader.exec_module(package)
+    return getattr(package, name)

@@ -8,11 +8,12 @@ from sklearn.linear_model import LogisticRegression
 
 from labimbalance._core.classes import ClassWeight, class_weights, learn_classes
 from labimbalance._core.columns import encode_new_rows, has_two_values, learn_columns
-from labimbalance._numeric.arrays import Codes, Labels, Matrix, Rows
-from labimbalance._numeric.jit import for_reading, inlined, kernel
+from labimbalance._numeric.arrays import Labels, Matrix, Rows
+from labimbalance._numeric.jit import for_reading
 from labimbalance._numeric.logistic import logistic_coefficients
 from labimbalance._numeric.quantiles import quantiles_of_sorted
 from labimbalance._numeric.scaling import standardising
+from labimbalance._numeric.splines import spline_terms
 from labimbalance.errors import check_count, check_positive
 from labimbalance.models.log_odds import LogOddsClassifier
 
@@ -89,7 +90,7 @@ class SplineLogistic(LogOddsClassifier):
 
     def _terms(self, design: Matrix) -> Matrix:
         parts = design.T, self.limits_, self.curved_, self.knots_
-        return _spline_terms(*map(for_reading, parts))
+        return spline_terms(*map(for_reading, parts))
 
     def _log_odds(self, X: Rows) -> Matrix:
         values = encode_new_rows(self, X)
@@ -98,34 +99,3 @@ class SplineLogistic(LogOddsClassifier):
             for block in np.array_split(values, len(values) // _ROWS_PER_BLOCK + 1)
         ]
         return np.concatenate(odds) + self.intercept_
-
-
-@inlined
-def _cube_beyond(x: float, knot: float) -> float:
-    excess = max(x - knot, 0.0)
-    return excess * excess * excess
-
-
-@kernel
-def _spline_terms(columns: Matrix, limits: Matrix, curved: Codes, knots: Matrix) -> Matrix:
-    """Term x row: ones, the columns, then each bend in turn for all the curved columns."""
-    (n_columns, n_rows), n_bends = columns.shape, len(knots) - 2
-    terms = np.ones((1 + n_columns + n_bends * len(curved), n_rows))
-    for column in range(n_columns):
-        low, high = limits[0, column], limits[1, column]
-        for row in range(n_rows):
-            terms[1 + column, row] = min(max(columns[column, row], low), high)
-    for place in range(len(curved)):
-        # On a scale from the first knot (0) to the last (1).
-        first, scale = knots[0, place], 1 / (knots[-1, place] - knots[0, place])
-        outer, straight = (knots[-2, place] - first) * scale, terms[1 + curved[place]]
-        for bend in range(n_bends):
-            knot = (knots[bend, place] - first) * scale
-            bent = terms[1 + n_columns + bend * len(curved) + place]
-            rise, outer_rise = 1 / (1 - knot), 1 / (1 - outer)
-            for row in range(n_rows):
-                x = (straight[row] - first) * scale
-                last = _cube_beyond(x, 1.0)
-                inner = (_cube_beyond(x, knot) - last) * rise
-                bent[row] = inner - (_cube_beyond(x, outer) - last) * outer_rise
-    return terms

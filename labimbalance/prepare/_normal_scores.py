@@ -9,8 +9,8 @@ from scipy.special import ndtr, ndtri
 
 from labimbalance._core.bases import LabTransformer
 from labimbalance._core.columns import Encoded, encode_new_rows, learn_columns
-from labimbalance._numeric.arrays import Labels, Matrix, Positions, Rows, Table
-from labimbalance._numeric.jit import kernel
+from labimbalance._numeric.arrays import Labels, Matrix, Rows, Table
+from labimbalance._numeric.splines import interpolate_columns
 from labimbalance.errors import check_count
 
 
@@ -65,7 +65,7 @@ class NormalScores(LabTransformer):
     def transform(self, X: Table) -> Table:
         """`X` as normal scores. A DataFrame keeps its names and index."""
         scores = np.array(encode_new_rows(self, X), order="F")
-        _interpolate(
+        interpolate_columns(
             scores.T, np.array(self.knots_), np.array(self.scores_), np.array(self.starts_)
         )
         if isinstance(X, Encoded):
@@ -88,33 +88,3 @@ def _curve(column: Matrix, n_knots: int) -> Matrix:
         above = shares.searchsorted(marks)
         kept = np.unique(np.concatenate([kept[[0, -1]], above - 1, above]))
     return np.array([results[edges[kept]], ndtri(shares[kept])])
-
-
-@kernel
-def _interpolate(columns: Matrix, knots: Matrix, scores: Matrix, starts: Positions) -> None:
-    """Overwrite each column's results with their scores."""
-    places = np.empty(256, np.uint64)
-    for position in range(len(columns)):
-        first, last = starts[position], starts[position + 1] - 1
-        if last < first:
-            continue
-        for start in range(0, columns.shape[1], len(places)):
-            block = columns[position, start : start + len(places)]
-            # A block's binary searches advance together, so that none waits on a branch.
-            places[:] = first
-            span = last - first
-            while span > 1:
-                half = np.uint64(span >> 1)
-                for i in range(len(block)):
-                    places[i] += half * np.uint64(knots[places[i] + half] <= block[i])
-                span -= span >> 1
-            for i in range(len(block)):
-                value, low = block[i], places[i]
-                if value >= knots[last]:
-                    block[i] = scores[last]
-                elif value <= knots[first]:
-                    block[i] = scores[first]
-                elif not np.isnan(value):
-                    high = low + np.uint64(1)
-                    along = (value - knots[low]) / (knots[high] - knots[low])
-                    block[i] = scores[low] + along * (scores[high] - scores[low])

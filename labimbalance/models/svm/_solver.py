@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uint64 as unsigned
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
 
 from labimbalance._numeric.arrays import Codes, Floats, Matrix
 from labimbalance._numeric.jit import helper, inlined, kernel, pasted
@@ -82,6 +81,8 @@ def solve_exactly(
                 "The SVM's sums overflowed.", f"Scale the columns, or lower {arg('cost')}."
             )
         if not has_settled:
+            from sklearn.exceptions import ConvergenceWarning  # Slow for a compiling process.
+
             message = "The SVM had not settled when it stopped. Scale the columns, or lower cost."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         weights[rows[order[:size]], pair] = state[_COEFFICIENT, :size]
