@@ -35,8 +35,10 @@ class Columns:
         return {"names": self.names, "levels": self.levels, "ordered": self.ordered}
 
     @classmethod
-    def numeric(cls, n_columns: int) -> "Columns":
-        return cls(tuple(range(n_columns)), ((),) * n_columns, (False,) * n_columns)
+    def numeric(cls, names: int | Sequence[Hashable]) -> "Columns":
+        """With these names, or with this many columns, numbered from 0."""
+        names = range(names) if isinstance(names, int) else names
+        return cls(tuple(names), ((),) * len(names), (False,) * len(names))
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Columns":
@@ -172,8 +174,8 @@ def learn_names(estimator: Any, X: Any) -> None:
     if set(map(type, names)) == {str} and len(set(names)) == len(names):
         estimator.n_features_in_, estimator.feature_names_in_ = len(names), np.array(names, object)
     else:
-        _check_headings(X)
-        validate_data(estimator, X, skip_check_array=True)
+        _check_headings(given := X.table if isinstance(X, Encoded) else X)
+        validate_data(estimator, given, skip_check_array=True)
 
 
 def check_names(estimator: Any, X: Any) -> None:

@@ -1,6 +1,8 @@
 """What a recipe needs to know about an estimator, as scikit-learn tags."""
 
 from dataclasses import dataclass, fields
+from inspect import signature
+from types import FunctionType
 from typing import Any, get_args
 
 from sklearn.utils import Tags, TargetTags
@@ -40,6 +42,13 @@ class LabMixin(TakesArrow):
             kinds = get_args(stated) or (stated,)
             value = int_if_whole(value) if int in kinds and float not in kinds else value
         super().__setattr__(name, value)
+
+    def __sklearn_clone__(self) -> Any:
+        initialiser = type(self).__init__
+        if isinstance(initialiser, FunctionType) and "__signature__" not in vars(initialiser):
+            # Each clone would work it out several times, which is a tenth of a small study.
+            vars(initialiser)["__signature__"] = signature(initialiser)
+        return super().__sklearn_clone__()  # type: ignore[misc]
 
     @property
     def _allows_gaps(self) -> bool:

@@ -72,9 +72,11 @@ class LabIndices(LabTransformer):
 
 def _floor(column: pd.Series) -> float:
     """Half the smallest positive result; 0 if the column cannot go into a ratio."""
-    if column.dtype.kind not in "fiu" or (column < 0).any() or not (column > 0).any():
+    if column.dtype.kind not in "fiu":
         return 0.0
-    return float(column[column > 0].min()) / 2
+    values = column.to_numpy(np.float64, na_value=np.nan)
+    positive = values[values > 0]
+    return float(positive.min()) / 2 if len(positive) and not (values < 0).any() else 0.0
 
 
 def _rounded(values: Floats) -> Floats:

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from labimbalance._core.bases import LabTransformer
-from labimbalance._core.columns import encode_new_rows, learn_columns
+from labimbalance._core.columns import Columns, Encoded, encode_new_rows, learn_columns
 from labimbalance._numeric.arrays import Labels, Rows, Table
 
 
@@ -26,6 +26,8 @@ class OneHot(LabTransformer):
     2      0.0      1.0       0.0
     """
 
+    _takes_encoded = True
+
     def fit(self, X: Rows, y: Labels | None = None) -> Self:
         """Learn the levels. `y` is ignored."""
         _, self.columns_ = learn_columns(self, X)
@@ -35,6 +37,8 @@ class OneHot(LabTransformer):
         """`X` as floats. A DataFrame keeps its index."""
         values = encode_new_rows(self, X)
         design, _ = self.columns_.indicators(values)
+        if isinstance(X, Encoded):
+            return Encoded(design, Columns.numeric(self.get_feature_names_out().tolist()), X.index)
         if isinstance(X, pd.DataFrame):
             return pd.DataFrame(design, X.index, self.get_feature_names_out())
         return design

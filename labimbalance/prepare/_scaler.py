@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from labimbalance._core.bases import LabTransformer
-from labimbalance._core.columns import encode_new_rows, learn_columns
+from labimbalance._core.columns import Encoded, encode_new_rows, learn_columns
 from labimbalance._numeric.arrays import Labels, Rows, Table
 from labimbalance._numeric.scaling import standardising
 from labimbalance.errors import check_choice
@@ -37,6 +37,7 @@ class ColumnScaler(LabTransformer):
     method: Literal["standard", "minmax"] = "standard"
 
     _column_by_column = True
+    _takes_encoded = True
 
     def fit(self, X: Rows, y: Labels | None = None) -> Self:
         """Learn each column's centre and spread. `y` is ignored."""
@@ -53,4 +54,6 @@ class ColumnScaler(LabTransformer):
     def transform(self, X: Table) -> Table:
         """`X`, scaled. A DataFrame keeps its names and index."""
         scaled = (encode_new_rows(self, X) - self.centres_) * self.multipliers_
+        if isinstance(X, Encoded):
+            return Encoded(scaled, self.columns_, X.index)
         return self.columns_.decode(scaled, X.index) if isinstance(X, pd.DataFrame) else scaled

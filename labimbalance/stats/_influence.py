@@ -80,6 +80,13 @@ class Clusters:
         return turn, patient, np.bincount(patient)
 
     @cached_property
+    def _repeated_turns(self) -> tuple[Positions, Positions, Floats]:
+        """The turns of patients who have several, each one's patient, and how many they have."""
+        _, patient, turns = self._turns
+        again = np.flatnonzero(turns[patient] > 1)
+        return again, patient[again], turns[patient[again]].astype(float)
+
+    @cached_property
     def n_splits(self) -> int:
         return int(np.count_nonzero(np.bincount(self.split)))
 
@@ -93,8 +100,8 @@ class Clusters:
         turn, patient, turns = self._turns
         by_turn = np.array([np.bincount(turn, each.influence) for each in estimates])
         totals = np.array([np.bincount(patient, each) for each in by_turn])
-        k = turns[patient]
-        changes = (by_turn - totals[:, patient] / k) * np.sqrt(k / np.maximum(k - 1, 1))
+        again, whose, k = self._repeated_turns
+        changes = (by_turn[:, again] - totals[:, whose] / k) * np.sqrt(k / (k - 1))
         of_two = changes * (k / 2) @ changes.T
         lasting = totals * (turns > 1) @ totals.T - changes @ changes.T
         return np.array([totals @ totals.T, lasting + of_two, of_two])

@@ -24,6 +24,7 @@ def rows():
     "slots",
     [
         {"balance": "downsize"},
+        {"prepare": "one_hot", "scale": "minmax", "model": "knn"},
         {"balance": "smote", "scale": "normal_scores", "model": "spline_logistic"},
         {"balance": "multiple_downsize", "select": li.models.ForestSelector(3, n_estimators=10)},
         {"balance": "multiple_downsize", "model": "logistic"},
