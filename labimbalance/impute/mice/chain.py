@@ -195,7 +195,8 @@ class Chain:
         last_terms, last = self.last_fits.get(target.column, (b"", None))
         near = last if self.resumes_fits and last_terms == terms.tobytes() else None
         parameters, information = fit(*data, near, self.resumes_fits)
-        self.last_fits[target.column] = terms.tobytes(), (parameters, information)
+        if len(parameters) < len(target.usable):  # An overfitted model is a worse start than none.
+            self.last_fits[target.column] = terms.tobytes(), (parameters, information)
         if self.draws_parameters(method):
             noise = normals(self.stream, len(parameters))
             parameters = parameters + _categorical.posterior_noise(information, noise)
