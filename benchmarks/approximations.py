@@ -1,4 +1,4 @@
-"""What the landmark SVM and sampled KNN donors cost in AUC, and save in time, on real tables."""
+"""What each short cut for large tables costs in AUC, and saves in time, on real tables."""
 
 import time
 
@@ -13,6 +13,8 @@ RECIPES = [
     li.Recipe("KNN, exact", impute="exact_knn", model="boosting"),
     li.Recipe("KNN, 10,000 donors", impute="knn", model="boosting"),
     li.Recipe("KNN, 1,000 donors", impute=li.impute.KNNImputer(exact_up_to=1000), model="boosting"),
+    li.Recipe("Selection, in full", balance="multiple_downsize", select="forest"),
+    li.Recipe("Selection, quick", balance="multiple_downsize", select="forest", quick=True),
 ]
 
 
@@ -21,7 +23,8 @@ def main() -> None:
     vienna = pd.read_csv(real_file("vienna_bacteraemia.csv"))
     settings = {"cv": 5, "calibrate": False, "n_jobs": CORES, "progress": False}
     li.run_study(vienna[:1000], "BloodCulture", recipes=RECIPES, **settings)  # Loads the kernels.
-    for table, outcome in ((vienna, "BloodCulture"), (nhanes("anti_hcv"), "y")):
+    common = nhanes("anti_hbc", 5000, 2500)
+    for table, outcome in ((vienna, "BloodCulture"), (nhanes("anti_hcv"), "y"), (common, "y")):
         for recipe in RECIPES:
             start = time.perf_counter()
             auc = li.run_study(table, outcome, recipes=recipe, **settings).summary()["auc"].item()

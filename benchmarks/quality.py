@@ -99,7 +99,6 @@ def print_line(label: str, ours: pd.Series, theirs: pd.Series) -> None:
 
 
 def compare(targets: Targets, names: list[str], python: Path, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     blend(public_table("bupa"))  # Compiles the kernels.
     results = {}
     for name in names:
@@ -138,6 +137,8 @@ def main() -> None:
     known = [*LAB, *MEDICAL] if options.peer else list(ALONE)
     if not {*options.tables} <= {*known}:
         parser.error(f"choose among {', '.join(known)}")
+    if options.keep:
+        options.keep.mkdir(parents=True, exist_ok=True)
     use_equal_cores()
     targets = Targets()
     if options.peer:
