@@ -1,6 +1,7 @@
 """What saving an SVM without its support vectors costs in held-out AUC, on real tables."""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,10 @@ _QUICK = {"recipes": li.Recipe(model="logistic"), "cv": 2, "calibrate": False, "
 
 def recipes(exact: bool) -> list[li.Recipe]:
     unselected = [recipe for recipe in li.paper_recipes(exact=exact) if not recipe.select]
-    return [*unselected, *li.strong_recipes(exact=exact)[-2:]]
+    *others, svm, blend = li.strong_recipes()
+    if exact:  # The SVM alone: `strong_recipes(exact=True)` would also downsize more often.
+        svm = replace(svm, model="exact_svm")
+    return [*unselected, svm, replace(blend, model=(*others, svm))]
 
 
 def auc(study: li.Study, recipe: li.Recipe, new: pd.DataFrame) -> float:
