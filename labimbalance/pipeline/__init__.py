@@ -6,12 +6,6 @@ from labimbalance.pipeline._catalogue import EXACT_KNN_ROWS
 from labimbalance.pipeline._columns_used import columns_used, origins_after
 from labimbalance.pipeline._convert import as_plain, in_saved_form
 from labimbalance.pipeline._cutoffs import CutoffRule
-from labimbalance.pipeline._defaults import (
-    default_recipes,
-    paper_recipes,
-    strong_recipes,
-    with_native_steps,
-)
 from labimbalance.pipeline._indices import LabIndices
 from labimbalance.pipeline._like_r import (
     RDownsizer,
@@ -32,7 +26,14 @@ from labimbalance.pipeline._pipeline import (
     stage_together,
 )
 from labimbalance.pipeline._readable import readable_model
-from labimbalance.pipeline._recipe import Recipe, recipe_grid
 from labimbalance.pipeline._steps import Chain, build_pipelines
 from labimbalance.pipeline._tuning import INNER_FOLDS, Candidate
 from labimbalance.pipeline._weighting import balances_itself
+from labimbalance.pipeline.recipes import (
+    Recipe,
+    default_recipes,
+    paper_recipes,
+    recipe_grid,
+    strong_recipes,
+    with_native_steps,
+)

@@ -1,10 +1,9 @@
-"""A recipe: the steps from a table with gaps to a score."""
+"""A recipe: the steps from a table with missing values to a score."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from itertools import product
-from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
+from typing import Any, Literal
 
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
@@ -25,7 +24,6 @@ from labimbalance.pipeline._catalogue import (
     PrepareName,
     ScaleName,
 )
-from labimbalance.pipeline._like_r import RStep
 from labimbalance.pipeline._pipeline import RecipePipeline
 from labimbalance.pipeline._steps import Chain, Step, build_pipelines, complete_chain
 from labimbalance.pipeline._tuning import (
@@ -37,9 +35,15 @@ from labimbalance.pipeline._tuning import (
     with_settings,
 )
 from labimbalance.pipeline._weighting import balances_itself, with_class_weights
+from labimbalance.pipeline.recipes._slots import (
+    check_slot,
+    estimator_of,
+    explanation_of,
+    label_of,
+    origin_of,
+)
 from labimbalance.stats import mean_over_classes
 
-_NEEDED_METHOD = {"balance": "fit_resample", "model": "predict"}
 _WEIGHTS = (
     " Their weights come from inner cross-validation of the training rows, and are shrunk towards "
     "equal where cases are few."
@@ -154,7 +158,7 @@ class Recipe:
         if not self.members:
             for slot in CATALOGUE:
                 for value in self._values(slot):
-                    _check_slot(slot, value)
+                    check_slot(slot, value)
         if self.impute == "auto":
             object.__setattr__(self, "impute", self._usual_imputer())
         if self.members:
@@ -284,7 +288,7 @@ class Recipe:
         """Internal: what is in a slot, in words."""
         if slot == "model" and self.members:
             return "blend of " + ", ".join(str(member.name) for member in self.members)
-        return " + ".join(_label(slot, value) for value in self._values(slot))
+        return " + ".join(label_of(slot, value) for value in self._values(slot))
 
     def explanations(self) -> list[tuple[str, str]]:
         """What each step does, in the words of the report's Methods section.
@@ -307,7 +311,7 @@ class Recipe:
         steps = [
             (short.label, short.explanation)
             if (short := self._shortened(slot))
-            else (_label(slot, value), _explanation(slot, value))
+            else (label_of(slot, value), explanation_of(slot, value))
             for slot in self.slots()
             for value in self._values(slot)
         ]
@@ -318,7 +322,7 @@ class Recipe:
 
     def estimator(self, slot: str) -> Any:
         """Internal: what is in a slot, as an estimator."""
-        return _estimator(slot, self._shortened(slot) or getattr(self, slot))
+        return estimator_of(slot, self._shortened(slot) or getattr(self, slot))
 
     def candidates(self) -> list[Candidate]:
         """Internal: the settings that tuning tries; one empty setting if it is not tuned."""
@@ -329,10 +333,11 @@ class Recipe:
         if self.members:
             return [chain for member in self.members for chain in member.chains()]
         steps = [
-            Step(f"{slot}_{i + 1}" if i else slot, estimator, _origin(value))
+            Step(f"{slot}_{i + 1}" if i else slot, estimator, origin_of(value))
             for slot in self.slots()
             for i, given in enumerate(self._values(slot))
-            if (estimator := _estimator(slot, value := self._shortened(slot) or given)) is not None
+            if (estimator := estimator_of(slot, value := self._shortened(slot) or given))
+            is not None
         ]
         steps = with_settings(steps, settings or {})
         if self.balance == "class_weight":
@@ -380,104 +385,3 @@ class Recipe:
 
 def _merit(metric: str, pipeline: RecipePipeline, X: Any, y: Any) -> float:
     return mean_over_classes(metric, pipeline.classes_.searchsorted(y), pipeline.scores(X))
-
-
-def _origin(value: Any) -> Hashable:
-    return value if value is None or isinstance(value, str | bool) else id(value)
-
-
-def _estimator(slot: str, value: Any) -> Any:
-    method = CATALOGUE[slot][value] if isinstance(value, str) else value
-    return method.build() if isinstance(method, Method) else method
-
-
-def _label(slot: str, value: Any) -> str:
-    if isinstance(value, str):
-        return CATALOGUE[slot][value].label if value in CATALOGUE[slot] else value
-    if isinstance(value, RStep):
-        return value.label
-    return "none" if value is None else " ".join(repr(value).split())
-
-
-def _explanation(slot: str, value: Any) -> str:
-    method = CATALOGUE[slot][value] if isinstance(value, str) else value
-    if isinstance(method, Method | RStep):
-        return method.explanation
-    return f"Set by the analyst, as the {slot} step."
-
-
-def _check_slot(slot: str, value: Any) -> None:
-    needed = _NEEDED_METHOD.get(slot, "transform")
-    if isinstance(value, str) or (value is None and slot == "model"):
-        names = [*["auto"] * (slot in ("impute", "scale")), *CATALOGUE[slot]]
-        check_choice(slot, value, names if slot == "model" else [*names, None])
-    elif isinstance(value, type):
-        raise InputError(
-            f"{arg(slot)} needs an estimator, not its class: write {value.__name__}()."
-        )
-    elif slot == "balance" and isinstance(value, MultipleDownsizing):
-        if value.estimator is not None:
-            raise InputError(
-                "As balance, MultipleDownsizing takes its members from select and model.",
-                "Leave out its estimator, or pass it as model instead.",
-            )
-    elif value is not None and not hasattr(value, needed):
-        raise InputError(
-            f"{arg(slot, value)} has no {needed} method.",
-            "Give a short name or a scikit-learn estimator; for several choices, use recipe_grid.",
-        )
-
-
-_T = TypeVar("_T")
-_OneOrMore: TypeAlias = _T | Sequence[_T]
-
-
-class _Slots(TypedDict, total=False):
-    """The arguments of `recipe_grid`, so that an editor completes them and their short names."""
-
-    prepare: _OneOrMore[_OneOrMore[PrepareName | Transformer] | None]
-    impute: _OneOrMore[ImputeName | Transformer | None]
-    scale: _OneOrMore[ScaleName | Transformer | None]
-    discretize: _OneOrMore[DiscretizeName | Transformer | None]
-    discretize_first: _OneOrMore[bool]
-    balance: _OneOrMore[BalanceName | Resampler | MultipleDownsizing | None]
-    select: _OneOrMore[Literal["forest"] | Transformer | None]
-    model: _OneOrMore[ModelName | Classifier]
-    tune: _OneOrMore[_OneOrMore[Grid] | None]
-    tune_metric: _OneOrMore[Literal["average_precision", "auc"]]
-    weighted: _OneOrMore[bool]
-    quick: _OneOrMore[bool]
-
-
-def recipe_grid(**slots: Unpack[_Slots]) -> list[Recipe]:
-    """A recipe for every combination of the choices given.
-
-    Parameters
-    ----------
-    **slots
-        Any arguments of `Recipe` but its name. Give a list for each one that varies. For `prepare`
-        and `tune`, a tuple is one choice made of several parts.
-
-    Returns
-    -------
-    list of Recipe
-        The recipes, to give to `run_study`.
-
-    Examples
-    --------
-    >>> [recipe.name for recipe in li.recipe_grid(balance="smote", select=[None, "forest"])]
-    ['SMOTE + SVM', 'SMOTE + forest selection + SVM']
-    """
-    choices: list[Any] = []
-    for slot, value in slots.items():
-        check_choice("slot", slot, list(_Slots.__annotations__))
-        kinds = list if slot in ("prepare", "tune") else list | tuple
-        choices.append(value if isinstance(value, kinds) else [value])
-    distinct = {}
-    for chosen in product(*choices):
-        given: dict[str, Any] = dict(zip(slots, chosen, strict=True))
-        recipe = Recipe(**given)
-        # With nothing to discretize or to balance, the two orders are one recipe.
-        origins = [_origin(value) for slot, value in given.items() if slot != "discretize_first"]
-        distinct[(*origins, *recipe.slots())] = recipe
-    return list(distinct.values())

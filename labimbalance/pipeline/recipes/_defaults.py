@@ -12,7 +12,8 @@ from labimbalance.pipeline._like_r import (
     RSmote,
     RStep,
 )
-from labimbalance.pipeline._recipe import Recipe, recipe_grid
+from labimbalance.pipeline.recipes._grid import recipe_grid
+from labimbalance.pipeline.recipes._recipe import Recipe
 
 
 def paper_recipes(*, exact: bool = False, like_r: bool = False) -> list[Recipe]:
