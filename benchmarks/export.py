@@ -48,7 +48,8 @@ def comparisons(model, rows, folder, postgres):
         expected = model.score_table(rows[: len(found)])
         risks = found["risk"].to_numpy(float, na_value=np.nan)
         differ = found["call"].fillna("").to_numpy() != expected["call"].fillna("").to_numpy()
-        yield engine, model.recipe, np.nanmax(abs(risks - expected["risk"])), differ.sum()
+        difference = np.nanmax(abs(risks - expected["risk"]))
+        yield engine, model.recipe, difference, differ.sum(), path.stat().st_size / 1e6
 
 
 def main():
@@ -66,12 +67,13 @@ def main():
             }
             study = engines.quick_study(table[:TRAINING_ROWS], outcome, derived=derived, **rules)
             rows = table[-SCORED_ROWS:]
-            print(f"{file}: {rows.drop(columns=outcome).isna().any(axis=1).sum()} rows have gaps")
+            incomplete = rows.drop(columns=outcome).isna().any(axis=1).sum()
+            print(f"{file}: {incomplete} rows have missing values")
             for recipe in [*li.default_recipes(), *li.recipe_grid(model=["tree", "c45"])]:
                 model = study.final_model(recipe, n_jobs=1)
                 results += comparisons(model, rows, Path(folder), postgres)
-    found = pd.DataFrame(results, columns=["engine", "recipes", "largest gap", "calls that differ"])
-    summary = {"recipes": "count", "largest gap": "max", "calls that differ": "sum"}
+    summary = {"recipes": "count", "difference": "max", "calls that differ": "sum", "MB": "max"}
+    found = pd.DataFrame(results, columns=["engine", *summary])
     print(found.groupby("engine", sort=False).agg(summary))
 
 
